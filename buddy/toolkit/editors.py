@@ -42,6 +42,8 @@ class Edited:
     before: str
     after: str
     """Lines of text whose difference is the preview that a person reads. Lines that did not change may be left out."""
+    question: str = ""
+    """Why the user must agree before it is saved, in their language: it voids a signature or changes what is locked."""
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,9 @@ class DocumentEditing:
         if job.target != job.source and (replaced := await host.stat(job.target)):
             preview.question = await self._replacing.question(call, replaced, new if may_look else None)
         if may_look:
-            preview.diff = await _diff(call, job, await self._edited(call, job))
+            edited = await self._edited(call, job)
+            preview.diff = await _diff(call, job, edited)
+            preview.question = f"{preview.question} {edited.question}".strip()
         else:
             preview.details = [one_line(redact(edit.model_dump_json()), 200) for edit in arguments.edits]
         return preview
