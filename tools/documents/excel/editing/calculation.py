@@ -145,3 +145,11 @@ def _has_no_result(book: Workbook, cell: Cell) -> bool:
     """Libraries save formulas with none, or with a 0 that they ask Excel to replace."""
     value = book.value(cell)
     return value is None or (value == 0 and book.may_hold_placeholders)
+
+
+def calculate_all(book: Workbook, edit: object, report: Report) -> None:
+    """Carry out the operation `calculate`: every formula is worked out afresh once the edits are done."""
+    for sheet in book.sheets_with_formulas():
+        for _, _, formula in sheet.formulas():
+            formula.stale = True
+    report.did(tr("All formulas calculated"))
