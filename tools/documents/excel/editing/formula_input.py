@@ -5,11 +5,11 @@ import re
 from buddy.common.errors import did_you_mean
 from buddy.toolkit.tool import ToolError
 
-from . import formulas, functions, tables
+from . import formulas, functions, grammar, tables
 from .areas import Place
 from .formulas import Token
+from .parser import parse
 from .sheet import Sheet
-from .syntax import Tree, function_name, nodes, parse
 from .workbook import Workbook
 
 _THIS_ROW = re.compile(r"\[@(?:(\[.*\])|(.*))\]", re.DOTALL)
@@ -21,12 +21,8 @@ def stored(book: Workbook, sheet: Sheet, place: Place, typed: str) -> str:
     text = typed.strip().removeprefix("=")
     if text.startswith("{=") and text.endswith("}"):
         raise ToolError('Leave out the braces, and give "array": true.', "bad_arguments")
-    found = formulas.tokens(text)
-    tree = parse(text)
-    for node in nodes(tree):
-        if node["node_type"] == "Function":
-            _check_arguments(node)
-    local = {name for node in nodes(tree) for name in _parameters(node)}
+    grammar.check(text)
+    local = {name.token.text.lower() for node in parse(text).walk() for name in grammar.declarations(node)}
     names = {name.get("name").lower() for name in book.defined_names} | {*tables.all_tables(book), "true", "false"}
 
     def spell(token: Token) -> Token:
@@ -46,23 +42,7 @@ def stored(book: Workbook, sheet: Sheet, place: Place, typed: str) -> str:
             raise ToolError(f"A formula cannot hold that {token.text}. Name the cells plainly.", "bad_arguments")
         return token._replace(text=token.text.upper()) if token.kind == "area" else token
 
-    if sum(token.kind == "string" and len(token.text) > 257 for token in found):
-        raise ToolError("Text in a formula can have 255 characters at most. Join pieces with &.", "bad_arguments")
     return formulas.rewritten(text, spell)
-
-
-def _parameters(node: Tree) -> list[str]:
-    """The names that a LET or a LAMBDA declares."""
-    step = {"LET": 2, "LAMBDA": 1}.get(function_name(node))
-    return [str(name.get("reference", "")).lower() for name in node["args"][:-1:step]] if step else []
-
-
-def _check_arguments(node: Tree) -> None:
-    name, count = function_name(node), len(node["args"])
-    allowed = functions.ARGUMENTS.get(name)
-    if allowed and count not in allowed:
-        counts = ", ".join(map(str, allowed[:4])) + (" and so on" if len(allowed) > 4 else "")
-        raise ToolError(f"{name} has {count} arguments here, but it takes {counts}.", "bad_arguments")
 
 
 def _function(book: Workbook, token: Token) -> str:

@@ -1,37 +1,13 @@
-"""A formula as a tree, and whether it works on arrays."""
+"""Whether a formula works on arrays."""
 
 import re
-from typing import Any
-
-import formualizer
 
 from buddy.toolkit.tool import ToolError
 
 from . import formulas, functions, tables
 from .formulas import Token
+from .parser import REFERENCE_OPERATORS, Node, parse
 from .workbook import Workbook
-
-Tree = dict[str, Any]
-
-
-def parse(text: str) -> Tree:
-    try:
-        return dict(formualizer.parse(f"={text}").to_dict())
-    except (formualizer.ParserError, formualizer.TokenizerError) as error:
-        reason = re.sub(r"^\w+Error|(, got|:) TokenSpan.*", "", str(error)).strip(": ")
-        raise ToolError(f"The formula does not parse ({reason}). Commas separate arguments.", "bad_arguments") from None
-
-
-def children(node: Tree) -> list[Tree]:
-    return [*node.get("args", ()), *(node[key] for key in ("left", "right", "operand", "callee") if key in node)]
-
-
-def nodes(node: Tree) -> list[Tree]:
-    return [node, *(inner for child in children(node) for inner in nodes(child))]
-
-
-def function_name(node: Tree) -> str:
-    return Token("function", node["name"]).function if node["node_type"] == "Function" else ""
 
 
 def range_names(book: Workbook) -> set[str]:
@@ -53,18 +29,20 @@ class Shape:
         self.needs_array = False
         self.gives_many = self._is_many(parse(text), False)
 
-    def _is_many(self, node: Tree, native: bool) -> bool:
+    def _is_many(self, node: Node, native: bool) -> bool:
         """`native` says that a function around this node works on arrays in any kind of formula."""
-        if node["node_type"] == "Reference":
-            return self._is_range(node["reference"])
-        if node["node_type"] == "Array":
+        if node.kind == "reference":
+            return self._is_range(node.token)
+        if node.kind == "array":
             return True
-        name, operator = function_name(node), node.get("operator")
+        if node.kind == "brackets":
+            return self._is_many(node.children[0], native)
+        name, operator = node.function, node.token.text
         inside = name == "SUMPRODUCT" or (native and not name) or (native and name in functions.PLAIN_ON_ARRAYS)
-        many = [self._is_many(child, inside) for child in children(node)]
-        if operator in (":", ",", " "):
-            return bool(operator != " ")
-        if name in ("ROW", "COLUMN") and many and _is_one_line(name, node["args"][0]):
+        many = [self._is_many(child, inside) for child in node.children]
+        if operator in REFERENCE_OPERATORS:
+            return operator != " "
+        if name in ("ROW", "COLUMN") and many and _is_one_line(name, node.children[0]):
             return False
         if name in functions.GIVE_ARRAYS or name in ("LET", "LAMBDA"):
             self.needs_array = True
@@ -73,16 +51,15 @@ class Shape:
         self.needs_array |= spread and not inside
         return spread
 
-    def _is_range(self, text: str) -> bool:
-        token = formulas.tokens(text)[0]
+    def _is_range(self, token: Token) -> bool:
         if token.kind == "table":
-            return not re.search(r"@|#This Row|#Totals|#Headers", text, re.IGNORECASE) or ":" in text
+            return not re.search(r"@|#This Row|#Totals|#Headers", token.text, re.IGNORECASE) or ":" in token.text
         return token.reference.area.size > 1 if token.reference else token.text.lower() in self._ranges
 
 
-def _is_one_line(function: str, argument: Tree) -> bool:
+def _is_one_line(function: str, argument: Node) -> bool:
     """ROW(1:1) is a common way to count while filling down."""
-    reference = formulas.tokens(argument.get("reference", "0"))[0].reference
+    reference = argument.token.reference
     return reference is not None and (reference.area.height if function == "ROW" else reference.area.width) == 1
 
 
@@ -90,5 +67,5 @@ def shape_of(text: str, ranges: set[str]) -> Shape | None:
     """None for a formula in the file that the parser does not understand."""
     try:
         return Shape(text, ranges)
-    except ToolError:
+    except (ToolError, RecursionError):
         return None
