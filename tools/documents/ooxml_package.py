@@ -1,9 +1,12 @@
 """The parts of an Office file, and the relationships between them. A part that did not change keeps its bytes."""
 
+import functools
 import io
 import itertools
 import posixpath
+import re
 import zipfile
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -19,6 +22,12 @@ RELATION_ID = f"{{{RELATED}}}id"
 _TYPES = "[Content_Types].xml"
 _NO_RELATIONS = '<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships"/>'
 _PARSER = etree.XMLParser(resolve_entities=False, huge_tree=True)
+_RELATED_PREFIX = re.compile(rb"""xmlns:([\w.-]+)\s*=\s*["'][^"']*/officeDocument/(?:2006/)?relationships["']""")
+_ALWAYS_CITED = {
+    *("image", "hdphoto", "audio", "video", "media", "hyperlink", "oleObject", "package", "aFChunk", "drawing"),
+    *("chart", "chartEx", "diagramData", "diagramLayout", "diagramQuickStyle", "diagramColors", "table"),
+}
+"""Relationships of these kinds do nothing unless their owner cites their id, unlike those such as "styles"."""
 
 
 class Relation(NamedTuple):
@@ -71,8 +80,11 @@ class Package:
     def __init__(self, data: bytes) -> None:
         with zipfile.ZipFile(checked_package(data)) as archive:
             self.parts = {name: archive.read(name) for name in archive.namelist()}
+        self._opened = dict(self.parts)
         self._trees: dict[str, tuple[Element, bytes]] = {}
         """Each parsed part, and what it serialized to before any change."""
+        self._in_use = self.reachable()
+        """The parts that go once nothing leads to them. One that arrived with no relationship is not ours to judge."""
 
     def xml(self, part: str) -> Element:
         """The part's tree. Changes to it are saved."""
@@ -91,11 +103,20 @@ class Package:
     def relations(self, owner: str) -> list[Relation]:
         """Those that lead to a part which is there. The package's own have the owner ""."""
         found = []
-        for element in self.xml(relations_part(owner)) if relations_part(owner) in self.parts else ():
-            path = posixpath.normpath(posixpath.join("/", posixpath.dirname(owner), element.get("Target", "")))
-            if element.get("TargetMode") != "External" and (part := self._spelled(path.lstrip("/"))):
-                found.append(Relation(element.get("Id"), element.get("Type").rpartition("/")[2], part, element))
+        for element in self._listing(owner):
+            if element.get("TargetMode") == "External":
+                continue
+            if part := self._spelled(_resolved(owner, element.get("Target", ""))):
+                found.append(Relation(element.get("Id"), _kind(element), part, element))
         return found
+
+    def addresses(self, owner: str) -> dict[str, Element]:
+        """Return the relationships that lead out of the file, by id."""
+        return {link.get("Id"): link for link in self._listing(owner) if link.get("TargetMode") == "External"}
+
+    def _listing(self, owner: str) -> list[Element]:
+        name = relations_part(owner)
+        return list(self.xml(name).iterchildren("{*}Relationship")) if name in self.parts else []
 
     def _spelled(self, name: str) -> str | None:
         if name in self.parts:
@@ -106,11 +127,18 @@ class Package:
         return [relation.part for relation in self.relations(owner) if relation.kind in kinds]
 
     def relate(self, owner: str, kind: str, part: str) -> str:
+        return self._add_relation(owner, Type=f"{RELATED}/{kind}", Target=relative(owner, part))
+
+    def link(self, owner: str, address: str) -> str:
+        """Add a hyperlink to an address outside the file, and return its id."""
+        return self._add_relation(owner, Type=f"{RELATED}/hyperlink", Target=address, TargetMode="External")
+
+    def _add_relation(self, owner: str, **attributes: str) -> str:
         self.parts.setdefault(relations_part(owner), _NO_RELATIONS.encode())
         root = self.xml(relations_part(owner))
         taken = {element.get("Id") for element in root}
         new = next(name for number in itertools.count(1) if (name := f"rId{number}") not in taken)
-        add_child(root, "Relationship", Id=new, Type=f"{RELATED}/{kind}", Target=relative(owner, part))
+        add_child(root, "Relationship", "", Id=new, **attributes)
         return new
 
     def add(self, pattern: str, data: bytes, content_type: str | None) -> str:
@@ -118,6 +146,7 @@ class Package:
         taken = {part.lower() for part in self.parts}
         part = next(name for number in itertools.count(1) if (name := pattern.format(number)).lower() not in taken)
         self.parts[part] = data
+        self._in_use.add(part)
         if content_type:
             add_child(self.xml(_TYPES), "Override", PartName=f"/{part}", ContentType=content_type)
         return part
@@ -130,17 +159,11 @@ class Package:
         return [entry for entry in self.xml(_TYPES) if entry.get("PartName", "").lower() == f"/{part}".lower()]
 
     def unrelate(self, relation: Relation) -> None:
-        """Also removes the parts that nothing else leads to."""
-        before = self._reachable()
+        """Remove a relationship. Saving then removes the parts that nothing else leads to."""
         relation.element.getparent().remove(relation.element)
-        for part in before - self._reachable():
-            for name in (part, relations_part(part)):
-                self.parts.pop(name, None)
-                self._trees.pop(name, None)
-                for entry in self._overrides(name):
-                    entry.getparent().remove(entry)
 
-    def _reachable(self) -> set[str]:
+    def reachable(self) -> set[str]:
+        """Return the parts that a chain of relationships leads to, and "" for the package itself."""
         found, waiting = {""}, [""]
         while waiting:
             fresh = {relation.part for relation in self.relations(waiting.pop())} - found
@@ -148,12 +171,79 @@ class Package:
             waiting += fresh
         return found
 
-    def save(self, replaced: dict[str, bytes]) -> bytes:
-        saved = io.BytesIO()
-        with zipfile.ZipFile(saved, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
-            for part in self.parts:
-                archive.writestr(part, replaced.get(part) or self.read(part))
-        return saved.getvalue()
+    def save(self, replaced: Mapping[str, bytes]) -> bytes:
+        """Sweep the package, and return it as a file. `replaced` holds the new bytes of parts edited elsewhere."""
+        self.sweep(replaced)
+        return zipped({part: replaced.get(part) or self.read(part) for part in self.parts})
+
+    def sweep(self, replaced: Mapping[str, bytes]) -> None:
+        """Remove whatever the edits have left unreferenced, and the summaries that may show what was deleted."""
+        current = {part: replaced.get(part) or self.read(part) for part in self.parts}
+        changed = {part for part, data in current.items() if data != self._opened.get(part)}
+        for owner in changed:
+            self._drop_uncited(owner, current[owner])
+        if changed:
+            self._drop_summaries(changed)
+        unused = self._in_use - self.reachable()
+        gone = {name for part in unused for name in (part, relations_part(part))}
+        for name in gone:
+            self.parts.pop(name, None)
+            self._trees.pop(name, None)
+        names = {f"/{name}".lower() for name in gone}
+        for entry in list(self.xml(_TYPES)) if gone and _TYPES in self.parts else ():
+            if entry.get("PartName", "").lower() in names:
+                entry.getparent().remove(entry)
+
+    def _drop_uncited(self, owner: str, xml: bytes) -> None:
+        if not (listing := self._listing(owner)) or not owner.endswith((".xml", ".vml")):
+            return
+        cited = _citations(xml)
+        if not (uncited := [link for link in listing if link.get("Id") not in cited]):
+            return
+        unused = _citations(self._opened.get(owner, b"")) - cited
+        unused |= {link.get("Id") for link in uncited if _kind(link) in _ALWAYS_CITED}
+        for relation in self.relations(owner):
+            if relation.kind == "diagramData" and relation.id in unused:  # SmartArt's data cites its drawing
+                unused |= {one.get("relId") for one in self.xml(relation.part).iter("{*}dataModelExt")}
+        for link in uncited:
+            if link.get("Id") in unused:
+                link.getparent().remove(link)
+
+    def _drop_summaries(self, changed: set[str]) -> None:
+        """Remove the picture of the first page, and the list of titles. Office makes both anew when it saves."""
+        for relation in self.relations(""):
+            if relation.kind == "thumbnail":
+                self.unrelate(relation)
+        mains = self.related("", "officeDocument", "core-properties")
+        if changed.isdisjoint([*mains, *(slide for main in mains for slide in self.related(main, "slide"))]):
+            return
+        for part in self.related("", "extended-properties", "extendedProperties"):
+            for listing in list(self.xml(part).iterchildren("{*}HeadingPairs", "{*}TitlesOfParts")):
+                listing.getparent().remove(listing)
+
+
+def zipped(parts: Mapping[str, bytes]) -> bytes:
+    saved = io.BytesIO()
+    with zipfile.ZipFile(saved, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
+        for part, data in parts.items():
+            archive.writestr(part, data)
+    return saved.getvalue()
+
+
+def _kind(relationship: Element) -> str:
+    return str(relationship.get("Type", "")).rpartition("/")[2]
+
+
+def _citations(xml: bytes) -> set[str]:
+    """Return the relationship ids that a part cites. It is not parsed, since a sheet can be very large."""
+    names = [re.escape(prefix) + rb":\w+" for prefix in set(_RELATED_PREFIX.findall(xml))]
+    patterns = (name + rb"""\s*=\s*["']([^"']*)""" for name in (*names, b":relid"))  # the last is VML's
+    return {found.decode(errors="replace") for pattern in patterns for found in re.findall(pattern, xml)}
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _resolved(owner: str, target: str) -> str:
+    return posixpath.normpath(posixpath.join("/", posixpath.dirname(owner), target.replace("\\", "/"))).lstrip("/")
 
 
 def relations_part(owner: str) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from buddy.toolkit.tool import ToolError
 
-from ..ooxml_package import Element, Package, local_name
+from ..ooxml_package import Element, Package, local_name, zipped
 from .markup import SCHEMAS
 from .operations import Trackable
 from .tracking import Tracker
@@ -76,9 +76,11 @@ class Document(ABC):
                 yield Story(link.part, self.package.xml(link.part), link.kind, story.part, story.slide)
 
     def save(self) -> bytes:
-        names = filter(_is_xml, self.package.parts) if self._strict else ()
-        strict = rb"http://purl.oclc.org/ooxml/\1/"
-        return self.package.save({name: _USUAL.sub(strict, self.package.read(name)) for name in names})
+        self.package.sweep({})
+        parts = {name: self.package.read(name) for name in self.package.parts}
+        for name in filter(_is_xml, parts) if self._strict else ():
+            parts[name] = _USUAL.sub(rb"http://purl.oclc.org/ooxml/\1/", parts[name])
+        return zipped(parts)
 
 
 def _is_xml(name: str) -> bool:

@@ -3,7 +3,7 @@
 import copy
 import posixpath
 
-from ...ooxml_package import Element, relations_part
+from ...ooxml_package import Element
 from ...text_editing.markup import R, W, remove, value
 from .document import WordFile, next_id
 
@@ -66,12 +66,7 @@ class Graft:
                 kind = "image/png" if suffix == ".png" else "image/jpeg"
                 part = target.add(f"word/media/image{{}}{suffix}", source.read(link.part), kind)
                 return target.relate(self._part, link.kind, part)
-        [address] = (
-            link.get("Target") for link in source.xml(relations_part(self._source.main)) if link.get("Id") == link_id
-        )
-        new = target.relate(self._part, "hyperlink", self._part)
-        target.xml(relations_part(self._part))[-1].attrib.update({"Target": address, "TargetMode": "External"})
-        return new
+        return target.link(self._part, source.addresses(self._source.main)[link_id].get("Target"))
 
 
 def _with(parent: Element, name: str, attribute: str, wanted: str | None) -> Element:
