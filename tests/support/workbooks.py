@@ -8,6 +8,7 @@ import xlsxwriter
 
 from buddy.tools.documents.editors import editors
 from buddy.tools.documents.excel.editing.apply import apply
+from tests.support.validator import assert_valid
 
 
 def build(rows=(), more=None):
@@ -31,8 +32,12 @@ def op(name, /, **fields):
     return {"op": name, **fields}
 
 
-def edit(data, *edits):
-    return apply(data, editors()[".xlsx"].parse(edits), {})
+def edit(data, *edits, validate=True):
+    """Apply the edits, which must add no schema error. Validating takes a second, so a long loop does it for a few."""
+    edited = apply(data, editors()[".xlsx"].parse(edits), {})
+    if validate:
+        assert_valid(edited.data, like=data)
+    return edited
 
 
 def opened(data, values=False):

@@ -7,13 +7,17 @@ from importlib import import_module
 from PIL import Image
 
 from buddy.toolkit.editors import Editor
+from tests.support.validator import assert_valid
 
 
-def edited(package, data, *edits, **files):
-    """`package` is "word", "slides" or "pdf"."""
+def edited(package, data, *edits, validate=True, **files):
+    """Apply the edits, which must add no schema error. `package` is "word", "slides" or "pdf"."""
     operations = import_module(f"buddy.tools.documents.{package}.editing.operations").OPERATIONS
     apply = import_module(f"buddy.tools.documents.{package}.editing.apply").apply
-    return apply(data, Editor(lambda: operations, None, "guide").parse(edits), files)
+    result = apply(data, Editor(lambda: operations, None, "guide").parse(edits), files)
+    if validate:
+        assert_valid(result.data, like=data)
+    return result
 
 
 def op(name, /, **fields):
