@@ -1,15 +1,13 @@
 """Sorting the rows of a range."""
 
-import unicodedata
-from typing import Any
-
 from buddy.text.i18n import tr
 from buddy.text.plain import one_line
 from buddy.toolkit.tool import ToolError
 
 from . import attachments, calculation, dependencies, holders, tables
 from .areas import Area, letters
-from .cells import Cell, Error, Value
+from .cells import Cell
+from .collation import sort_keys
 from .contents import bounded, check_writable
 from .formulas import Token
 from .holders import Holder
@@ -27,7 +25,8 @@ def sort(book: Workbook, edit: Sort, report: Report) -> None:
     order = list(area.rows)
     for key in reversed(edit.by):
         values = calculation.current_values(book, sheet, area._replace(left=key.column, right=key.column), report)
-        ranks = {row: _rank(value) for (row, _), value in values.items() if value is not None}
+        keyed = {row: value for (row, _), value in values.items() if value is not None}
+        ranks = dict(zip(keyed, sort_keys(keyed.values()), strict=True))
         filled = sorted((row for row in order if row in ranks), key=ranks.__getitem__, reverse=key.descending)
         order = [*filled, *(row for row in order if row not in ranks)]
     move = Reordering(area, order)
@@ -60,20 +59,6 @@ def _check(book: Workbook, sheet: Sheet, area: Area, edit: Sort) -> None:
     for table in tables.tables_of(book, sheet):
         if (shared := table.area.overlap(area)) and not table.body.covers(shared):
             raise ToolError(f"Leave out the header and totals of the table {table.name}: its rows are {table.body}.")
-
-
-def _rank(value: Value) -> tuple[int, Any]:
-    """Excel's order: numbers, text, FALSE, TRUE, errors."""
-    match value:
-        case Error():
-            return 3, 0
-        case bool():
-            return 2, value
-        case str():
-            plain = "".join(c for c in unicodedata.normalize("NFKD", value.casefold()) if not unicodedata.combining(c))
-            # GB 18030 has the common Chinese characters in pinyin order.
-            return 1, [(character.isalnum(), character.encode("gb18030", "replace")) for character in plain]
-    return 0, value
 
 
 def _follow(holder: Holder, token: Token, sheet: Sheet, move: Reordering) -> Token:
