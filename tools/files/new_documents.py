@@ -27,8 +27,7 @@ async def make(call: Call, document: Format, content: str, files: Mapping[str, P
             loaded[name] = await call.host.read(path, limit=LARGEST_DOCUMENT + 1)
             if len(loaded[name]) > LARGEST_DOCUMENT:
                 raise ToolError(f"{name} is over {units.size(LARGEST_DOCUMENT)}. Use a smaller file.")
-    write = (document.write_for_program if call.by_program else None) or document.write
-    return await write(content, loaded)
+    return await document.write(content, loaded)
 
 
 async def _is_file(call: Call, path: PurePath) -> bool:

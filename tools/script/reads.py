@@ -34,7 +34,7 @@ from .arguments import bind
 from .interpreter import Request
 
 PARAMETERS = {
-    "read_table": ["path", "sheet"],
+    "read_table": ["path", "sheet", "decimal"],
     "read_text": ["path"],
     "find_files": ["pattern"],
     "checksum": ["path"],
@@ -97,8 +97,10 @@ class WholeReads:
 
         return await self._read(body, path=path)
 
-    async def read_table(self, path: str, sheet: str | int | None = None) -> str:
+    async def read_table(self, path: str, sheet: str | int | None = None, decimal: str | None = None) -> str:
         """The rows as the JSON of PackedRows, which READ_TABLE unpacks."""
+        if decimal not in (None, ".", ","):
+            raise ToolError('decimal is the decimal mark: "." or ",".', "bad_arguments")
         table: Table | None = None
 
         async def body(call: Call) -> str:

@@ -6,18 +6,27 @@ import datetime
 import io
 import itertools
 import re
-from collections.abc import Callable
+from collections.abc import Collection, Iterable
+from functools import cached_property
+
+from buddy.toolkit.tool import ToolError
+
+from .editing.areas import address
+from .figures import EXACT_DIGITS, Figure, plain, read_figure
+
+Rows = list[list[str]]
+Typed = tuple[float | datetime.datetime, str]
+"""A value, and a number format that displays it as it was written."""
 
 SHEET_HEADING = re.compile(r"## Sheet: (.*?)( \(hidden\))?\s*")
-_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.([0-9]+))?)(%?)")
-_MONEY = re.compile(r"(-?)([$€£¥￥])([0-9,.]+)")
 _DATE = re.compile(r"(?:19|2[0-9])[0-9]{2}-[0-9]{2}-[0-9]{2}( [0-9]{2}:[0-9]{2}:[0-9]{2})?")
-_EXACT_DIGITS = 15
-_CODE = re.compile(rf"0[0-9]+|[0-9]{{{_EXACT_DIGITS + 1},}}")
-_DECIMAL_COMMA = re.compile(
-    r"-?[$€£]?(?:[0-9]+,(?:[0-9]{1,2}|[0-9]{4,})|(?:0|[0-9]{4,}|[0-9]+(?:\.[0-9]{3})+),[0-9]+)%?"
-)
-_EITHER_WAY = re.compile(r"-?[$€£]?[1-9][0-9]{0,2}[.,][0-9]{3}%?")
+_CODE = re.compile(rf"0[0-9]+|[0-9]{{{EXACT_DIGITS + 1},}}|\+[0-9 ]{{8,}}|[0-9]+(?: [0-9]+)+")
+"""An id or a telephone number, unless its spaces part thousands."""
+_BARE_DIGITS = re.compile(r"\+?[0-9 ]+")
+_NINE_DIGITS = re.compile(r"[0-9]{3} [0-9]{3} [0-9]{3}")
+_CENTS = re.compile(r"[0-9]([.,])[0-9]{2}$")
+_WRITTEN_WITH_A_POINT = re.compile("[$£¥￥\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7af]")
+"""Currencies and scripts of countries whose decimal mark is a point."""
 
 
 def delimiter_of(text: str) -> str:
@@ -41,31 +50,80 @@ def delimiter_of(text: str) -> str:
     return best if rows_split(best) else ","
 
 
-def text_test(rows: list[list[str]]) -> Callable[[int, str], bool]:
-    """Tells whether a cell of a column, from 1, only looks like a number.
+class Typing:
+    """Finds the numbers and dates among the texts of one file, a whole column at a time."""
 
-    One id such as 007 shows that its neighbour 123 is an id too, and 12,50 that 1.200 may not be 1.2."""
-    codes = {column for row in rows[1:] for column, text in enumerate(row, 1) if _CODE.fullmatch(text)}
-    commas = {at for row in rows for at, text in enumerate(row, 1) if "," in text and _DECIMAL_COMMA.fullmatch(text)}
+    def __init__(self, rows: Rows, delimiter: str, decimal: str | None, advice: str) -> None:
+        """`decimal` is the mark for columns that do not show theirs. `advice` ends the error when nothing does."""
+        self._rows, self._delimiter, self._decimal, self._advice = rows, delimiter, decimal, advice
 
-    def stays_text(column: int, text: str) -> bool:
-        return (column in codes and text.isdigit()) or (column in commas and bool(_EITHER_WAY.fullmatch(text)))
+    def typed(self, table: Rows, top: int = 1) -> list[list[Typed | None]]:
+        """Return what each cell stands for, or None for text. `table` is a part of the file, from row `top`."""
+        table = [[""] * len(row) if _numbers_the_columns(row) else row for row in table]
+        columns = itertools.zip_longest(*table, fillvalue="")
+        known = [self._column(texts, top, number) for number, texts in enumerate(columns, 1)]
+        return [list(map(dict.get, known, row)) for row in table]
 
-    return stays_text
+    def _column(self, texts: tuple[str, ...], top: int, column: int) -> dict[str, Typed]:
+        distinct = dict.fromkeys(texts)
+        typed = {text: date for text in distinct if (date := read_date(text))}
+        figures = _amounts(texts, {text: figure for text in distinct if (figure := read_figure(text))})
+        marks = {".", ","}.intersection(*{frozenset(figure.readings) for figure in figures.values()})
+        if not marks or len({figure.currency for figure in figures.values()} - {""}) > 1:
+            return typed
+        mark = max(marks)
+        if len(marks) > 1 and (doubtful := next((text for text in figures if figures[text].is_ambiguous), None)):
+            mark = self._decimal or self._mark_of_cents or self._usual_mark(figures.values())
+            if not mark:
+                values = " or ".join(f"{number.value:.15g}" for number in figures[doubtful].readings.values())
+                where = address(top + texts.index(doubtful), column)
+                problem = f"{where} is {doubtful}, which may be {values}, and nothing in the file says which."
+                raise ToolError(f"{problem} {self._advice}", "bad_arguments")
+        return typed | {text: figure.readings[mark] for text, figure in figures.items()}
+
+    @cached_property
+    def _mark_of_cents(self) -> str:
+        """The decimal mark of the file's amounts with two decimals, if they agree on one."""
+        figures = filter(None, map(read_figure, {text for row in self._rows for text in row}))
+        marks = {found[1] for figure in figures if (found := _CENTS.search(figure.digits))}
+        return marks.pop() if len(marks) == 1 else ""
+
+    def _usual_mark(self, figures: Collection[Figure]) -> str:
+        """Return a point for a file from a country that writes one, unless this column speaks against it."""
+        digits = [figure.digits for figure in figures]
+        # Whoever means 1.2 by 1.200 writes 950.000 below it, and not 950.
+        if any("." in text and text.endswith("0") for text in digits) and any(map(str.isdigit, digits)):
+            return ""
+        return "." if self._delimiter == "," or (self._delimiter != ";" and self._is_from_a_point_country) else ""
+
+    @cached_property
+    def _is_from_a_point_country(self) -> bool:
+        return any(_WRITTEN_WITH_A_POINT.search("".join(row)) for row in self._rows)
 
 
-def is_money(text: str) -> bool:
-    return _MONEY.fullmatch(text) is not None
+def _amounts(texts: tuple[str, ...], figures: dict[str, Figure]) -> dict[str, Figure]:
+    """Leave out the figures of a column that are really codes: one id such as 007 shows that 123 is an id too."""
+    if _are_codes({*texts[1:]}, figures):
+        return {text: figure for text, figure in figures.items() if not _BARE_DIGITS.fullmatch(plain(text))}
+    is_list = all(figure.sign in ("()", "…-") and figure.digits.isdigit() for figure in figures.values())
+    return {} if is_list and not any(figure.currency for figure in figures.values()) else figures
 
 
-def typed_value(text: str) -> tuple[float | datetime.datetime, str] | None:
-    """The value that a text stands for, with a format that displays it just as it was written."""
-    if (number := _NUMBER.fullmatch(text)) and sum(map(str.isdigit, text)) <= _EXACT_DIGITS:
-        digits, decimals, percent = number.groups("")
-        pattern = "#,##" * ("," in digits) + f"0.{'0' * len(decimals)}".rstrip(".") + percent
-        return float(digits.replace(",", "") + "e-2" * len(percent)), pattern
-    if (money := _MONEY.fullmatch(text)) and (amount := typed_value(money[1] + money[3])):
-        return amount[0], f'"{money[2]}"{amount[1]}'
+def _are_codes(texts: Iterable[str], figures: dict[str, Figure]) -> bool:
+    if len(figures) > 1 and all(_NINE_DIGITS.fullmatch(plain(text)) for text in figures):
+        return True
+    return any(_CODE.fullmatch(plain(text)) for text in texts if text not in figures or text.startswith("+"))
+
+
+def _numbers_the_columns(row: list[str]) -> bool:
+    """Official tables have a row of (1), (2), (3) below their headings, and those are not negative amounts."""
+    if "(1)" not in row and "（1）" not in row:
+        return False
+    labels = [plain(text) for text in row if read_figure(text)]
+    return len(labels) > 1 and labels == [f"({number})" for number in range(1, len(labels) + 1)]
+
+
+def read_date(text: str) -> Typed | None:
     if date := _DATE.fullmatch(text):
         with contextlib.suppress(ValueError):
             return datetime.datetime.fromisoformat(text), "yyyy-mm-dd hh:mm:ss" if date[1] else "yyyy-mm-dd"

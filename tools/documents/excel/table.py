@@ -17,7 +17,7 @@ from ..limits import LEFT_OUT
 from ..pictures.scans import UNREAD
 from ..reading import explaining_damage, read
 from ..tables import tables_in
-from .csv_cells import delimiter_of, text_test, typed_value
+from .csv_cells import Rows, Typing, delimiter_of
 from .reading.book import Row, sheet_index
 from .reading.formulas import written
 from .reading.number_formats import Value
@@ -26,6 +26,7 @@ from .reading.values import opened
 from .reading.xlsx import Xlsx
 
 _EXACT = 2.0**53
+_ADVICE = 'Give read_table the decimal mark, as decimal="." or decimal=",". If you cannot tell, ask the user.'
 
 
 @contextlib.contextmanager
@@ -39,31 +40,32 @@ def _without_collecting() -> Iterator[None]:
 
 
 @_without_collecting()
-def table(data: bytes, sheet: str | None = None) -> Table:
+def table(data: bytes, sheet: str | None = None, decimal: str | None = None) -> Table:
     with explaining_damage():
         kind = kind_of("", data)
-    values = (
-        _document_rows(data, sheet, is_pdf=kind == "pdf") if kind in ("pdf", *TEXTS, *SLIDES) else rows(data, sheet)
-    )
+    if kind in ("pdf", *TEXTS, *SLIDES):
+        values = _document_rows(data, sheet, decimal, is_pdf=kind == "pdf")
+    else:
+        values = rows(data, sheet)
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(values)
     return Table(PackedRows.of(values), text.getvalue(), kind == "xlsx" and len(Xlsx(data).names) == 1)
 
 
-def _document_rows(data: bytes, sheet: str | None, *, is_pdf: bool) -> list[list[Value]]:
+def _document_rows(data: bytes, sheet: str | None, decimal: str | None, *, is_pdf: bool) -> list[list[Value]]:
     """All the tables, with a blank row between them: one that runs over several pages looks like several."""
     if sheet is not None:
         raise ToolError("Only a workbook has sheets. Leave sheet out, to get all the tables.", "bad_arguments")
     text = read("", data, View(plain=not is_pdf, quick=is_pdf))  # a PDF's plain layout has no tables
     if UNREAD in text or LEFT_OUT in text:
         raise ToolError("It has scanned pages or is too long, so rows could be missing. Use read_file with pages.")
-    if not (texts := [row for found in tables_in(text) for row in ([], *found)][1:]):
+    if not (tables := list(tables_in(text))):
         raise ToolError("No table was found in this document. Use read_text.")
-    return _from_texts(texts)
+    return _from_texts(tables, "|", decimal)
 
 
 @_without_collecting()
-def csv_rows(text: str) -> PackedRows:
+def csv_rows(text: str, decimal: str | None = None) -> PackedRows:
     """As `rows` would give them from a workbook that was made from this CSV."""
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     # Strictly, or an unclosed quote would swallow the rest of the rows in silence.
@@ -74,17 +76,20 @@ def csv_rows(text: str) -> PackedRows:
         raise ToolError(f"This is not valid CSV. Line {reader.line_num}: {error}. Use read_text.") from None
     while texts and not any(texts[-1]):
         texts.pop()
-    return PackedRows.of(_from_texts(texts))
+    return PackedRows.of(_from_texts([texts], reader.dialect.delimiter, decimal))
 
 
-def _from_texts(texts: list[list[str]]) -> list[list[Value]]:
-    stays_text, width = text_test(texts), max(map(len, texts), default=0)
-
-    def cell(column: int, text: str) -> Value:
-        typed = None if stays_text(column, text) else typed_value(text)
-        return _value(typed[0] if typed else text)
-
-    return [[cell(*numbered) for numbered in enumerate(row, 1)] + [None] * (width - len(row)) for row in texts]
+def _from_texts(tables: list[Rows], delimiter: str, decimal: str | None) -> list[list[Value]]:
+    """Return the tables' typed rows at one length, with a blank row between two tables."""
+    every_row = [row for table in tables for row in table]
+    typing, width = Typing(every_row, delimiter, decimal, _ADVICE), max(map(len, every_row), default=0)
+    values: list[list[Value]] = []
+    for table in tables:
+        for texts, typed in zip(table, typing.typed(table, len(values) + 1), strict=True):
+            cells = [_value(one[0] if one else text) for text, one in zip(texts, typed, strict=True)]
+            values.append(cells + [None] * (width - len(cells)))
+        values.append([None] * width)
+    return values[:-1]
 
 
 def rows(data: bytes, sheet: str | None = None) -> list[list[Value]]:

@@ -13,7 +13,9 @@ from openpyxl.utils import get_column_letter
 from buddy.toolkit.tool import ToolError
 
 from ..limits import storable
-from .csv_cells import SHEET_HEADING, delimiter_of, is_money, text_test, typed_value
+from ..ooxml_package import Package, local_name
+from .csv_cells import SHEET_HEADING, Rows, Typed, Typing, delimiter_of, read_date
+from .figures import read_figure
 from .labels import without_labels
 
 _SHEET_NAME = re.compile(r"(?!')[^\\/?*\[\]:]{1,31}(?<!')")
@@ -22,30 +24,38 @@ _PERIOD = re.compile(r"(?:19|20)[0-9]{2}(?:-[0-9]{2}-[0-9]{2})?")
 _LOWEST_HEADER = 4
 _PAGE_WIDTH = 90
 """Of upright A4, in characters."""
+_FONT_ORDER = ("b", "sz", "color", "name", "family", "scheme")
+_ADVICE = "Write the table with commas between its cells, and a point for decimals."
 
-Rows = list[list[str]]
 
-
-def write(text: str, money_as_text: bool = False) -> bytes:
+def write(text: str, _: bool = False) -> bytes:
     workbook = Workbook()
     workbook.properties.creator = None
     workbook.remove(workbook.worksheets[0])
-    for name, hidden, rows in _sheets(without_labels(storable(text))):
+    delimiter = delimiter_of(text := without_labels(storable(text)))
+    for name, hidden, rows in _sheets(text, delimiter):
         if not _SHEET_NAME.fullmatch(name) or name.lower() in map(str.lower, workbook.sheetnames):
             advice = r"Give each sheet its own name of 1 to 31 characters, without \ / ? * [ ] or a colon."
             raise ToolError(f"A sheet cannot be called {name!r}. {advice}", "bad_arguments")
         sheet = workbook.create_sheet(name)
         sheet.sheet_state = "hidden" if hidden and len(workbook.sheetnames) > 1 else "visible"
-        _fill(sheet, rows, money_as_text)
+        _fill(sheet, rows, Typing(rows, delimiter, None if delimiter == ";" else ".", _ADVICE).typed(rows))
     saved = io.BytesIO()
     workbook.save(saved)
-    return saved.getvalue()
+    return _with_fonts_in_order(saved.getvalue())
 
 
-def _sheets(text: str) -> list[tuple[str, bool, Rows]]:
+def _with_fonts_in_order(data: bytes) -> bytes:
+    """Put each font's settings in the order that Microsoft's schema wants, which openpyxl does not."""
+    package = Package(data)
+    for font in package.xml("xl/styles.xml").iterfind("{*}fonts/{*}font"):
+        font[:] = sorted(font, key=lambda setting: _FONT_ORDER.index(local_name(setting)))
+    return package.save({})
+
+
+def _sheets(text: str, delimiter: str) -> list[tuple[str, bool, Rows]]:
     """Each sheet's name, whether it is hidden, and its rows. A line `## Sheet: NAME` starts one, as when reading."""
     sheets: list[tuple[str, bool, Rows]] = [("Sheet1", False, [])]
-    delimiter = delimiter_of(text)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
     try:
         for row in reader:
@@ -60,15 +70,13 @@ def _sheets(text: str) -> list[tuple[str, bool, Rows]]:
     return sheets if sheets[0][2] or len(sheets) == 1 else sheets[1:]
 
 
-def _fill(sheet: Any, rows: Rows, money_as_text: bool) -> None:
-    stays_text = text_test(rows)
+def _fill(sheet: Any, rows: Rows, typed: list[list[Typed | None]]) -> None:
     widths: dict[int, int] = {}
     header = _header(rows)
     for number, row in enumerate(rows, 1):
         for column, text in enumerate(row, 1):
             if text:
-                as_text = stays_text(column, text) or (money_as_text and is_money(text))
-                _put(sheet.cell(number, column), text, as_text=as_text)
+                _put(sheet.cell(number, column), text, typed[number - 1][column - 1])
                 if number >= header:  # a title runs on over the empty cells beside it
                     widths[column] = max(widths.get(column, 8), *map(_width, text.split("\n")))
     for column, width in widths.items():
@@ -84,8 +92,8 @@ def _header(rows: Rows) -> int:
     first = next((number for number, row in enumerate(rows[:_LOWEST_HEADER]) if any(row[1:])), 0)
     if first + 1 >= len(rows):
         return 0
-    figures = [text for text in rows[first] if typed_value(text)]
-    are_periods = len(figures) > 1 and all(map(_PERIOD.fullmatch, figures)) and not typed_value(rows[first][0])
+    figures = [text for text in rows[first] if read_figure(text) or read_date(text)]
+    are_periods = len(figures) > 1 and all(map(_PERIOD.fullmatch, figures)) and rows[first][0] not in figures
     return first + 1 if any(rows[first]) and (not figures or are_periods) else 0
 
 
@@ -125,8 +133,8 @@ def _set_up_page(sheet: Any, width: int) -> None:
     sheet.sheet_properties.pageSetUpPr.fitToPage = width < 2.5 * _PAGE_WIDTH
 
 
-def _put(cell: Any, text: str, *, as_text: bool) -> None:
-    if not as_text and (typed := typed_value(text)):
+def _put(cell: Any, text: str, typed: Typed | None) -> None:
+    if typed:
         cell.value, cell.number_format = typed
         return
     cell.value = text
