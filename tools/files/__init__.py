@@ -3,20 +3,23 @@
 from typing import Any
 
 from buddy.agent import hooks
+from buddy.config.workspace_config import WORKSPACE_CONFIG
 from buddy.plugins.context import PluginContext
 from buddy.toolkit.gate import AROUND_CALLS
 from buddy.toolkit.tool import Tool
 
-from .deleting import DELETE_FILE
+from .change_lock import ChangeLock
+from .deleting import delete_file
 from .listing import LIST_DIR
-from .moving import MOVE_FILES
+from .moving import move_files
 from .reading import Reading
 from .writing import Writing
 
 
 def apply(ctx: PluginContext, config: None) -> None:
-    writing = Writing(ctx)
-    tools: list[Tool[Any]] = [Reading(ctx).tool, LIST_DIR, *writing.tools, MOVE_FILES, DELETE_FILE]
+    lock = ChangeLock(ctx.get(WORKSPACE_CONFIG).home.data)
+    writing = Writing(ctx, lock)
+    tools: list[Tool[Any]] = [Reading(ctx).tool, LIST_DIR, *writing.tools, move_files(lock), delete_file(lock)]
     for tool in tools:
         ctx.tool(tool)
     ctx.add(AROUND_CALLS, "buddy/own-changes", writing.own_changes.watch)

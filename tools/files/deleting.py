@@ -1,5 +1,6 @@
 """The `delete_file` tool."""
 
+from functools import partial
 from pathlib import PurePath
 
 from pydantic import Field
@@ -12,7 +13,8 @@ from buddy.toolkit.schema import Arguments
 from buddy.toolkit.tool import Call, Preview, Tool, ToolError
 
 from ..paths import existing
-from . import read_tracking
+from . import open_files, read_tracking
+from .change_lock import ChangeLock
 
 _NAMES_SHOWN = 20
 _MOST_COUNTED = 20_000
@@ -34,7 +36,9 @@ async def _preview(call: Call, arguments: DeleteFile) -> Preview:
     title = host.shown(tops[0].path)
     if len(tops) > 1:
         title = tr("{first} and {count} more", first=title, count=len(tops) - 1)
-    return Preview(title, deletes=[entry.path for entry in tops], details=await _what_would_go(host, tops))
+    going = [entry.path for entry in tops]
+    question = await open_files.question(host, going)
+    return Preview(title, deletes=going, details=await _what_would_go(host, tops), question=question)
 
 
 async def _checked(host: Host, path: PurePath, arguments: DeleteFile) -> Entry:
@@ -75,7 +79,12 @@ async def _files_inside(host: Host, folders: list[Entry]) -> list[Entry]:
     return files
 
 
-async def _run(call: Call, arguments: DeleteFile) -> str:
+async def _run(lock: ChangeLock, call: Call, arguments: DeleteFile) -> str:
+    async with lock.held(call.host):
+        return await _delete(call, arguments)
+
+
+async def _delete(call: Call, arguments: DeleteFile) -> str:
     host, paths = call.host, call.preview.deletes
     for path in paths:
         await _checked(host, path, arguments)
@@ -95,5 +104,6 @@ async def _run(call: Call, arguments: DeleteFile) -> str:
     return f"Deleted {host.shown(paths[0])}." if len(paths) == 1 else f"Deleted all {len(paths)} paths."
 
 
-_DESCRIPTION = "Delete a file, many paths at once, or a folder with recursive."
-DELETE_FILE = Tool("delete_file", _DESCRIPTION, DeleteFile, _run, "delete", _preview, timeout=None, takes_paths=True)
+def delete_file(lock: ChangeLock) -> Tool[DeleteFile]:
+    description, run = "Delete a file, many paths at once, or a folder with recursive.", partial(_run, lock)
+    return Tool("delete_file", description, DeleteFile, run, "delete", _preview, timeout=None, takes_paths=True)

@@ -18,8 +18,9 @@ from buddy.toolkit.schema import Arguments
 from buddy.toolkit.tool import Call, Preview, Result, Tool, ToolError
 
 from ..paths import regular_file
-from . import read_tracking
-from .replacing import Replacing
+from . import open_files, read_tracking
+from .change_lock import ChangeLock
+from .replacing import Replacing, add_question
 
 _LARGEST = 100_000_000
 _DESCRIPTION = (
@@ -57,8 +58,8 @@ class _Job:
 
 
 class DocumentEditing:
-    def __init__(self, ctx: PluginContext, writing: asyncio.Lock, replacing: Replacing) -> None:
-        self._ctx, self._writing, self._replacing = ctx, writing, replacing
+    def __init__(self, ctx: PluginContext, lock: ChangeLock, replacing: Replacing) -> None:
+        self._ctx, self._lock, self._replacing = ctx, lock, replacing
         self._last: tuple[Any, Edited] | None = None
         """The latest result and all that it came from, so that a call does not repeat its preview's work."""
         self.tool = Tool(
@@ -75,18 +76,20 @@ class DocumentEditing:
     async def preview(self, call: Call, arguments: EditDocument) -> Preview:
         job, host = await self._job(call, arguments), call.host
         title = " → ".join(host.shown(path) for path in dict.fromkeys([job.source, job.target]))
-        preview = Preview(title, reads=job.reads, writes=[job.target])
+        preview = Preview(
+            title, reads=job.reads, writes=[job.target], question=await open_files.question(host, [job.target])
+        )
         may_look = await self._replacing.may_read(self.tool, call, job.reads)
 
         async def new() -> bytes:
             return (await self._edited(call, job)).data
 
         if job.target != job.source and (replaced := await host.stat(job.target)):
-            preview.question = await self._replacing.question(call, replaced, new if may_look else None)
+            add_question(preview, await self._replacing.question(call, replaced, new if may_look else None))
         if may_look:
             edited = await self._edited(call, job)
             preview.diff = await _diff(call, job, edited)
-            preview.question = f"{preview.question} {edited.question}".strip()
+            add_question(preview, edited.question)
         else:
             preview.details = [one_line(redact(edit.model_dump_json()), 200) for edit in arguments.edits]
         return preview
@@ -97,7 +100,7 @@ class DocumentEditing:
             raise ToolError("A path now leads somewhere else than when this call was checked. Send it again.")
         edited = await self._edited(call, job)
         self._last = None
-        async with self._writing:
+        async with self._lock.held(call.host):
             await _check_target(call, job)
             await call.host.write(job.target, edited.data)
             await _remember(call, job, edited.data)

@@ -1,5 +1,6 @@
 """The `move_files` tool."""
 
+from functools import partial
 from pathlib import PurePath
 
 from pydantic import Field
@@ -10,7 +11,8 @@ from buddy.toolkit.schema import Arguments
 from buddy.toolkit.tool import Call, Preview, Tool, ToolError
 
 from ..paths import existing
-from . import read_tracking
+from . import open_files, read_tracking
+from .change_lock import ChangeLock
 
 
 class Move(Arguments):
@@ -38,9 +40,10 @@ async def _preview(call: Call, arguments: MoveFiles) -> Preview:
         await _check(host, source, target, moves)
         moves.append((source, target))
     lines = [f"{host.shown(source)} → {host.shown(target)}" for source, target in moves]
-    if len(lines) == 1:
-        return Preview(lines[0], moves=moves)
-    return Preview(tr("{first} and {count} more", first=lines[0], count=len(lines) - 1), moves=moves, details=lines)
+    preview = Preview(lines[0], moves=moves, question=await open_files.question(host, [source for source, _ in moves]))
+    if len(lines) > 1:
+        preview.title, preview.details = tr("{first} and {count} more", first=lines[0], count=len(lines) - 1), lines
+    return preview
 
 
 async def _check(host: Host, source: PurePath, target: PurePath, earlier: list[tuple[PurePath, PurePath]]) -> None:
@@ -83,7 +86,12 @@ def _within(path: PurePath, top: PurePath) -> bool:
     return path.parts[: len(top.parts)] == top.parts  # is_relative_to is too slow for hundreds of moves
 
 
-async def _run(call: Call, arguments: MoveFiles) -> str:
+async def _run(lock: ChangeLock, call: Call, arguments: MoveFiles) -> str:
+    async with lock.held(call.host):
+        return await _move(call)
+
+
+async def _move(call: Call) -> str:
     moves = call.preview.moves
     for done, (source, target) in enumerate(moves):
         try:
@@ -97,12 +105,6 @@ async def _run(call: Call, arguments: MoveFiles) -> str:
     return f"Moved {call.preview.title}." if len(moves) == 1 else f"Made all {len(moves)} moves."
 
 
-MOVE_FILES = Tool(
-    "move_files",
-    "Move or rename files and folders, in order. Makes missing folders; never overwrites.",
-    MoveFiles,
-    _run,
-    "write",
-    _preview,
-    timeout=None,
-)
+def move_files(lock: ChangeLock) -> Tool[MoveFiles]:
+    description = "Move or rename files and folders, in order. Makes missing folders; never overwrites."
+    return Tool("move_files", description, MoveFiles, partial(_run, lock), "write", _preview, timeout=None)

@@ -51,3 +51,7 @@ class Replacing:
         if not lost:
             return ""
         return tr("Replacing {path} loses these: {lost}.", path=call.host.shown(old.path), lost=listed(by_kind(lost)))
+
+
+def add_question(preview: Preview, question: str) -> None:
+    preview.question = f"{preview.question} {question}".strip()

@@ -20,10 +20,11 @@ from buddy.toolkit.seen import Seen
 from buddy.toolkit.tool import Call, Preview, Result, Tool, ToolError
 
 from ..paths import regular_file
-from . import new_documents, read_tracking, text_edits
+from . import new_documents, open_files, read_tracking, text_edits
+from .change_lock import ChangeLock
 from .document_edits import DocumentEditing, EditDocument
 from .own_changes import OwnChanges
-from .replacing import Replacing
+from .replacing import Replacing, add_question
 
 
 class WriteFile(Arguments):
@@ -53,13 +54,11 @@ class _Change:
 
 
 class Writing:
-    def __init__(self, ctx: PluginContext) -> None:
-        self._ctx = ctx
-        self.lock = asyncio.Lock()
-        """Sessions share a workspace, and none may write between another's check and its write."""
+    def __init__(self, ctx: PluginContext, lock: ChangeLock) -> None:
+        self._ctx, self._lock = ctx, lock
         self._replacing = Replacing(ctx)
         self.own_changes = OwnChanges()
-        self._documents = DocumentEditing(ctx, self.lock, self._replacing)
+        self._documents = DocumentEditing(ctx, lock, self._replacing)
         write = (
             "Create a file, or replace one that you have read. "
             "Makes .xlsx from CSV, and .docx, .pptx and .pdf from Markdown (see the skill writing-guide)."
@@ -79,7 +78,7 @@ class Writing:
             return await self._documents.preview(call, replacement)
         change, name = await self._plan(call, path, arguments), call.host.shown(path)
         diff = await asyncio.to_thread(unified, name, change.old, change.new)
-        preview = Preview(name, diff=redact(diff), writes=[path])
+        preview = Preview(name, diff=redact(diff), writes=[path], question=await open_files.question(call.host, [path]))
         if isinstance(arguments, WriteFile):
             await self._describe_writing(call, preview, arguments.content)
         return preview
@@ -97,7 +96,7 @@ class Writing:
 
         if replaced := await call.host.stat(path):
             can_make = document and await self._replacing.may_read(self.tools[0], call, preview.reads)
-            preview.question = await self._replacing.question(call, replaced, new if can_make else None)
+            add_question(preview, await self._replacing.question(call, replaced, new if can_make else None))
 
     async def _run(self, call: Call, arguments: WriteFile | EditFile) -> Result:
         path = call.preview.writes[0]
@@ -109,7 +108,7 @@ class Writing:
             if not {*files.values()} <= {*call.preview.reads}:
                 raise ToolError("A path now leads somewhere else than when this call was checked. Send it again.")
             made = await new_documents.make(call, document, arguments.content, files)
-        async with self.lock:
+        async with self._lock.held(call.host):
             change = await self._plan(call, path, arguments)
             data = made.data if made else change.data
             await call.host.write(path, data)

@@ -10,6 +10,7 @@ from buddy.host.base import Host
 from buddy.toolkit.schema import Arguments
 from buddy.toolkit.tool import Call, Preview, Tool, ToolError
 
+from ..files.open_files import is_lock_file
 from ..paths import existing, name_for_model
 from .file_listing import Found, find_files
 
@@ -46,7 +47,10 @@ async def matching_files(host: Host, top: PurePath, pattern: str) -> Found:
     if (await existing(host, top)).kind != "folder":
         raise ToolError(f"{host.shown(top)} is not a folder.", "bad_arguments")
     found = await find_files(host, top, depth=None if "**" in pattern else pattern.count("/") + 1)
-    return Found(await asyncio.to_thread(names_matching, host, pattern, found.names), found.complete)
+    names = await asyncio.to_thread(names_matching, host, pattern, found.names)
+    if "~" not in pattern:  # Office's lock files have the suffix of a document, and are none
+        names = [name for name in names if not is_lock_file(name.rpartition("/")[2])]
+    return Found(names, found.complete)
 
 
 async def _preview(call: Call, arguments: Glob) -> Preview:

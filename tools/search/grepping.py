@@ -16,6 +16,7 @@ from buddy.toolkit.gate import POLICY
 from buddy.toolkit.schema import Arguments
 from buddy.toolkit.tool import Call, Preview, Result, Tool, ToolError
 
+from ..files.open_files import is_lock_file
 from ..paths import existing, regular_file
 from ..saved_output import SAVED_OUTPUT
 from ..text_file import BinaryFile, reader_of
@@ -129,5 +130,4 @@ async def _included(call: Call, top: PurePath, names: list[str], include: str | 
 
 
 def _is_document(name: str) -> bool:
-    """Office's lock files start with ~$."""
-    return name.lower().endswith(DOCUMENT_SUFFIXES) and not name.rpartition("/")[2].startswith("~$")
+    return name.lower().endswith(DOCUMENT_SUFFIXES) and not is_lock_file(name.rpartition("/")[2])
