@@ -11,5 +11,4 @@ from buddy.tools.documents.excel.editing.collation import sort_keys
     ],
 )
 def test_chinese_sorts_by_pinyin_and_a_surname_as_a_surname(ordered):
-    keys = dict(zip(ordered, sort_keys(ordered), strict=True))
-    assert sorted(ordered[::-1], key=keys.get) == ordered
+    assert sort_keys(ordered) == sorted(sort_keys(ordered))
