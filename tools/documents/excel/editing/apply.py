@@ -37,6 +37,7 @@ _ACTIONS: dict[type[Operation], Callable[[Workbook, Any, Report], None]] = {
     op.InsertColumns: shifting.insert_columns,
     op.DeleteRows: shifting.delete_rows,
     op.DeleteColumns: shifting.delete_columns,
+    op.Calculate: calculation.calculate_all,
     op.Chart: charts.add_chart,
     op.AddSheet: sheet_list.add_sheet,
     op.RenameSheet: sheet_list.rename_sheet,

@@ -205,4 +205,9 @@ class DeleteSheet(OnSheet):
     sheet: str
 
 
+class Calculate(OnSheet):
+    op = "calculate"
+    example: ClassVar[Example] = {}
+
+
 OPERATIONS = OnSheet.__subclasses__()

@@ -8,6 +8,7 @@ from buddy.text.i18n import tr
 from buddy.toolkit.tool import ToolError
 
 from ...ooxml_package import MAIN, RELATION_ID, Package, add_child, discard, relations_part, relative
+from ..sheet_names import check_sheet_name
 from . import dependencies, formulas, holders, tables
 from .formulas import Token
 from .holders import Holder
@@ -16,7 +17,6 @@ from .report import Report
 from .sheet import Sheet
 from .workbook import CONTENT_TYPE, Workbook
 
-_NAME = re.compile(r"(?!')[^\\/?*\[\]:\x00-\x1f]{1,31}(?<!')")
 _EMPTY = f'<worksheet xmlns="{MAIN}"><dimension ref="A1"/><sheetData/></worksheet>'.encode()
 _SHARED = ("image", "pivotCacheDefinition")
 _NOT_COPIED = ("slicer", "timeline", "threadedComment", "queryTable", "control", "tableSingleCells")
@@ -28,16 +28,8 @@ def add_sheet(book: Workbook, edit: AddSheet, report: Report) -> None:
     report.note(f"Added the sheet {edit.name}.")
 
 
-def _check_name(book: Workbook, name: str, own: str = "") -> None:
-    if not _NAME.fullmatch(name) or name.lower() == "history":
-        advice = r"A name has 1 to 31 characters, without \ / ? * [ ] or a colon."
-        raise ToolError(f"A sheet cannot be called {name!r}. {advice}", "bad_arguments")
-    if name.lower() in (other.lower() for other in book.names if other != own):
-        raise ToolError(f"There is already a sheet called {name!r}.", "bad_arguments")
-
-
 def _add(book: Workbook, name: str, xml: bytes) -> Sheet:
-    _check_name(book, name)
+    check_sheet_name(name, book.names)
     part = book.package.add("xl/worksheets/sheet{}.xml", xml, CONTENT_TYPE.format("spreadsheetml.worksheet"))
     number = max(int(entry.get("sheetId")) for entry in book.entries) + 1
     entry = add_child(book.root.find("{*}sheets"), "sheet", name=name, sheetId=number)
@@ -60,7 +52,7 @@ def _mark_stale(book: Workbook, reads: str = "") -> None:
 def rename_sheet(book: Workbook, edit: RenameSheet, report: Report) -> None:
     sheet = book.sheet(edit.sheet)
     old = sheet.name
-    _check_name(book, edit.name, old)
+    check_sheet_name(edit.name, set(book.names) - {old})
     _mark_stale(book)
     holders.rewrite_all(book, lambda holder, token: _renamed(token, old, edit.name))
     for source in holders.pivot_sources(book):

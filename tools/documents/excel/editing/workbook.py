@@ -26,6 +26,8 @@ _FALSE_LEAP_DAY = 60  # Excel believes in 29 February 1900
 
 class Workbook:
     def __init__(self, data: bytes) -> None:
+        self.data = data
+        """The file as it was before any edit."""
         self.package = Package(data)
         self.part = self.package.related("", "officeDocument")[0]
         self.root = self.package.xml(self.part)
