@@ -7,7 +7,7 @@ from buddy.agent.session import SESSIONS, Session
 from buddy.agent.turn import abandon
 from buddy.common.errors import BuddyError
 from buddy.events.conversation import UserMessage
-from buddy.events.sessions import Branched, TurnStart
+from buddy.events.sessions import Branched, OptionsChanged, TurnStart
 from buddy.text.i18n import tr
 
 
@@ -40,7 +40,7 @@ async def rewind(session: Session, point: Point) -> None:
     except BuddyError:
         session.info.head = head
         raise
-    await session.load()
+    await _load_branch(session)
     session.changed()
 
 
@@ -53,5 +53,12 @@ async def fork(session: Session, point: Point | None = None) -> Session:
     forked.info.title = tr("{title} (fork)", title=session.info.title)
     forked.info.head = await session.store.predecessor(point.turn) if point else session.info.head
     await forked.record(Branched(how="fork", source=session.id))
-    await forked.load()
+    await _load_branch(forked)
     return forked
+
+
+async def _load_branch(session: Session) -> None:
+    """Load the state at the new head, and log the present mode if that branch was in another."""
+    await session.load()
+    if session.state.mode != session.next_options.mode:
+        await session.record(OptionsChanged(changes={"mode": session.next_options.mode}))

@@ -10,7 +10,7 @@ from buddy.events.base import Event, from_json
 from buddy.events.calls import FilesSeen, ToolResult
 from buddy.events.conversation import AssistantMessage, Compacted, PromptSet, Reminder, Usage, UserMessage, WantedCall
 from buddy.events.sessions import OptionsChanged, TurnEnd, TurnStart
-from buddy.toolkit.options import RunOptions
+from buddy.toolkit.options import Mode, RunOptions
 from buddy.toolkit.progress import CallEvent, CallProgress
 
 E = TypeVar("E", bound=Event)
@@ -33,6 +33,8 @@ class SessionState:
         """The last turn was a chat that ran to its end in plan mode, so its answer is a plan to accept."""
         self.chosen: dict[str, Any] = {}
         """The options that the user changed from within the session."""
+        self.mode: Mode | None = None
+        """The mode that the session was last in."""
         self.history: list[HistoryItem] = []
         self.calls: defaultdict[str, CallProgress] = defaultdict(CallProgress)
         """The calls of the current step."""
@@ -81,6 +83,7 @@ class SessionState:
         match event:
             case TurnStart():
                 self.turn, self.options, self.steps = event, RunOptions.from_json(event.options), 0
+                self.mode = self.options.mode
                 self.calls.clear()
             case TurnEnd():
                 chatted = self.turn is not None and self.turn.driver == "chat" and event.reason == "done"
@@ -88,6 +91,7 @@ class SessionState:
                 self.turn, self.options, self.last_end = None, None, event
             case OptionsChanged():
                 self.chosen |= event.changes
+                self.mode = event.changes.get("mode", self.mode)
                 self.options = self.options and RunOptions.from_json(vars(self.options) | event.changes)
             case UserMessage():
                 self.history.append(HistoryItem(event))

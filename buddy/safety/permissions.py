@@ -111,7 +111,7 @@ class Permissions:
             return Verdict("ask", _sentences(reason, unconfined_because), confined)
         if mode == "full" or tool.unasked:
             return Verdict("run", confined=confined)
-        question = "" if call.by_program else call.preview.question
+        question = call.preview.question
         if confined:
             question = _sentences(question, await self._beyond_undo(call, facts))
         sandbox_suffices = confined and call.risk == "execute" and not (facts.deletes or facts.doubt or question)

@@ -20,7 +20,7 @@ from buddy.service.workspace import WORKSPACE, Workspace
 from buddy.store.base import STORE, SessionInfo, Store
 from buddy.text.i18n import tr
 from buddy.toolkit.gate import POLICY
-from buddy.toolkit.options import RunOptions
+from buddy.toolkit.options import RunOptions, inherited_mode
 
 
 class Runtime:
@@ -175,8 +175,8 @@ class Runtime:
         session = Session(workspace, info, RunOptions())
         session.attended = self.attended
         await session.load()
-        # A mode is never inherited from an earlier run: rights are given afresh each time.
         kept = {name: value for name, value in session.state.chosen.items() if name in ("model", "thinking")}
+        kept["mode"] = inherited_mode(session.state.mode, workspace.get(POLICY).starting_mode)
         session.next_options = self._options(workspace, kept | self.options)
         return session
 

@@ -7,7 +7,13 @@ from typing import Any, Literal, get_args
 Mode = Literal["plan", "careful", "default", "auto", "full"]
 
 MODES: tuple[Mode, ...] = get_args(Mode)
+"""From the strictest to the loosest."""
 THINKING_LEVELS = ("on", "off", "minimal", "low", "medium", "high", "max")
+
+
+def inherited_mode(earlier: Mode | None, starting: Mode) -> Mode:
+    """Return the mode in which a session goes on. It keeps `plan` or `careful`, while rights are given afresh."""
+    return min(earlier, starting, key=MODES.index) if earlier == "plan" or earlier == "careful" else starting
 
 
 @dataclass(frozen=True)

@@ -66,8 +66,8 @@ class Preview:
     undo: str = ""
     """A sentence on whether undo covers the call, filled in before a question."""
     question: str = ""
-    """Why the user must be asked even where the mode would not ask, such as what a write would lose. `full` mode, an
-    allow rule and a call `by_program` go ahead without the question."""
+    """Why the user must be asked even where the mode would not ask, such as what a write would lose. Only `full`
+    mode and an allow rule go ahead without the question."""
 
 
 class Caller(Protocol):

@@ -181,7 +181,8 @@ async def test_the_index_job_in_chromium_with_chinese_an_approval_and_a_reload(p
             while old.exists():  # the dialog takes no key until the keyboard has been still
                 await asyncio.sleep(1)
                 if old.exists():
-                    await page.keyboard.press("y")
+                    await page.keyboard.press("y", delay=200)
+                    await page.keyboard.press("Enter")
         await screen.shows("删除完毕")
 
         await page.keyboard.press("Control+d")

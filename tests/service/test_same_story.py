@@ -40,7 +40,7 @@ async def in_the_tui(program):
             await tui.gone("Working")
         await tui.send(QUESTION)
         await tui.question("note.md")
-        await tui.press("y")
+        await tui.press("y", "enter")
         await tui.see("It is gone.")
         await tui.gone("Working")
         await tui.send(CANCEL)

@@ -213,3 +213,17 @@ async def test_opening_a_session_that_is_closing_waits_and_opens_it_afresh(progr
     await asyncio.gather(service.close(session), service.reopen(session), service.open(session[:6]))
     assert service.owned == [session]
     assert await service.drafts.get(session) == "queued"
+
+
+@pytest.mark.parametrize(
+    ("earlier", "setting", "reopened"),
+    [("plan", "default", "plan"), ("careful", "auto", "careful"), ("careful", "plan", "plan"), ("full", "auto", "auto")],
+)
+async def test_a_reopened_session_keeps_only_a_strict_mode(rig, earlier, setting, reopened):
+    rig.configure(permissions={"mode": setting})
+    await rig.start(mode=earlier)
+    await rig.turn(say("the plan"))
+    assert (await rig.restart()).options.mode == reopened
+    await rig.session.set_options(mode="default")
+    assert (await rig.restart()).options.mode == setting
+    assert (await rig.restart(mode="full")).options.mode == "full"

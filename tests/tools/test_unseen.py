@@ -3,6 +3,7 @@
 import pytest
 
 from buddy.text import secrets
+from buddy.toolkit.progress import Parked
 from buddy.toolkit.seen import Seen
 
 LEDGER = "".join(f"{number},customer {number}\n" for number in range(3000))
@@ -67,10 +68,12 @@ async def test_full_mode_and_an_allow_rule_do_not_ask(rig, options):
     assert (await replace(rig)).content == "Replaced a.csv."
 
 
-async def test_a_programs_own_call_does_not_ask(rig):
+async def test_a_programs_call_is_asked_about_as_a_models_is(rig):
     rig.write("a.csv", LEDGER)
     await rig.use("read_file", path="a.csv", limit=1)
-    assert (await rig.session.call("step", "write_file", {"path": "a.csv", "content": ""})).error is None
+    with pytest.raises(Parked):
+        await rig.session.call("step", "write_file", {"path": "a.csv", "content": ""})
+    assert "would be lost" in rig.of("approval/asked")[-1].reason and (rig.work / "a.csv").read_text() == LEDGER
 
 
 def test_what_the_first_release_stored_counts_as_seen_whole():

@@ -121,7 +121,6 @@ class Tui(Folders):
 
 @pytest.fixture
 def tui(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(question, "LETTER_SECONDS", 0)
     monkeypatch.setenv("BUDDY_LOCAL_SERVERS", "")
     for name in ("NO_COLOR", "DISPLAY", "WAYLAND_DISPLAY", "SSH_CONNECTION", "SSH_TTY"):
         monkeypatch.delenv(name, raising=False)

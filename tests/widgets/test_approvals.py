@@ -20,8 +20,8 @@ async def asked_to_run(tui, command, *shown):
 
 
 async def test_each_way_of_answering(tui):
-    ways = [(["y"], True), (["1", "enter"], True), (["Ｙ"], True), (["left", "enter"], True)]
-    ways += [(["n"], False), (["enter"], False), (["escape"], False)]
+    ways = [(["y", "enter"], True), (["1", "enter"], True), (["Ｙ", "enter"], True), (["left", "enter"], True)]
+    ways += [(["n", "enter"], False), (["enter"], False), (["escape"], False)]
     async with tui.running():
         for number, (keys, runs) in enumerate(ways):
             await asked_to_run(tui, f"touch made{number}", f"touch made{number}", "Reject")
@@ -81,22 +81,21 @@ async def test_no_text_answers_and_all_of_it_reaches_the_composer(tui, monkeypat
         await kept("1月")
         await tui.press("1", "backspace")
         await kept("")
-        monkeypatch.setattr(question, "LETTER_SECONDS", 600)
+        monkeypatch.setattr(question, "GUARD_SECONDS", 0.5)
         await tui.type("also")
         await kept("also")
-        await tui.press("a")
-        await tui.see("Answering in a moment")
-        await tui.pilot.pause(2 * question.GUARD_SECONDS)
-        await tui.press("n")
-        await kept("an")
-        await tui.press("y", "enter")
+        await tui.press("y")
+        await tui.see("Enter to confirm")
+        await tui.pilot.pause(1)
+        assert tui.session.approvals
+        await tui.press("enter")
         await tui.until((tui.work / "made").exists)
 
 
 async def test_a_dialog_with_a_field_keeps_a_burst(tui):
     async with tui.running():
         await asked_to_run(tui, "touch made", "touch made")
-        await tui.press("f")
+        await tui.press("f", "enter")
         await tui.see("instead?")
         await tui.burst("1月份的\r不要删")
         await tui.press("enter")
@@ -112,7 +111,7 @@ async def test_the_conversation_can_be_read_while_a_question_waits(tui):
         await tui.question("Reason 29.", "waiting for approval", "default mode")
         await tui.press("pageup")
         await tui.gone("Reason 29.")
-        await tui.press("ctrl+end", "n")
+        await tui.press("ctrl+end", "n", "enter")
         await tui.see("moving on", "Reason 26.")
 
 
@@ -138,7 +137,7 @@ async def test_a_spent_budget_asks_before_going_on(tui):
         tui.model.queue += [dear, say("went on")]
         await tui.send("go")
         await tui.question("$0.25", "Go on (y)")
-        await tui.press("y")
+        await tui.press("y", "enter")
         await tui.see("went on")
 
 
@@ -165,10 +164,10 @@ async def test_a_rule_out_of_sight_is_shown_before_it_is_saved(tui):
         tui.model.queue += [call("shell", command="echo filler\n" * 40 + "mkdir one"), say("moving on")]
         await tui.send("go")
         await tui.see("more than fits")
-        await tui.press("a")
+        await tui.press("a", "enter")
         await tui.see("shell(mkdir", "Always again")
         assert tui.session.approvals
-        await tui.press("a")
+        await tui.press("a", "enter")
         await tui.see("moving on")
 
 
@@ -180,7 +179,7 @@ async def test_blank_space_cannot_push_a_command_out_of_sight(tui):
 async def test_always_shows_its_rule_first_and_then_holds(tui):
     async with tui.running():
         await asked_to_run(tui, "mkdir one", "Always saves", "shell(mkdir")
-        await tui.press("a")
+        await tui.press("a", "enter")
         await tui.see("moving on")
         (tui.work / "one").rmdir()
         await tui.ask("again", call("shell", command="mkdir one"), say("done"))
@@ -190,7 +189,7 @@ async def test_always_shows_its_rule_first_and_then_holds(tui):
 async def test_a_reason_reaches_the_model(tui):
     async with tui.running():
         await asked_to_run(tui, "touch made", "touch made")
-        await tui.press("f")
+        await tui.press("f", "enter")
         await tui.see("What should Buddy do instead?")
         await tui.send("use another name")
         await tui.see("moving on")
@@ -200,11 +199,11 @@ async def test_a_reason_reaches_the_model(tui):
 async def test_an_edited_command_needs_its_own_decision(tui):
     async with tui.running():
         await asked_to_run(tui, "touch draft", "touch draft")
-        await tui.press("e")
+        await tui.press("e", "enter")
         await tui.see("Edit the command")
         await tui.send("-final")
         await tui.question("touch draft-final")
-        await tui.press("y")
+        await tui.press("y", "enter")
         await tui.see("moving on")
         assert [path.name for path in tui.work.iterdir()] == ["draft-final"]
 
@@ -212,7 +211,7 @@ async def test_an_edited_command_needs_its_own_decision(tui):
 async def test_the_dialog_closes_when_decided_elsewhere(tui):
     async with tui.running():
         await asked_to_run(tui, "touch made", "touch made")
-        await tui.press("f")
+        await tui.press("f", "enter")
         await tui.see("instead?")
         [approval] = tui.session.approvals
         await tui.session.store.decide(ApprovalDecided(approval=approval, decision="approved"))
@@ -233,7 +232,7 @@ async def test_a_question_can_wait_and_comes_back_after_a_restart(tui):
         await tui.see("needs you")
         await tui.press("ctrl+s")
         await tui.question("touch made")
-        await tui.press("y")
+        await tui.press("y", "enter")
         await tui.until((tui.work / "made").exists)
 
 

@@ -97,7 +97,7 @@ async def test_a_folders_settings_load_only_once_trusted_and_it_is_asked_once(tu
         tui.write(".buddy/plugins/more.py", "def apply(ctx, config):\n    pass\n")
         await tui.send("/reload")
         await tui.question("Trust this folder?", "more.py")
-        await tui.press("y")
+        await tui.press("y", "enter")
         await tui.see("Reloaded: more")
 
 
@@ -106,10 +106,10 @@ async def test_an_env_file_cannot_borrow_the_key_unasked(tui, server, monkeypatc
     tui.write(".env", f"OPENAI_BASE_URL={server.url}\nOPENAI_MODEL=test-model\n")
     async with tui.running(ready=False):
         await tui.question("Trust this folder?", server.url)
-        await tui.press("n")
+        await tui.press("n", "enter")
         await tui.ready()
         await tui.send("hi")
         await tui.question("Trust this folder?")
         assert not server.visited
-        await tui.press("y")
+        await tui.press("y", "enter")
         await tui.see("hello from the endpoint")

@@ -23,7 +23,7 @@ async def test_one_key_accepts_a_plan_in_the_mode_that_the_user_picks(tui):
         tui.model.queue += [call("write_file", path="a.txt", content="x"), say("all written")]
         await tui.press("shift+tab", "f2", "f2")
         await tui.question("a.txt", "careful mode")
-        await tui.press("y")
+        await tui.press("y", "enter")
         await tui.see("all written", "Done in")
         assert tui.sent().count("I accept the plan") == 1 and "Plan mode is off" in tui.sent()
         assert (tui.work / "a.txt").exists() and "F2" not in tui.text

@@ -141,6 +141,6 @@ async def test_trusting_another_folder_leaves_a_theme_that_was_just_chosen(tui):
         await tui.until(lambda: not tui.app.current_theme.dark)
         await tui.send(f"/resume {elsewhere}")
         await tui.question("Trust this folder?")
-        await tui.press("y")
+        await tui.press("y", "enter")
         await tui.see("said elsewhere")
         assert not tui.app.current_theme.dark

@@ -61,7 +61,7 @@ async def test_on_a_small_screen_a_sheet_is_previewed_and_taken_back_alone(tui):
         await tui.see("+Some **words**.")
         await tui.press("up", "u")
         await tui.question("Take back this file?")
-        await tui.press("y")
+        await tui.press("y", "enter")
         await tui.see("Restored: book.xlsx")
         assert tui.text.count("Restored: book.xlsx") == 1
         assert (tui.work / "book.xlsx").read_bytes() == before and (tui.work / "note.md").exists()

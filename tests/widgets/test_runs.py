@@ -33,7 +33,7 @@ async def test_a_run_is_followed_from_before_it_begins_and_answered_there(tui, q
         await tui.see("No worker is running")
         async with queue.working():
             await tui.question("until [ -e go ]")
-            await tui.press("y")
+            await tui.press("y", "enter")
             await tui.see("First I wait.", "A worker is on it")
             assert run not in tui.runtime.sessions
             queue.write("go", "")
@@ -51,7 +51,7 @@ async def test_a_waiting_run_can_be_cancelled_while_it_is_on_screen(tui, queue):
         await tui.question("touch m")
         await tui.press("ctrl+c")
         await tui.question("Cancel this run?")
-        await tui.press("y")
+        await tui.press("y", "enter")
         await tui.until(lambda: run in tui.runtime.sessions)
     assert queue.status(run) == "cancelled" and not (queue.work / "m").exists()
 
@@ -64,7 +64,7 @@ async def test_a_batch_is_counted_and_a_schedule_shows_its_next_time(tui, queue)
         await tui.see("[b]Contract 0", "3 more", "周报", f"Fri {schedule.next:%Y-%m-%d} 17:00")
         await choose(tui, *["down"] * 7, "d")
         await tui.question("Remove this schedule?")
-        await tui.press("y")
+        await tui.press("y", "enter")
         await tui.gone("Schedules")
     assert not queue.queue.schedules.all()
 

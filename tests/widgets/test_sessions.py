@@ -79,7 +79,7 @@ async def test_sessions_are_switched_renamed_and_deleted_by_keyboard(tui):
         await tui.press("ctrl+l")
         await tui.press("d")
         await tui.question("Delete this session?", "[b]renamed")
-        await tui.press("y")
+        await tui.press("y", "enter")
         await tui.gone("renamed")
         assert [info.title for info in await tui.session.store.sessions()] == ["newer topic"]
 
@@ -142,11 +142,11 @@ async def test_leaving_while_work_runs_asks_first(tui, gate):
         await tui.see("Working")
         await tui.press("ctrl+d")
         await tui.question("Quit while work runs?", "long job")
-        await tui.press("n")
+        await tui.press("n", "enter")
         await tui.gone("Quit while")
         await tui.send("/quit")
         await tui.question("Quit while work runs?")
-        await tui.press("y")
+        await tui.press("y", "enter")
         await tui.until(lambda: tui.app.return_code == 0)
 
 

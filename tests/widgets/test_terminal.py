@@ -38,6 +38,8 @@ def test_the_demo_runs_and_its_parting_command_brings_it_back(program, open_term
     [folder] = program.root.glob("buddy-demo-*")
     assert (folder / "INDEX.md").exists() and (folder / "old-notes.log").exists()
     terminal.type("y")
+    terminal.see("Enter to confirm")
+    terminal.type(ENTER)
     terminal.see("That was your decision")
     terminal.until(lambda: "Working" not in terminal.text)
     terminal.type("\x04")

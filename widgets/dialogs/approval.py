@@ -47,7 +47,7 @@ class ApprovalDialog(Docked[Reply], Question[Reply]):
 
     def key_hint(self) -> str:
         key = self.main.keymap.label("sessions")
-        return tr("Press a letter, or digit and Enter · Esc rejects · {key} decides later", key=key)
+        return tr("Press a letter or digit, then Enter · Esc rejects · {key} decides later", key=key)
 
     def action_back_out(self) -> None:
         self.answer("reject")
@@ -81,11 +81,11 @@ def _answers(asked: ApprovalAsked) -> list[Answer[Reply]]:
         Answer("f", tr("Say why"), "explain"),
     ]
     if asked.rules:
-        answers.append(Answer("a", tr("Always"), "always", patience=3))
+        answers.append(Answer("a", tr("Always"), "always"))
     if asked.command:
         answers.append(Answer("e", tr("Edit"), "edit"))
     if asked.offers_auto:
-        answers.append(Answer("s", tr("Sandbox"), "auto", needs_enter=True))
+        answers.append(Answer("s", tr("Sandbox"), "auto"))
     return answers
 
 

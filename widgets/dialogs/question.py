@@ -1,4 +1,4 @@
-"""A question that one key answers, and that typing never does."""
+"""A question that Enter answers, and that typing never does."""
 
 import asyncio
 import unicodedata
@@ -21,9 +21,8 @@ from .base import Dialog
 
 T = TypeVar("T")
 
-# How long the keyboard must be still: before an unprompted question takes an answer, after text was typed at a
-# question, and before a letter counts as an answer rather than as the start of a word.
-GUARD_SECONDS, SENTENCE_SECONDS, LETTER_SECONDS = 0.5, 1.0, 0.75
+# How long the keyboard must be still: before an unprompted question takes an answer, and after text was typed at one.
+GUARD_SECONDS, SENTENCE_SECONDS = 0.5, 1.0
 TYPING_SECONDS = 1.5
 _ROWS_AROUND_BODY = 6
 _KEPT_SHOWN = 24
@@ -34,10 +33,6 @@ class Answer(NamedTuple, Generic[T]):
     """Empty if it has only its digit."""
     label: str
     value: T
-    needs_enter: bool = False
-    """Its letter only selects, as a digit does."""
-    patience: int = 1
-    """How many times as long as usual its letter waits for the rest of a word."""
 
 
 class Choice(Static, can_focus=True):
@@ -47,12 +42,10 @@ class Choice(Static, can_focus=True):
         text = f" {number} {answer.label} " + (f"({answer.letter}) " if answer.letter else "")
         super().__init__(text, id=f"choice-{answer.letter or number}", markup=False)
         self.keys, self.cells = (answer.letter, str(number)), cell_len(text)
-        self.selecting_keys = self.keys if answer.needs_enter else self.keys[1:]
-        self.patience = answer.patience
 
 
 class Question(Dialog[T]):
-    """A letter answers. A digit only selects, and Enter confirms, since input methods let digits through alone.
+    """A letter or a digit selects an answer, and Enter confirms it, since either key may be the start of a sentence.
 
     Text goes to the composer, along with the key that started it, and clears the selection, which starts on `n`.
     A question that comes unprompted is `guarded`: it takes no answer until the keyboard has been still for a moment."""
@@ -70,8 +63,6 @@ class Question(Dialog[T]):
         self._held, self._held_at = "", 0.0
         """Keys of answers, which may yet turn out to start a sentence."""
         self._timer: Worker[None] | None = None
-        self._due: Choice | None = None
-        """Its letter was pressed, and answers unless more is typed."""
 
     def controls(self) -> ComposeResult:
         yield self._row
@@ -97,26 +88,22 @@ class Question(Dialog[T]):
         self.body.styles.max_height = max(self.size.height - taken, 1)
         self._update_hint()
 
-    def _once_still(self, seconds: float, then: Callable[[], None]) -> None:
-        """Call `then` when the keyboard has been still that long from now on, in place of whatever was to be called."""
+    def _lift_guard_after(self, seconds: float) -> None:
+        """Take answers again once the keyboard has been still that long, counting from now."""
 
         async def wait() -> None:
             remaining = seconds
             while remaining > 0:
                 await asyncio.sleep(remaining)
                 remaining = seconds - self.main.seconds_since_key
-            then()
+            self._set_guard(False)
 
         self._stop_timer()
         self._timer = self.run_worker(wait)
 
     def _stop_timer(self) -> None:
-        self._due = None
         if self._timer:
             self._timer.cancel()
-
-    def _lift_guard_after(self, seconds: float) -> None:
-        self._once_still(seconds, lambda: self._set_guard(False))
 
     def _set_guard(self, guarded: bool) -> None:
         self._guarded = guarded
@@ -127,13 +114,11 @@ class Question(Dialog[T]):
     @property
     def _confirming(self) -> bool:
         key = unicodedata.normalize("NFKC", self._held[-1:]).lower()
-        return bool(key) and isinstance(self.focused, Choice) and key in self.focused.selecting_keys
+        return bool(key) and isinstance(self.focused, Choice) and key in self.focused.keys
 
     def _update_hint(self) -> None:
         if self._guarded:
             self.hint(tr("Waiting for the keyboard to be still…"))
-        elif self._due:
-            self.hint(tr("Answering in a moment · Enter answers now · Backspace cancels"), "$warning")
         elif self._confirming:
             self.hint(tr("Press Enter to confirm this answer."), "$warning")
         elif warning := self.warning():
@@ -145,7 +130,7 @@ class Question(Dialog[T]):
         return tr("There is more than fits: ↑↓ scroll through it.") if self.body.overflows else ""
 
     def key_hint(self) -> str:
-        return tr("Press a letter, or a digit and Enter · Esc goes back")
+        return tr("Press a letter or digit, then Enter · Esc goes back")
 
     async def on_key(self, event: events.Key) -> None:
         event.stop()
@@ -177,7 +162,7 @@ class Question(Dialog[T]):
     def _take_character(self, character: str, when: float) -> None:
         key = unicodedata.normalize("NFKC", character).lower()
         choice = next((choice for choice in self._values if key in choice.keys), None)
-        is_word = self._due not in (None, choice) or (self._held and when - self._held_at < GUARD_SECONDS)
+        is_word = self._held and when - self._held_at < GUARD_SECONDS
         if choice is None or self._typing or is_word:
             self.main.composer.write(self._release() + character)
             self._keep_typing()
@@ -186,9 +171,6 @@ class Question(Dialog[T]):
         if not self._guarded:
             self._stop_timer()
             self.set_focus(choice)
-            if key not in choice.selecting_keys:
-                self._once_still(LETTER_SECONDS * choice.patience, lambda: self._choose(choice))
-                self._due = choice
             self._update_hint()
 
     def on_paste(self, event: events.Paste) -> None:
