@@ -25,7 +25,8 @@ async def _preview(call: Call, arguments: GetCurrentTime) -> Preview:
 
 
 async def _run(call: Call, arguments: GetCurrentTime) -> str:
-    zone = await asyncio.to_thread(_zone, arguments.timezone) if arguments.timezone else None
+    name = arguments.timezone or call.session.options.timezone
+    zone = await asyncio.to_thread(_zone, name) if name else None
     now = datetime.now(zone) if zone else datetime.now().astimezone()
     return f"{now.isoformat(timespec='seconds')} ({now:%A})"
 

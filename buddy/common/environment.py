@@ -1,8 +1,9 @@
 """The environment that a child process gets."""
 
 import os
+import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from buddy.text.secrets import redact
@@ -19,6 +20,13 @@ NOBODY_AT_THE_KEYBOARD = {
 
 _KEYS = {"OPENAI_API_KEY", "DEEPSEEK_API_KEY", "E2B_API_KEY"}
 _withheld: set[str] = set()
+_SECRET_NAME = re.compile(
+    r"SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|CONNECTION_?STRING|WEBHOOK|(API|ACCESS|PRIVATE|ACCOUNT)_?KEY"
+    r"|TOKEN(?![A-Z])|_(KEY|PASS|PWD|PAT|AUTH|COOKIE|DSN|SK)$",
+    re.IGNORECASE,
+)
+_NAMES_A_PLACE = re.compile(r"_(FILE|PATH|DIR)$", re.IGNORECASE)
+_URL_WITH_PASSWORD = re.compile(r"://[^/:@\s]*:[^/@\s]+@")
 
 
 def withhold(name: str) -> None:
@@ -26,10 +34,33 @@ def withhold(name: str) -> None:
     _withheld.add(name.upper())
 
 
-def users_environment(environ: Mapping[str, str]) -> dict[str, str]:
-    """The user's own environment: without Buddy's keys, under any name, and without its virtualenv."""
-    private = _KEYS | _withheld
-    kept = {name: value for name, value in environ.items() if name.upper() not in private and redact(value) == value}
+def has_password(url: str) -> bool:
+    return bool(_URL_WITH_PASSWORD.search(url))
+
+
+def secret_variables(environ: Mapping[str, str], passed: Collection[str] = ()) -> list[str]:
+    """Return the names of the variables that hold a secret, apart from Buddy's own keys and those that are `passed`."""
+    skipped = _KEYS | {name.upper() for name in passed}
+    return sorted(name for name, value in environ.items() if name.upper() not in skipped and _is_secret(name, value))
+
+
+def _is_secret(name: str, value: str) -> bool:
+    if name.upper() in _withheld or redact(value) != value:
+        return True
+    if name.upper().endswith("_PROXY"):  # without it, no command could reach the network
+        return False
+    return has_password(value) or bool(value and _SECRET_NAME.search(name) and not _NAMES_A_PLACE.search(name))
+
+
+def withheld_variables(environ: Mapping[str, str], passed: Collection[str] = ()) -> set[str]:
+    """Return the names of all the variables that a child does not get."""
+    return {*secret_variables(environ, passed), *(name for name in environ if name.upper() in _KEYS)}
+
+
+def users_environment(environ: Mapping[str, str], passed: Collection[str] = ()) -> dict[str, str]:
+    """Return the user's own environment: without Buddy's keys and virtualenv, or any secret that is not `passed`."""
+    withheld = withheld_variables(environ, passed)
+    kept = {name: value for name, value in environ.items() if name not in withheld}
     if sys.prefix != sys.base_prefix:
         own = Path(sys.prefix).resolve()
         if "VIRTUAL_ENV" in kept and Path(kept["VIRTUAL_ENV"]).resolve() == own:

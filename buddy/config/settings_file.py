@@ -13,6 +13,7 @@ from buddy.common.coerce import mapping
 from buddy.common.errors import BuddyError, UsageError
 from buddy.config.home import write_private
 from buddy.config.yaml_file import YamlFile, yaml_text
+from buddy.text.decoding import OF_SETTINGS, UTF_8, detect
 from buddy.text.i18n import tr
 
 _DEFAULT_PLUGIN = "openai"
@@ -21,7 +22,8 @@ _DEFAULT_PLUGIN = "openai"
 def rewrite_row(path: Path, row: str, plugin: str | None, options: dict[str, str | None]) -> None:
     """Set these options; None takes one out. If the row ran another plugin than `plugin`, it starts afresh."""
     try:
-        text = yaml_text(path) if path.exists() else ""
+        data, text = (path.read_bytes(), yaml_text(path)) if path.exists() else (b"", "")
+        encoding, newline = detect(data, among=OF_SETTINGS) or UTF_8, "\r\n" if b"\r" in data else "\n"
         before = YamlFile.parse(text, str(path)).data
         kept = mapping(before.get(row))
         if plugin not in (None, kept.get("plugin", _DEFAULT_PLUGIN)):
@@ -29,8 +31,8 @@ def rewrite_row(path: Path, row: str, plugin: str | None, options: dict[str, str
         wanted = {name: value for name, value in (kept | options).items() if value is not None or name not in options}
         text += "" if text.endswith("\n") or not text else "\n"
         for attempt in (_edited(text, row, options), _replaced(text, row, wanted)):
-            if _means(attempt, before | {row: wanted}):
-                write_private(path, attempt)
+            if encoding.keeps(data) and _means(attempt, before | {row: wanted}):
+                write_private(path, encoding.encode(attempt.replace("\n", newline)))
                 return
     except OSError as error:
         raise BuddyError(tr("Cannot save {name}: {reason}.", name=path, reason=error.strerror)) from None

@@ -12,6 +12,7 @@ from buddy.events.base import Event
 from buddy.events.calls import ApprovalAsked, ToolCall, ToolResult
 from buddy.events.conversation import Compacted, Retry
 from buddy.events.sessions import Notice, StatusChanged, TurnEnd
+from buddy.frontends.streamed_text import StreamRedactor
 from buddy.service.client import Client
 from buddy.service.launch import Launch
 from buddy.service.sessions import SessionService
@@ -35,7 +36,7 @@ def answer(text: str) -> None:
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, ensure_ascii=False), flush=True)
+    print(redact(json.dumps(value, ensure_ascii=False)), flush=True)
 
 
 @contextlib.asynccontextmanager
@@ -62,6 +63,7 @@ class Console:
         self._service, self._session, self._as_json, self._quiet = service, session, as_json, quiet
         self._titles = service.snapshot(session).calls
         self._unwritable = False
+        self._redactor = StreamRedactor()
         self._stopping: asyncio.Task[None] | None = None
         service.listen(self._hear)
 
@@ -95,7 +97,8 @@ class Console:
     def _print(self, event: Event) -> None:
         if self._as_json:
             if event.session == self._session and not isinstance(event, StatusChanged):
-                print_json({key: value for key, value in event.to_json().items() if key != "carried"})
+                for shown in self._redactor.pass_on(event):
+                    print_json({key: value for key, value in shown.to_json().items() if key != "carried"})
         elif not self._quiet and (line := self.progress(event)):
             tell("  " * (event.session != self._session) + line)
 

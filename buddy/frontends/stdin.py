@@ -3,7 +3,6 @@
 import asyncio
 import os
 import sys
-import threading
 
 from buddy.common.errors import UsageError
 from buddy.frontends.console import tell
@@ -11,37 +10,29 @@ from buddy.text.decoding import decode
 from buddy.text.i18n import tr
 from buddy.toolkit.functions import call_function
 
-_PATIENCE = 3
+_SILENT_SECONDS = 3
 
 
 async def with_piped_input(text: str) -> str:
-    """`text` and then whatever is piped in. For "-", only the latter, however long it takes to come."""
+    """Return `text` and then whatever is piped in, however long that takes to come. For "-", only the latter."""
     if text == "-":
-        text = await _read(patience=None)
+        text = await _read(expected=True)
     elif sys.stdin is not None and not sys.stdin.isatty():
-        text = "\n\n".join(filter(None, [text, await _read(_PATIENCE)]))
+        text = "\n\n".join(filter(None, [text, await _read(expected=False)]))
     if not text.strip():
         raise UsageError(tr("The message is empty. Give some text, or pipe it in."))
     return text
 
 
-async def _read(patience: float | None) -> str:
-    spoke = threading.Event()
-
+async def _read(*, expected: bool) -> str:
     def read_all() -> bytes:
         # Unbuffered: a daemon thread that holds stdin's buffer would crash the interpreter's exit.
-        chunks = []
-        while chunk := os.read(0, 1 << 16):
-            spoke.set()
-            chunks.append(chunk)
-        return b"".join(chunks)
+        return b"".join(iter(lambda: os.read(0, 1 << 16), b""))
 
     reading = asyncio.ensure_future(call_function(read_all))
-    await asyncio.wait([reading], timeout=patience)
-    if not reading.done() and not spoke.is_set():
-        reading.cancel()
-        tell(tr("Nothing came on stdin for {seconds} s, so it was skipped. Use `-p -` to wait.", seconds=patience))
-        return ""
+    await asyncio.wait([reading], timeout=_SILENT_SECONDS)
+    if not (reading.done() or expected):
+        tell(tr("Waiting for the piped input to end. If there is none, add `</dev/null` to the command."))
     try:
         text = await asyncio.to_thread(decode_piped, await reading)
     except OSError:  # closed, or open only for writing, as under nohup

@@ -28,7 +28,7 @@ class PathSet(Protocol):
 
 @dataclass(frozen=True)
 class Spawn:
-    """How to start a process. It gets the user's environment, less Buddy's keys and virtualenv, and no pager."""
+    """How to start a process. It gets the user's environment, less its secrets and Buddy's virtualenv, and no pager."""
 
     command: str | Sequence[str]
     """A line for the host's shell, or a program and its arguments."""
@@ -125,6 +125,10 @@ class Host(ABC):
     async def sandbox_limits(self, confined: bool) -> str:
         """For the model: what a process that is spawned with this `confined` may do. Empty if it is not limited."""
         return ""
+
+    async def secret_variables(self) -> list[str]:
+        """Return the names of the user's environment variables that are kept from processes."""
+        return []
 
     async def walk(self, folder: PurePath) -> AsyncIterator[Entry]:
         """Everything under a folder, in a stable order, never following links.

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from buddy.common.errors import UsageError, require_extra
-from buddy.config.options import Options
 from buddy.config.workspace_config import WORKSPACE_CONFIG
 from buddy.host.base import HOST
+from buddy.host.options import HostOptions
 from buddy.host.remote.host import RemoteFolder, RemoteHost
 from buddy.host.remote.link import Channel, worker_command
 from buddy.kernel.context import Context
@@ -33,7 +33,7 @@ _CLOSING_SECONDS = 2
 log = logging.getLogger(__name__)
 
 
-class Config(Options):
+class Config(HostOptions):
     template: str = Field("base", description="The sandbox template. It needs Python 3.7 or later.")
     workspace: RemoteFolder = Field("/home/user/workspace", description="The folder to work in, made if missing.")
 
@@ -55,7 +55,7 @@ class E2bHost(RemoteHost):
 
     def __init__(self, config: Config, key: str, tag: str) -> None:
         """`tag` finds the same sandbox again in a later run."""
-        super().__init__("E2B", config.workspace)
+        super().__init__("E2B", config.workspace, config.pass_env)
         self._template, self._key, self._metadata = config.template, key, {"buddy": tag}
 
     async def start_worker(self) -> Channel:

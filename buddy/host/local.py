@@ -11,14 +11,14 @@ from pathlib import PurePath
 from pydantic import Field
 
 from buddy.common import system
-from buddy.common.environment import NOBODY_AT_THE_KEYBOARD, users_environment
+from buddy.common.environment import NOBODY_AT_THE_KEYBOARD, secret_variables, users_environment
 from buddy.common.programs import NOT_IN_CURRENT_FOLDER, check_arguments, find_program, located
 from buddy.common.tasks import uninterrupted
 from buddy.common.watchdog import Cleanup
-from buddy.config.options import Options
 from buddy.config.workspace_config import WORKSPACE_CONFIG, WorkspaceConfig
 from buddy.host import disk
 from buddy.host.base import HOST, Entry, Host, Process, Spawn
+from buddy.host.options import HostOptions
 from buddy.host.process import LocalProcess
 from buddy.host.sandbox import Sandbox
 from buddy.kernel.context import Context
@@ -28,7 +28,7 @@ inject = [WORKSPACE_CONFIG]
 provides = [HOST]
 
 
-class Config(Options):
+class Config(HostOptions):
     confine: bool = Field(False, description="Run every command in the sandbox, in every mode.")
     writable: list[str] = Field([], description="Paths besides the workspace that a confined command may write to.")
 
@@ -85,6 +85,9 @@ class LocalHost(Host):
             return ""
         return await asyncio.to_thread(lambda: self._sandbox.limits)
 
+    async def secret_variables(self) -> list[str]:
+        return secret_variables(self._workspace_config.environ, self._config.pass_env)
+
     async def spawn(self, spawn: Spawn) -> Process:
         starting = asyncio.create_task(self._start(spawn))
         try:
@@ -125,7 +128,7 @@ class LocalHost(Host):
         return process
 
     def _environment(self) -> dict[str, str]:
-        return users_environment(self._workspace_config.environ)
+        return users_environment(self._workspace_config.environ, self._config.pass_env)
 
     def _arguments(self, command: str | Sequence[str], folder: PurePath, env: dict[str, str]) -> list[str]:
         if "\0" in "".join(command):

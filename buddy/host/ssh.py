@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, cast
 from pydantic import Field, field_validator
 
 from buddy.common.errors import require_extra
-from buddy.config.options import Options
 from buddy.config.workspace_config import WORKSPACE_CONFIG
 from buddy.host.base import HOST
+from buddy.host.options import HostOptions
 from buddy.host.remote.host import RemoteFolder, RemoteHost
 from buddy.host.remote.link import Channel, worker_command
 from buddy.kernel.context import Context
@@ -26,7 +26,7 @@ provides = [HOST]
 _ADDRESS = re.compile(r"(?:(?P<user>\S+)@)?(?:\[(?P<ipv6>[\w:.%]+)\]|(?P<name>\w[\w.-]*))(?::(?P<port>\d{1,5}))?")
 
 
-class Config(Options):
+class Config(HostOptions):
     address: str = Field(description="`[user@]host[:port]`. The host may be a name from `~/.ssh/config`.")
     workspace: RemoteFolder = Field(description="The folder to work in, as a full path on that machine.")
     identity_file: Path | None = Field(None, description="A private key. Unset, your agent and usual keys are tried.")
@@ -51,7 +51,7 @@ def apply(ctx: Context, config: Config) -> None:
 class SshHost(RemoteHost):
     def __init__(self, config: Config, folder: Path) -> None:
         """Relative paths of key files start from `folder`."""
-        super().__init__(config.address, config.workspace)
+        super().__init__(config.address, config.workspace, config.pass_env)
         self._config, self._folder = config, folder
 
     async def start_worker(self) -> Channel:

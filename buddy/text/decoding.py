@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
-# The more encodings chardet has to choose from, the more often it is wrong about a short text. Code pages 1251
-# and 1256 are left out since nearly any bytes fit them, so UTF-8 with one damaged character would be read as those.
+# The more encodings chardet has to choose from, the more often it is wrong about a short text. It never takes
+# damaged UTF-8 for UTF-8, which is only the answer when nothing fits. So cp1256, which all bytes fit, stays out.
 _USUAL = (
     *(*_UNICODE, "gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"),
-    *("cp874", "cp1250", "cp1252", "cp1253", "cp1254", "cp1255", "cp1257"),
+    *("cp874", "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1257"),
 )
-_OF_SETTINGS = (*_UNICODE, "gb18030")
+OF_SETTINGS = (*_UNICODE, "gb18030")
 _LOW_CONFIDENCE = 0.2
 _ASCII = bytes(range(0x80))
 _LEAD_IN = 16
@@ -37,6 +37,16 @@ class Encoding:
     def decode(self, data: bytes) -> str:
         """Without the mark, with line endings as they are, and with U+FFFD for bytes that make no sense."""
         return data.removeprefix(self.mark).decode(self.name, "replace")
+
+    def encode(self, text: str) -> bytes:
+        """Return the text's bytes, with the mark. Raises UnicodeError for a character that cannot be stored."""
+        return self.mark + text.encode(self.name)
+
+    def keeps(self, data: bytes) -> bool:
+        """Tell whether decoding and encoding again gives the same bytes. If so, a wrong guess does no harm to them."""
+        with contextlib.suppress(UnicodeError):
+            return self.encode(self.decode(data)) == data
+        return False
 
 
 UTF_8 = Encoding("utf-8")
@@ -82,7 +92,7 @@ def decode_text(data: bytes, *, cut: bool = False, among: Sequence[str] = _USUAL
 
 def decode_settings(data: bytes) -> str:
     """Settings hold too few words to tell all the usual encodings apart, so they are Unicode or GBK."""
-    return decode_text(data, among=_OF_SETTINGS)
+    return decode_text(data, among=OF_SETTINGS)
 
 
 def ends_lines_in_cr(text: str) -> bool:

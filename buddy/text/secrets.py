@@ -18,3 +18,11 @@ def redact(text: str) -> str:
     for secret in _secrets:
         text = text.replace(secret, REDACTED)
     return text
+
+
+def redact_start(text: str) -> tuple[str, str]:
+    """Redact text that will go on. Return what is safe to show, and an end that may be the start of a key."""
+    text = redact(text)
+    starts = range(max(len(text) - len(_secrets[0]), 0), len(text)) if _secrets else ()
+    cut = next((start for start in starts if any(key.startswith(text[start:]) for key in _secrets)), len(text))
+    return text[:cut], text[cut:]

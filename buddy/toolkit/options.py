@@ -34,6 +34,8 @@ class RunOptions:
     """Takes the place of Buddy's own; plugins' sections still follow it."""
     tools: Sequence[str] | None = None
     """The only tools on offer; None means all."""
+    timezone: str | None = None
+    """The IANA zone in which the model is told the date; None means this computer's."""
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "RunOptions":

@@ -23,15 +23,18 @@ from buddy.toolkit.gate import APPROVER
 from buddy.toolkit.slips import mended
 from buddy.toolkit.tool import TOOLS
 from buddy.workflow.checks import groups
-from buddy.workflow.quoting import Unquotable
+from buddy.workflow.quoting import InsideCode, Unquotable
 from buddy.workflow.runs import how_to_resume
 from buddy.workflow.session_tree import tools_started
 from buddy.workflow.step import Step
-from buddy.workflow.templates import MissingKey, fill, fill_command, fill_text, json_object
+from buddy.workflow.templates import MissingKey, fill, fill_code, fill_text, json_object
 
 _RETRY_WAIT = 0.5
 _RULE_SECONDS = 10
-_TAKE_COMMANDS = ("shell", "terminal")
+_CODE_ARGUMENTS = {"shell": "command", "terminal": "command", "run_code": "code", "script": "code"}
+_SAFE_FORMS = """\
+  bash -c 'echo "$1"' _ "{{input}}"
+  subprocess.run(["echo", "{{input}}"])"""
 
 _SYSTEM = "You are one step of a workflow. Reply with your result alone, in the language of the input."
 _FIELDS = "Reply with one JSON object and nothing else. Its keys:"
@@ -74,6 +77,12 @@ class StepRunner:
             return StepResult(
                 tr("There is no {key}: the field is not JSON with that key.", key=missing), "bad_arguments"
             )
+        except InsideCode:
+            advice = tr(
+                "Nothing ran, since a field stands inside code, where only a plain word or number is safe. "
+                "Pass it as an argument, or in a Python string that is not run:"
+            )
+            return StepResult(f"{advice}\n{_SAFE_FORMS}", "bad_arguments")
         except Unquotable:
             advice = tr(
                 "Nothing ran, since the shell could take a field for code where it stands in this command. "
@@ -161,11 +170,13 @@ class StepRunner:
     async def _call_tool(self) -> StepResult:
         session, name = self.session, self.step.tool or ""
         template, tool = self.step.arguments, session.items(TOOLS).get(name)
-        if tool and name in _TAKE_COMMANDS:  # the pipeline would take `cmd` for `command`, once it was filled as text
+        key = _CODE_ARGUMENTS.get(name, "")
+        if tool and key:  # the pipeline would take `cmd` for `command`, once it was filled as text
             template = mended(tool.schema, template)
         arguments = fill(template, self.state)
-        if name in _TAKE_COMMANDS and isinstance(command := template.get("command"), str):
-            arguments["command"] = await asyncio.to_thread(fill_command, command, self.state, session.get(HOST).shell)
+        if key and isinstance(code := template.get(key), str):
+            language = "python" if key == "code" else session.get(HOST).shell
+            arguments[key] = await asyncio.to_thread(fill_code, code, self.state, language)
         async with session.step():
             result = await session.call(self.key, name, arguments)
             if result.error == "timeout" and tool and tool.risk == "read":

@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from buddy.workflow.quoting import for_bash, for_powershell
+from buddy.workflow.quoting import for_bash, for_powershell, for_python
 
 _REFERENCE = re.compile(r"\{\{\s*([\w-]+(?:\.[\w-]+)*)\s*\}\}")
+_QUOTING = {"bash": for_bash, "powershell": for_powershell, "python": for_python}
 
 
 class MissingKey(Exception):
@@ -40,13 +41,13 @@ def fill(template: Any, state: Mapping[str, str]) -> Any:
     return _look_up(alone[1], state) if alone else fill_text(template, state)
 
 
-def fill_command(template: str, state: Mapping[str, str], shell: str) -> str:
-    """Fields are data to the shell, unless one is the whole command. Raises Unquotable, and blocks."""
+def fill_code(template: str, state: Mapping[str, str], language: str) -> str:
+    """Fill in a command or Python code. Fields are data, unless one is all of it. Raises Unquotable, and blocks."""
     pieces = _REFERENCE.split(template)
     if len(pieces) == 1 or _REFERENCE.fullmatch(template.strip()):
         return fill_text(template, state)
     values = [_as_text(_look_up(reference, state)) for reference in pieces[1::2]]
-    return (for_bash if shell == "bash" else for_powershell)(pieces[::2], values)
+    return _QUOTING[language](pieces[::2], values)
 
 
 def json_object(text: str) -> dict[str, Any] | None:

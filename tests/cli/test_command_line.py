@@ -24,10 +24,11 @@ def test_the_answer_alone_goes_to_stdout_and_the_session_can_be_found_exported_a
     assert "(deleted)" in program.run("cost").out
 
 
-def test_a_silent_pipe_is_skipped_with_a_warning(program):
+def test_a_slow_pipe_is_waited_for(program):
     program.script("ok")
-    process = program.start("-p", "go", stdin=subprocess.PIPE)
-    assert process.wait() == 0 and b"-p -" in process.stderr.read()
+    process = program.start("-p", "go", "--json", stdin=subprocess.PIPE)
+    assert b"</dev/null" in process.stderr.readline()
+    assert b"the late report" in process.communicate(b"the late report")[0]
 
 
 @pytest.mark.parametrize(

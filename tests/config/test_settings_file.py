@@ -2,6 +2,7 @@
 
 import pytest
 
+from buddy.common.errors import BuddyError
 from buddy.config.settings_file import rewrite_row
 
 OTHER_ROWS = "\n# Never push\npermissions:\n    deny:\n      - shell(git push *)\n"
@@ -26,3 +27,14 @@ def test_a_file_of_comments_alone_keeps_them(tmp_path):
     path.write_text("# ui: {theme: dark}\n")
     rewrite_row(path, "ui", None, {"language": "zh"})
     assert path.read_text() == "# ui: {theme: dark}\nui:\n  language: zh\n"
+
+
+def test_a_comment_is_never_rewritten_through_a_guess(tmp_path):
+    path = tmp_path / "config.yaml"
+    path.write_bytes(comment := "# Le café\n".encode("cp1252"))
+    with pytest.raises(BuddyError, match="without harm"):
+        rewrite_row(path, "ui", None, {"language": "zh"})
+    assert path.read_bytes() == comment
+    path.write_bytes(comment := "# 公司的配置\r\n".encode("gbk"))
+    rewrite_row(path, "ui", None, {"language": "zh"})
+    assert path.read_bytes().startswith(comment + b"ui:")

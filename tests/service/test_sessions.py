@@ -6,6 +6,7 @@ import pytest
 
 from buddy.common.errors import BuddyError, UsageError
 from buddy.events.calls import ApprovalDecided
+from buddy.model.base import Reply
 from buddy.service.client import Client, CommandUi
 from buddy.service.snapshot import StatusUpdate
 from buddy.store.base import SessionBusy
@@ -217,12 +218,17 @@ async def test_opening_a_session_that_is_closing_waits_and_opens_it_afresh(progr
 
 @pytest.mark.parametrize(
     ("earlier", "setting", "reopened"),
-    [("plan", "default", "plan"), ("careful", "auto", "careful"), ("careful", "plan", "plan"), ("full", "auto", "auto")],
+    [
+        ("plan", "default", "plan"),
+        ("careful", "auto", "careful"),
+        ("careful", "plan", "plan"),
+        ("full", "auto", "auto"),
+    ],
 )
 async def test_a_reopened_session_keeps_only_a_strict_mode(rig, earlier, setting, reopened):
     rig.configure(permissions={"mode": setting})
     await rig.start(mode=earlier)
-    await rig.turn(say("the plan"))
+    await rig.turn(Reply("the plan"))
     assert (await rig.restart()).options.mode == reopened
     await rig.session.set_options(mode="default")
     assert (await rig.restart()).options.mode == setting

@@ -21,6 +21,7 @@ SAMPLES = {
     "euc_jp": "これは日本語のテキストです",
     "euc_kr": "안녕하세요 반갑습니다",
     "cp1250": "Zażółć gęślą jaźń",
+    "cp1251": "Имя;Сумма\nИванов Пётр;1200\nСмирнова Анна;3400\n",
     "cp1252": "Größe der Datei",
 }
 
@@ -52,7 +53,6 @@ def test_utf8_does_not_load_the_detector():
 def test_only_a_weak_guess_is_doubtful():
     assert not detect(CHINESE.encode("gbk")).doubtful and not detect(b"").doubtful
     assert detect("£5".encode("cp1252")).doubtful
-    assert detect("Отчёт за март готов, проверьте его до пятницы.".encode("cp1251")).doubtful
 
 
 @given(st.binary())

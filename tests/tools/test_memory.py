@@ -45,7 +45,18 @@ async def test_notes_that_the_user_wrote_are_listed_and_removed(rig, encoding):
         await rig.command("/memory remove 5")
     await rig.command("/memory remove 1 3")
     kept = f"# 我的笔记\n\n金额保留两位小数\n\n## D:\\别处\n- 不在这里\n## {rig.work}\n- 再看合同\n"
-    assert (rig.home / "memory.md").read_text("utf-8") == kept
+    assert (rig.home / "memory.md").read_bytes() == kept.replace("\n", "\r\n").encode(encoding)
+
+
+async def test_notes_in_a_western_code_page_keep_their_bytes(rig):
+    old = "- Invoices go to Renée at the Genève office\n".encode("cp1252")
+    (rig.home / "memory.md").write_bytes(old)
+    await rig.start()
+    await rig.command("/remember Use € at the café")
+    with pytest.raises(BuddyError, match="as UTF-8"):
+        await rig.command("/remember 用中文")
+    assert (rig.home / "memory.md").read_bytes() == old + "- Use € at the café\n".encode("cp1252")
+    assert "Genève" in await later_session(rig)
 
 
 async def test_a_new_note_only_adds_to_the_end_of_the_request(rig):

@@ -176,3 +176,16 @@ async def test_only_a_patient_wait_gives_the_running_time(full, monkeypatch):
     await full.use("shell", command="sleep 300", background=True)
     assert (await full.use("job", id=1)).content.endswith("[Job 1 is running.]")
     assert re.search(r"is running, after \d+ s", (await full.use("job", id=1, wait=0.01)).content)
+
+
+async def test_secret_variables_are_withheld_and_named_unless_the_settings_pass_them(rig, monkeypatch):
+    secret = ["AWS_SECRET_ACCESS_KEY", "GITHUB_TOKEN", "MYSQL_PWD", "stripe_key"]
+    plain = ["NPM_TOKEN", "SSH_AUTH_SOCK", "TOKENIZERS_PARALLELISM", "GIT_CONFIG_KEY_0", "VAULT_TOKEN_FILE"]
+    for name in [*secret, *plain]:
+        monkeypatch.setenv(name, "hush" if name in secret else "shown")
+    monkeypatch.setenv("DATABASE_URL", "postgres://me:hush@db/x")
+    rig.configure(host={"pass_env": ["NPM_TOKEN"]})
+    await rig.start(mode="full")
+    printed = (await rig.use("shell", command="env | grep -E 'hush|shown'")).content
+    assert sorted(printed.split()) == sorted(f"{name}=shown" for name in plain)
+    assert "GITHUB_TOKEN" not in rig.sent(0) and all(name in rig.sent() for name in secret)

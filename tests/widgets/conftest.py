@@ -9,7 +9,6 @@ from buddy.cli.launching import prepare
 from buddy.cli.parser import build_parser
 from buddy.model.base import MODELS
 from buddy.widgets.app import BuddyApp
-from buddy.widgets.dialogs import question
 from buddy.widgets.dialogs.question import Question
 from tests.support.folders import Folders
 

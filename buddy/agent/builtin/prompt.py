@@ -1,6 +1,8 @@
 """The `agent` plugin: the system prompt, and the reminders that keep changing facts out of it."""
 
-import time
+import contextlib
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
@@ -28,6 +30,10 @@ way to the same end.
 
 _PLAN_MODE = "Plan mode is on: you may only read. Explore, then propose a plan for the user to approve."
 _PLAN_MODE_OVER = "Plan mode is off: you may make changes."
+_WITHHELD = (
+    "Commands do not get these environment variables, which hold secrets: {names}. "
+    "If one is needed, ask the user to list it under host.pass_env in Buddy's settings."
+)
 
 
 class Config(Options):
@@ -39,18 +45,29 @@ def apply(ctx: PluginContext, config: Config) -> None:
 
     async def remind(session: Session) -> None:
         if session.state.steps == 0 or "place" not in session.state.reminded:
-            await session.remind("place", await _describe(host))
+            await session.remind("place", await _describe(host, session.options.timezone))
         if session.options.mode == "plan":
             await session.remind("mode", _PLAN_MODE)
         elif "mode" in session.state.reminded:
             await session.remind("mode", _PLAN_MODE_OVER)
+        if _has_run_a_command(session):
+            with contextlib.suppress(OSError):  # the host's connection is lost
+                if names := await host.secret_variables():
+                    await session.remind("secrets", _WITHHELD.format(names=", ".join(names)))
 
     ctx.prompt(config.system_prompt, IDENTITY)
     ctx.on(hooks.BEFORE_STEP, remind)
 
 
-async def _describe(host: Host) -> str:
-    facts = f"Today is {time.strftime('%A %Y-%m-%d')}. Folder: {host.workspace} ({host.system}, {host.shell})."
+def _has_run_a_command(session: Session) -> bool:
+    """Tell whether the last step started a process. Until one does, the model need not know the secrets' names."""
+    started = {call.called.name for call in session.state.calls.values() if call.called and call.started}
+    return bool(started) and any(tool.risk == "execute" for name, tool in session.tools.items() if name in started)
+
+
+async def _describe(host: Host, zone: str | None) -> str:
+    today = f"{datetime.now(ZoneInfo(zone)):%A %Y-%m-%d} in {zone}" if zone else f"{datetime.now():%A %Y-%m-%d}"
+    facts = f"Today is {today}. Folder: {host.workspace} ({host.system}, {host.shell})."
     try:
         head = (await host.read(host.workspace / ".git" / "HEAD", limit=200)).decode(errors="replace").strip()
     except OSError:

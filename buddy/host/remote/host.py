@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
-from buddy.common.environment import NOBODY_AT_THE_KEYBOARD
+from buddy.common.environment import NOBODY_AT_THE_KEYBOARD, secret_variables, withheld_variables
 from buddy.host.base import Entry, Host, Process, Spawn
 from buddy.host.remote.link import Channel, Link, worker_program
 from buddy.text.i18n import tr
@@ -20,7 +20,6 @@ _SLOW_FAILURE_SECONDS = 5
 _PIECE = 2 << 20
 _GREETING_SECONDS = 60
 _KILL_SECONDS = 5
-_WITHOUT_KEYS = dict.fromkeys(["OPENAI_API_KEY", "DEEPSEEK_API_KEY", "E2B_API_KEY"])
 _IN_A_TERMINAL = {"TERM": "xterm-256color", "PAGER": "cat", "GIT_PAGER": "cat"}
 
 
@@ -38,8 +37,9 @@ class RemoteHost(Host):
 
     creates_workspace = False
 
-    def __init__(self, label: str, workspace: str) -> None:
+    def __init__(self, label: str, workspace: str, pass_env: list[str]) -> None:
         self.label, self.workspace = label, PurePosixPath(workspace)
+        self._pass_env = pass_env
         self._link: Link | None = None
         self._connecting = asyncio.Lock()
         self._jobs = itertools.count()
@@ -88,6 +88,9 @@ class RemoteHost(Host):
     async def why_no_sandbox(self) -> str:
         return tr("Commands on {host} cannot be confined.", host=self.label)
 
+    async def secret_variables(self) -> list[str]:
+        return secret_variables(await self._ask("environment"), self._pass_env)
+
     async def spawn(self, spawn: Spawn) -> Process:
         if spawn.confined:
             raise OSError(await self.why_no_sandbox())
@@ -95,7 +98,8 @@ class RemoteHost(Host):
         command = spawn.command if isinstance(spawn.command, str) else list(spawn.command)
         folder = str(spawn.folder or self.workspace)
         manners = _IN_A_TERMINAL if spawn.terminal else NOBODY_AT_THE_KEYBOARD
-        env = {**_WITHOUT_KEYS, **manners, "PWD": folder, **(spawn.env or {})}
+        withheld = withheld_variables(await link.ask("environment"), self._pass_env)
+        env = {**dict.fromkeys(withheld), **manners, "PWD": folder, **(spawn.env or {})}
         process = RemoteProcess(link, job)
         try:
             await link.ask("spawn", job, command, folder, env, spawn.stdin, spawn.stderr, spawn.terminal)

@@ -187,4 +187,8 @@ def _kill_if_marked(environ: str, mark: bytes) -> bool:
     return False
 
 
-OPERATIONS = (spawn, take_output, give_input, wait, kill)
+def environment() -> dict[str, str]:
+    return dict(os.environ)
+
+
+OPERATIONS = (environment, spawn, take_output, give_input, wait, kill)
