@@ -17,6 +17,8 @@ from buddy.events.sessions import EndReason, TurnEnd
 from buddy.text.i18n import tr
 from buddy.toolkit.gate import APPROVER
 from buddy.toolkit.pipeline import OUTCOME_UNKNOWN
+from buddy.toolkit.progress import effects_of, inner_calls
+from buddy.toolkit.tool import TOOLS
 
 log = logging.getLogger(__name__)
 
@@ -115,6 +117,8 @@ async def _close_calls(session: TurnSession, kind: ErrorKind) -> None:
         result = ToolResult(call=call, name=name, content="This call was not started.", error=kind)
         if progress.started:
             result.content = OUTCOME_UNKNOWN if kind == "interrupted" else "Stopped before it finished."
+            reading_tools = {tool.name for tool in session.items(TOOLS).values() if tool.risk == "read"}
+            result.content = f"{result.content} {effects_of(inner_calls(state.calls, call), reading_tools)}".strip()
         elif was_waiting:
             result.content, result.error = "Not started: the user moved on without approving it.", "denied"
         await session.record(result)

@@ -14,7 +14,7 @@ from buddy.common.signals import on_signals
 from buddy.events.base import Event
 from buddy.events.sessions import Notice
 from buddy.frontends.console import tell
-from buddy.queue.autostart import Autostart, autostart
+from buddy.queue.autostart import Autostart, autostart, proxies_left_out
 from buddy.queue.control import open_queue
 from buddy.queue.location import WORKER_VARIABLE, Location, require_queue
 from buddy.service.client import Client
@@ -73,6 +73,10 @@ def _arguments(launch: Launch, flags: Namespace) -> list[str]:
 
 
 def _install(entry: Autostart) -> None:
+    if entry.path.exists():  # a worker that is running would keep its old flags
+        tell(tr("Stopping the installed worker, once its current steps have ended."))
+        for command in entry.stop:
+            _fault_of(command)  # it need not be running
     try:
         entry.path.parent.mkdir(parents=True, exist_ok=True)
         entry.path.write_bytes(entry.content)
@@ -87,6 +91,8 @@ def _install(entry: Autostart) -> None:
     if keys := sorted(name for name in os.environ if name.endswith("_API_KEY")):
         advice = tr("It may not see {names} from this shell. Keep the key in Buddy's settings.", names=", ".join(keys))
         tell(advice)
+    if proxies := ", ".join(proxies_left_out()):
+        tell(tr("It does not get {names}, which holds a password. Set model.proxy in the settings.", names=proxies))
 
 
 def _uninstall(entry: Autostart) -> None:

@@ -10,7 +10,7 @@ from buddy.kernel.keys import Registry
 @dataclass(frozen=True, kw_only=True)
 class Announcement:
     status: Literal["done", "stopped", "failed", "waiting", "expired", "missed"]
-    """How a run ended; or that it waits, that its question expired, or that a schedule's ticks were missed."""
+    """How a run ended; or that it waits, that its question expired, or that work could not start on time."""
     text: str
     """The answer, the reason, or the question. It may hold a model's or a file's words, and is data."""
     title: str

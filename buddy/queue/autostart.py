@@ -10,11 +10,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.sax.saxutils import escape
 
+from buddy.common.environment import has_password
 from buddy.config.home import Home
 
 _NAME = "buddy-worker"
-_CARRIED = ("BUDDY_HOME", "PATH", "LANG", "TZ", "XDG_CONFIG_HOME", "XDG_DATA_HOME")
-"""The variables that the worker gets from the shell. Never a key, since these files are not private."""
+_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
+_CARRIED = (
+    *("BUDDY_HOME", "PATH", "LANG", "TZ", "XDG_CONFIG_HOME", "XDG_DATA_HOME"),
+    *(*_PROXIES, "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS"),
+)
+"""The variables that the worker gets from the shell. Never a key or a password, since these files are not private."""
 _STOP_SECONDS = 300
 
 _UNIT = """\
@@ -68,14 +73,21 @@ class Autostart:
 
 def autostart(arguments: Sequence[str], home: Home, platform: str = sys.platform) -> Autostart:
     """For `buddy` with these arguments."""
-    # -P keeps a file in the worker's folder from being imported in place of a library.
-    command = [sys.executable, "-P", "-m", "buddy", *arguments]
-    environment = {name: os.environ[name] for name in _CARRIED if name in os.environ}
+    environment = {
+        name: value for name, value in os.environ.items() if name.upper() in _CARRIED and not has_password(value)
+    }
     if "BUDDY_HOME" in environment:
         environment["BUDDY_HOME"] = str(home.config)  # it may have been relative
     if platform == "win32":
-        return _windows_task(command, home)
+        return _windows_task(arguments, environment, home)
+    # -P keeps a file in the worker's folder from being imported in place of a library.
+    command = [sys.executable, "-P", "-m", "buddy", *arguments]
     return (_launchd_agent if platform == "darwin" else _systemd_unit)(command, environment)
+
+
+def proxies_left_out() -> list[str]:
+    """Return the names of the proxy variables that the worker does not get, since they hold a password."""
+    return sorted(name for name, value in os.environ.items() if name.upper() in _PROXIES and has_password(value))
 
 
 def _systemd_unit(command: Sequence[str], environment: Mapping[str, str]) -> Autostart:
@@ -107,12 +119,15 @@ def _launchd_agent(command: Sequence[str], environment: Mapping[str, str]) -> Au
     return Autostart(path, plistlib.dumps(agent), start, stop)
 
 
-def _windows_task(command: Sequence[str], home: Home) -> Autostart:
+def _windows_task(arguments: Sequence[str], environment: Mapping[str, str], home: Home) -> Autostart:
+    # A task has the user's PATH and no variables of its own, so Python sets them. The scheduler would expand a %.
+    variables = ascii({name: value for name, value in environment.items() if name != "PATH"}).replace("%", r"\x25")
+    code = f"import os, runpy; os.environ.update({variables}); runpy.run_module('buddy', run_name='__main__')"
     path = home.data / f"{_NAME}.xml"
     task = _TASK.format(
         user=escape("\\".join(filter(None, [os.environ.get("USERDOMAIN"), getpass.getuser()]))),
-        program=escape(str(Path(command[0]).with_name("pythonw.exe"))),  # which opens no window
-        arguments=escape(subprocess.list2cmdline(command[1:])),
+        program=escape(str(Path(sys.executable).with_name("pythonw.exe"))),  # which opens no window
+        arguments=escape(subprocess.list2cmdline(["-P", "-c", code, *arguments])),
     )
     start = [["schtasks", "/Create", "/F", "/TN", _NAME, "/XML", str(path)], ["schtasks", "/Run", "/TN", _NAME]]
     stop = [["schtasks", "/End", "/TN", _NAME], ["schtasks", "/Delete", "/F", "/TN", _NAME]]

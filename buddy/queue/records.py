@@ -1,6 +1,6 @@
 """Runs and schedules as plain data. Light to import."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal
 
@@ -66,6 +66,10 @@ class Schedule:
     """What was missed or skipped at the latest tick."""
     last: Run | None
     """Of the latest tick's runs, the one that most needs attention."""
+
+    def expand(self) -> dict[str, Job]:
+        """Return the jobs of one tick, which are told the date in the schedule's time zone. It blocks."""
+        return replace(self.job, options=self.job.options | {"timezone": self.cron.timezone}).expand()
 
     @property
     def next(self) -> datetime | None:

@@ -14,7 +14,7 @@ from buddy.queue.announcements import CHANNELS, Announcement
 from buddy.queue.queue import Queue
 from buddy.queue.records import Run, RunStatus
 from buddy.service.sessions import SessionService
-from buddy.store.base import SessionBusy
+from buddy.store.base import SessionBusy, StoreUnreachable
 from buddy.text.i18n import tr
 from buddy.text.plain import one_line
 
@@ -56,6 +56,8 @@ class Runner:
         self._report(run)
         try:
             outcome = await self._outcome(run)
+        except (StoreUnreachable, SessionBusy) as error:  # this worker is cut off, which is no fault of the run's
+            outcome = _Outcome("queued", str(error), delay=_RETRY_SECONDS, interrupted=True)
         except Exception as error:
             if not isinstance(error, BuddyError):
                 log.exception("The run %s failed", run.id)
@@ -91,7 +93,12 @@ class Runner:
         try:
             await service.workspaces.catch_up(run.id)  # a long batch keeps its workspace open throughout
             async with service.provided(CHANNELS, Path(job.folder), job.composition) as channels:
-                return replace(await self._drive(run), begun=True, heard=bool(channels))
+                outcome = await self._drive(run)
+            if outcome.status == "done" and not await asyncio.to_thread(os.path.isdir, job.folder):
+                outcome = _Outcome(
+                    "failed", tr("Its folder was moved or deleted while it ran. Check what it has done.")
+                )
+            return replace(outcome, begun=True, heard=bool(channels))
         finally:
             await self._keep_workspace(run)
             await service.close(run.id)

@@ -66,7 +66,7 @@ class Runs:
     def move(
         self, run: Run, status: RunStatus, message: str = "", *, tell: Sequence[Announcement] = (), delay: float = 0
     ) -> bool:
-        """Store `run` under a new status, unless its status or attempt has changed since it was read."""
+        """Store `run` under a new status, unless its status, attempt or worker has changed since it was read."""
         requeued = status == "queued"
         # Once it has ended, its words are the session's to keep, and go when that is deleted.
         job = run.job if requeued or status == "waiting" else replace(run.job, text="", typed="")
@@ -74,10 +74,11 @@ class Runs:
             moved = transaction.run(
                 "UPDATE buddy_queue_runs SET status = :status, message = :message, approvals = :approvals, job = :job,"
                 " attempt = attempt + :more, begun = :begun, interruptions = :interruptions, updated = :now"
-                " WHERE id = :id AND status = :before AND attempt = :attempt RETURNING id",
+                " WHERE id = :id AND status = :before AND attempt = :attempt AND worker = :worker RETURNING id",
                 id=run.id,
                 before=run.status,
                 attempt=run.attempt,
+                worker=run.worker,
                 status=status,
                 message=redact(message),
                 approvals=" ".join(run.approvals),
@@ -95,6 +96,16 @@ class Runs:
             for announcement in tell:
                 self._outbox.add(transaction, announcement, job)
         return True
+
+    def announce_missing_folder(self, folder: str, text: str) -> None:
+        """Note on a folder's queued runs why they cannot start, and announce that once for them all."""
+        waiting = "folder = :folder AND status = 'queued'"
+        with self._db.transaction() as transaction:
+            rows = transaction.run(f"SELECT * FROM buddy_queue_runs WHERE {waiting} ORDER BY created", folder=folder)
+            transaction.run(f"UPDATE buddy_queue_runs SET message = :text WHERE {waiting}", folder=folder, text=text)
+            if rows and all(row["message"] != text for row in rows):
+                first = run_from(rows[0])
+                self._outbox.add(transaction, first.announcement(status="missed", text=text), first.job)
 
     def get(self, run: str) -> Run | None:
         return next(iter(self._select("id = :id", id=run)), None)

@@ -85,7 +85,7 @@ class Schedules:
         )
 
     def run_now(self, name: str) -> list[str]:
-        jobs = self.find(name).job.expand()
+        jobs = self.find(name).expand()
         with self._db.transaction() as transaction:
             transaction.run("UPDATE buddy_queue_schedules SET note = '' WHERE name = :name", name=name)
             if unfinished := _unfinished_run(transaction, name):
@@ -100,10 +100,13 @@ class Schedules:
         """Deal with every tick up to `now` at once, so that they start one run however many they are, and however
         many workers try. A worker that lacks the folder leaves them to one that has it. Gives what there is to tell."""
         schedule = self.get(name)
-        if not schedule or schedule.due is None or schedule.due > now or not os.path.isdir(schedule.job.folder):
+        if not schedule or schedule.due is None or schedule.due > now:
             return None
+        if not os.path.isdir(schedule.job.folder):
+            others_may_have_it = self._db.location.url and now - schedule.due < _LATE_SECONDS
+            return None if others_may_have_it else self._announce_missing_folder(schedule)
         try:
-            jobs, fault = schedule.job.expand(), ""
+            jobs, fault = schedule.expand(), ""
         except UsageError as error:
             jobs, fault = {}, str(error)
         with self._db.transaction() as transaction:
@@ -129,12 +132,26 @@ class Schedules:
             )
             if not note or (blocker and blocker == claimed[0]["blocked_by"]):  # said once for each run in the way
                 return None
-            job = schedule.job
-            missed = Announcement(
-                status="missed", text=note, title=job.title, folder=job.folder, session=session, schedule=name
+            return self._announce(transaction, schedule, note, session)
+
+    def _announce_missing_folder(self, schedule: Schedule) -> Announcement | None:
+        """Say once that a tick is waiting for its folder. It stays due, so one run catches up when that is back."""
+        note = tr("Nothing can run, because the folder {folder} is missing. Put it back.", folder=schedule.job.folder)
+        with self._db.transaction() as transaction:
+            is_news = transaction.run(
+                "UPDATE buddy_queue_schedules SET note = :note WHERE name = :name AND note != :note RETURNING name",
+                name=schedule.name,
+                note=note,
             )
-            self._outbox.add(transaction, missed, job)
-            return missed
+            return self._announce(transaction, schedule, note) if is_news else None
+
+    def _announce(self, transaction: Transaction, schedule: Schedule, text: str, session: str = "") -> Announcement:
+        job = schedule.job
+        missed = Announcement(
+            status="missed", text=text, title=job.title, folder=job.folder, session=session, schedule=schedule.name
+        )
+        self._outbox.add(transaction, missed, job)
+        return missed
 
     def _schedule(self, row: Row) -> Schedule:
         last = self._db.rows(

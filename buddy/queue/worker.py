@@ -194,7 +194,11 @@ class Worker:
 
         here, lacking = await asyncio.to_thread(listen)
         for folder in lacking - self._lacking:
-            self._warn(tr("The runs in {folder} stay queued, because that folder is not here.", folder=folder))
+            text = tr("The runs in {folder} stay queued, because that folder is not here.", folder=folder)
+            self._warn(text)
+            # Where machines share the queue, a folder that was never here is another's.
+            if folder in self._folders or not self._queue.database.location.url:
+                await asyncio.to_thread(self._queue.runs.announce_missing_folder, folder, text)
         self._folders, self._lacking = here, lacking
         self._wake([outbox.LANE, *here])
         return here

@@ -50,6 +50,10 @@ class Hit:
     snippet: str
 
 
+class StoreUnreachable(BuddyError):
+    """The connection to the store is lost, and may come back."""
+
+
 class SessionBusy(BuddyError):
     """Another process owns the session."""
 

@@ -1,9 +1,12 @@
 """How far a call has come, according to the log."""
 
+import itertools
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from buddy.events.calls import ApprovalAsked, ApprovalDecided, ToolCall, ToolResult, ToolStart
+from buddy.events.calls import ApprovalAsked, ApprovalDecided, ToolCall, ToolResult, ToolStart, inner_call
 from buddy.events.sessions import ChildStarted
 
 CallEvent = ToolCall | ApprovalAsked | ApprovalDecided | ToolStart | ChildStarted | ToolResult
@@ -42,3 +45,25 @@ class CallProgress:
 
 class Parked(BaseException):
     """The turn waits for a decision with nobody to ask. Like a cancellation, it passes through `except Exception`."""
+
+
+def inner_calls(calls: Mapping[str, CallProgress], outer: str) -> Iterator[CallProgress]:
+    """Yield the calls that a script has made, in order."""
+    for number in itertools.count(1):
+        if not ((call := calls.get(inner_call(outer, number))) and call.called):
+            return
+        yield call
+
+
+def effects_of(calls: Iterable[CallProgress], reading_tools: Collection[str]) -> str:
+    """Describe the calls that may have changed something, so that the model does not make them again."""
+    started = [call for call in calls if call.started and call.called and call.called.name not in reading_tools]
+    done = [call.called for call in started if call.called and call.result and not call.result.error]
+    sentences = []
+    if done:
+        counts = ", ".join(f"{count} {name}" for name, count in Counter(call.name for call in done).items())
+        sentences.append(f"Calls already done: {counts}. The last was {done[-1].name} {done[-1].title}.")
+    for call in started[-1:]:
+        if call.called and (call.result is None or call.result.error in ("cancelled", "interrupted")):
+            sentences.append(f"The outcome of {call.called.name} {call.called.title} is unknown: check it.")
+    return " ".join(sentences)

@@ -4,7 +4,7 @@ import plistlib
 from xml.etree import ElementTree
 
 from buddy.config.home import Home
-from buddy.queue.autostart import autostart
+from buddy.queue.autostart import autostart, proxies_left_out
 
 ARGUMENTS = ["worker", "--cwd", '/我的 100% $HOME & "co"']
 
@@ -24,6 +24,18 @@ def test_install_writes_and_starts_a_unit_with_no_key_in_it(program):
     unit = program.root / "user/.config/systemd/user/buddy-worker.service"
     assert '"worker" "--concurrency" "2"' in unit.read_text() and f"BUDDY_HOME={program.home}" in unit.read_text()
     assert "sk-" not in unit.read_text()
+    program.run("worker", "install", "--concurrency", "3")
+    assert "disable --now" in (program.root / "user/calls").read_text()
     assert program.run("worker", "uninstall").status == 0 and not unit.exists()
     calls = (program.root / "user/calls").read_text()
     assert "--user enable --now buddy-worker" in calls and "--user disable --now buddy-worker" in calls
+
+
+def test_each_systems_worker_gets_the_home_and_any_proxy_without_a_password(tmp_path, monkeypatch):
+    monkeypatch.setenv("BUDDY_HOME", "relative")
+    monkeypatch.setenv("https_proxy", "http://127.0.0.1:7890")
+    monkeypatch.setenv("ALL_PROXY", "socks5://me:hush@127.0.0.1:1080")
+    for system, encoding in {"linux": "utf-8", "darwin": "utf-8", "win32": "utf-16"}.items():
+        text = autostart(ARGUMENTS, Home.at(tmp_path), system).content.decode(encoding)
+        assert tmp_path.name in text and "127.0.0.1:7890" in text and "hush" not in text
+    assert proxies_left_out() == ["ALL_PROXY"]

@@ -106,7 +106,8 @@ def test_each_is_matched_at_the_tick_by_a_worker_that_has_the_folder(office):
     folder = office.root / "share"
     job = replace(office.job("file {}", folder), each="*.docx")
     due = office.queue.schedules.add("daily", DAILY, job).due
-    office.queue.schedules.fire("daily", due)
+    told = [office.queue.schedules.fire("daily", due) for _ in range(2)]
+    assert "is missing" in told[0].text and told[1] is None and not office.queue.outbox.all_tried()
     assert office.queue.schedules.get("daily").due == due
     for name in ("合同.docx", "b.docx", "~$b.docx"):
         office.write(folder / name, "")

@@ -7,7 +7,7 @@ import pytest
 
 from buddy.common.errors import BuddyError
 from buddy.events.calls import ApprovalDecided
-from buddy.events.conversation import UserMessage
+from buddy.events.conversation import Reminder, UserMessage
 from buddy.queue import control, outbox
 from buddy.queue.cron import Cron
 from buddy.safety.trust import locate
@@ -34,7 +34,8 @@ async def test_runs_of_every_kind_end_as_ordinary_sessions_and_someone_is_told(o
     await office.drain()
     assert [office.status(run) for run in runs.values()] == ["done", "stopped", "done", "failed", "failed"]
     told = {announcement.session: announcement for announcement in office.told}
-    assert len(office.told) == 5 and told[runs["message"]].text == "all done"
+    assert len(office.told) == 6 and told[elsewhere].status == "missed"
+    assert told[runs["message"]].text == "all done"
     assert "the notes" in told[runs["workflow"]].text and "trust it again" in told[runs["changed trust"]].text
     [message] = await office.events(runs["message"], UserMessage.type)
     assert "the notes" in message.attachments[0]["text"]
@@ -163,3 +164,27 @@ async def test_a_run_that_keeps_killing_its_worker_is_given_up(office):
         office.queue.runs.take(run, 0, str(dead))
     await office.drain()
     assert office.status(run) == "failed" and "5 times" in office.told[0].text
+
+
+async def test_a_folder_that_goes_in_mid_batch_is_not_made_again_and_someone_is_told(office):
+    folder = office.write(office.root / "invoices/a.txt", "").parent
+    office.script(step("shell", command="mv ../invoices ../moved"), step("write_file", path="sum/a", content="x"), "ok")
+    runs = [office.add(folder=folder, mode="full") for _ in range(3)]
+    await office.drain(concurrency=1)
+    assert not folder.exists() and sorted(map(office.status, runs)) == ["failed", "queued", "queued"]
+    assert sorted(told.status for told in office.told) == ["failed", "missed"]
+
+
+def test_a_worker_that_has_lost_its_run_to_another_cannot_end_it(office):
+    run, runs = office.add(), office.queue.runs
+    cut_off, successor = runs.take(run, 0, "one"), runs.take(run, 0, "other")
+    assert not runs.move(cut_off, "failed") and runs.move(successor, "done")
+
+
+async def test_a_scheduled_run_is_told_the_date_of_its_own_time_zone(office):
+    office.queue.schedules.add("daily", Cron("0 9 1 1 *", "Pacific/Pago_Pago"), office.job())
+    office.script(step("get_current_time"), "ok")
+    [run] = office.queue.schedules.run_now("daily")
+    await office.drain()
+    [now], [place] = await office.events(run, "tool/result"), await office.events(run, Reminder.type)
+    assert "-11:00" in now.content and f"{now.content[:10]} in Pacific/Pago_Pago" in place.text

@@ -4,7 +4,6 @@ import asyncio
 import itertools
 import re
 import time
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,7 +13,7 @@ from buddy.events.calls import ApprovalAsked, ErrorKind, ToolResult, inner_call
 from buddy.plugins.context import PluginContext
 from buddy.toolkit.gate import APPROVER
 from buddy.toolkit.pipeline import OUTCOME_UNKNOWN
-from buddy.toolkit.progress import CallProgress
+from buddy.toolkit.progress import CallProgress, effects_of, inner_calls
 from buddy.toolkit.tool import Call, Result, Tool, ToolError
 
 from ..printed_output import PrintedOutput
@@ -155,18 +154,7 @@ class ScriptRun:
         return Result(_joined(str(self._output), self._changes(), reason), kind)
 
     def _changes(self) -> str:
-        """The calls that may have changed something, so that the model does not make them again."""
-        reads = {tool.name for tool in self._tools.values() if tool.risk == "read"}
-        started = [call for call in self._calls() if call.started and call.called and call.called.name not in reads]
-        done = [call.called for call in started if call.called and call.result and not call.result.error]
-        sentences = []
-        if done:
-            counts = ", ".join(f"{count} {name}" for name, count in Counter(call.name for call in done).items())
-            sentences.append(f"Calls already done: {counts}. The last was {done[-1].name} {done[-1].title}.")
-        for call in started[-1:]:
-            if call.called and (call.result is None or call.result.error in ("cancelled", "interrupted")):
-                sentences.append(f"The outcome of {call.called.name} {call.called.title} is unknown: check it.")
-        return " ".join(sentences)
+        return effects_of(self._calls(), {tool.name for tool in self._tools.values() if tool.risk == "read"})
 
     def _rejections(self) -> list[str]:
         """A script can catch the error, but the user's refusal must still reach the model."""
@@ -177,7 +165,7 @@ class ScriptRun:
         ][:_CALLS_NAMED]
 
     def _calls(self) -> Iterator[CallProgress]:
-        return itertools.takewhile(lambda call: call.called, map(self._progress, itertools.count(1)))
+        return inner_calls(self._session.state.calls, self._call.id)
 
     def _progress(self, number: int) -> CallProgress:
         return self._session.progress_of(inner_call(self._call.id, number))

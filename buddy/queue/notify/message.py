@@ -15,7 +15,7 @@ _HEADINGS = {
     "failed": later("Buddy failed: {title}"),
     "waiting": later("Buddy needs your answer: {title}"),
     "expired": later("Buddy's question has expired: {title}"),
-    "missed": later("Buddy missed a scheduled run: {title}"),
+    "missed": later("Buddy could not start a run on time: {title}"),
 }
 # Any @ but a mail address's; Feishu's <at>; and Slack's <!channel>, since Slack takes the JSON format as it is.
 _MENTION = re.compile(

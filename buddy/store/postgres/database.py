@@ -18,6 +18,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from buddy.common.errors import BuddyError
 from buddy.common.tasks import uninterrupted
+from buddy.store.base import StoreUnreachable
 from buddy.store.database import Run
 from buddy.store.postgres.migrations import SCHEMA, migrate
 from buddy.store.postgres.url import malformed
@@ -183,7 +184,8 @@ class PostgresDatabase:
         else:
             advice = tr("Nothing stored was lost. Check that the server is up and store.url is right, then try again.")
         fault = tr("Cannot use the database {path}: {reason}.", path=self.place, reason=reason)
-        return BuddyError(f"{fault} {advice}")
+        kind = StoreUnreachable if self._down_since else BuddyError
+        return kind(f"{fault} {advice}")
 
 
 @functools.lru_cache(256)

@@ -161,7 +161,8 @@ async def test_state_that_will_not_load_ends_it_and_withdraws_its_question(rig):
     assert not await rig.session.decide(ApprovalDecided(approval=asked.approval, decision="approved"))
 
 
-async def test_after_a_kill_it_repeats_nothing_and_says_how_far_it_came(program, rig):
+@pytest.mark.parametrize("resumed", [True, False])
+async def test_after_a_kill_it_repeats_nothing_and_says_how_far_it_came(program, rig, resumed):
     program.write(program.home / "plugins/die.py", DIE)
     code = "for name in ('one', 'fatal', 'never'):\n    write_file(name + '.txt', name)"
     program.script({"calls": [{"name": "script", "arguments": {"code": code}}]}, "ok")
@@ -170,9 +171,12 @@ async def test_after_a_kill_it_repeats_nothing_and_says_how_far_it_came(program,
     await rig.start()
     [info] = await rig.session.store.sessions()
     session = await rig.runtime.open_session(info.id)
-    session.resume()
+    if resumed:
+        session.resume()
+    else:
+        await session.send("go on")
     await session.wait()
-    said = rig.of("tool/result")[-1].content
+    [said] = [result.content for result in rig.of("tool/result") if result.name == "script"]
     assert "1 write_file" in said and "write_file fatal.txt is unknown" in said
     assert [path.name for path in program.work.glob("*.txt")] == ["fatal.txt"]
 
