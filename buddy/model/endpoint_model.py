@@ -42,14 +42,16 @@ class EndpointModel(Model):
         self.link, self._warn = link, warn
         self.endpoint, self._options = link.endpoint, link.endpoint.options
         self._provider = provider_at(self.endpoint.address)
-        self._model = self.endpoint.model.value or self._provider.default_model
         self._terms: Negotiation | None = None
         self._facts: ModelFacts | None = None
         self._discovering = asyncio.Lock()
         self._loaded = self._has_replied = False
-        self.name = self._model or tr("default")
-        self.origin = f"{self._model}@{self.endpoint.address}"
         self.retries = self._options.retries
+        self._use(self.endpoint.model.value or self._provider.default_model)
+
+    def _use(self, model: str) -> None:
+        self._model, self.name = model, model or tr("default")
+        self.origin = f"{model}@{self.endpoint.address}"
         self.sees_images = (
             bool(habits.SEES_IMAGES.search(self._model)) if self._options.images is None else self._options.images
         )
@@ -138,7 +140,8 @@ class EndpointModel(Model):
         async with self._discovering:
             if self._facts is None:
                 listing = {} if self._provider.window_source == "prices" else await self.link.offered()
-                self.name = self._model = self._model or await self._only_model(listing)
+                if not self.endpoint.model:
+                    await self._choose_default(listing)
                 if not self._provider.name:
                     entry = listing.get(self._model) or next(iter(listing.values()), {})
                     self._provider = relaying(provider_owning(entry.get("owned_by")), self._model)
@@ -159,6 +162,14 @@ class EndpointModel(Model):
                 self._terms = None
         self._has_replied = True
         await self._check_loaded_window()
+
+    async def _choose_default(self, listing: Listing) -> None:
+        """Take the model from the endpoint's list, where the user has named none."""
+        if not (usual := self._provider.default_model):
+            self.name = self._model = self._model or await self._only_model(listing)
+        elif (model := self._provider.default_among(listing) or await self._only_model(listing)) != self._model:
+            self._use(model)
+            self._warn(tr("The endpoint no longer offers {usual}, so Buddy uses {model}.", usual=usual, model=model))
 
     async def _only_model(self, listing: Listing) -> str:
         try:

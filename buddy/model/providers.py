@@ -1,7 +1,7 @@
 """How providers differ, as data. A server that matches no row is treated as GENERIC."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 from urllib.parse import urlsplit
@@ -9,6 +9,8 @@ from urllib.parse import urlsplit
 from buddy.model.habits import LONG_REPLY
 
 Fields = Mapping[str, Any]
+
+_VERSION = re.compile(r"\d+(\.\d+)*")
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,13 @@ class Provider:
     lists_prices: bool = False
     """Its model list has `pricing`, in dollars a token."""
     weekends_off_peak: bool = False
+
+    def default_among(self, offered: Collection[str]) -> str:
+        """Return the default model, or its newest version on offer if it has been retired. Empty if there is none."""
+        if not offered or self.default_model in offered:
+            return self.default_model
+        versions = [name for name in offered if _VERSION.sub("", name) == _VERSION.sub("", self.default_model)]
+        return max(versions, key=lambda name: list(map(int, re.findall(r"\d+", name))), default="")
 
 
 _BY_TYPE = Thinking({"thinking": {"type": "enabled"}}, {"thinking": {"type": "disabled"}})

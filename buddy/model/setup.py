@@ -54,7 +54,8 @@ async def list_models(url: str, key: str) -> list[str]:
     if not names:
         raise BuddyError(no_models(endpoint))
     chatting = [name for name in names if not re.search("embed|rerank|whisper|tts|dall-e|moderation", name, re.I)]
-    return sorted(chatting or names, key=lambda name: (name != provider.default_model, name))
+    usual = provider.default_among(names)
+    return sorted(chatting or names, key=lambda name: (name != usual, name))
 
 
 async def running_servers(urls: Iterable[str] | None = None) -> list[Preset]:

@@ -7,10 +7,11 @@ import pytest
 
 from buddy.common.errors import UsageError
 from buddy.events.conversation import Usage
+from buddy.model import endpoint_model
 from buddy.model.base import DEFAULT_WINDOW
 from buddy.model.options import Price
 from buddy.model.prices import cost_at, listed_price, published_cost, published_window
-from buddy.model.providers import DEEPSEEK, PROVIDERS, provider_at
+from buddy.model.providers import DEEPSEEK, KIMI, PROVIDERS, provider_at
 from tests.model.requesting import ask, notices
 from tests.support.server import counts, document, says
 
@@ -136,3 +137,16 @@ def test_a_listed_price():
     price = listed_price({"pricing": {"prompt": "0.000002", "completion": "0.000003"}})
     assert cost_at(price, SPENT) == (pytest.approx(5), "USD")
     assert listed_price({"pricing": {"prompt": "-1", "completion": "-1"}}) is listed_price({}) is None
+
+
+@pytest.mark.parametrize(
+    ("offered", "chosen"),
+    [(["kimi-k3", "kimi-k2.6"], "kimi-k2.6"), (["kimi-k2.5", "kimi-k3", "kimi-k3-vision", "moonshot-v1"], "kimi-k3")],
+)
+async def test_a_retired_default_gives_way_to_its_newest_version(connect, server, monkeypatch, offered, chosen):
+    monkeypatch.setattr(endpoint_model, "provider_at", lambda address: KIMI)
+    del server.environment["OPENAI_MODEL"]
+    server.offer(*({"id": name} for name in offered))
+    model = await connect()
+    await model.context_window()
+    assert model.name == chosen and model.origin.startswith(chosen)

@@ -18,6 +18,7 @@ class Remote(ThreadingHTTPServer):
         self.result = {"content": [{"type": "text", "text": "seen"}]}
         self.sessions, self.calls, self.forgotten_status = set(), [], 404
         self.needs_token, self.token, self.challenge, self.grants = False, None, None, []
+        self.registers_clients, self.client = True, None
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
 
@@ -39,12 +40,14 @@ class _Handler(BaseHTTPRequestHandler):
             self.send(200, {"resource": self.server.url, "authorization_servers": [origin]})
         elif address.path == "/.well-known/oauth-authorization-server":
             names = {"authorization": "authorize", "token": "token", "registration": "register"}
+            if not self.server.registers_clients:
+                del names["registration"]
             endpoints = {f"{name}_endpoint": f"{origin}/{path}" for name, path in names.items()}
             methods = {"response_types_supported": ["code"], "code_challenge_methods_supported": ["S256"]}
             self.send(200, {"issuer": origin} | endpoints | methods)
         elif address.path == "/authorize":
             asked = dict(parse_qsl(address.query))
-            self.server.challenge = asked["code_challenge"]
+            self.server.challenge, self.server.client = asked["code_challenge"], asked["client_id"]
             self.send(302, Location=f"{asked['redirect_uri']}?{urlencode({'code': 'yes', 'state': asked['state']})}")
         else:
             self.send(405)

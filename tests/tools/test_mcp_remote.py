@@ -100,7 +100,9 @@ async def test_a_forgotten_session_is_made_again_and_no_call_runs_twice(rig, rem
     assert [call["arguments"]["page"] for call in remote.calls] == ([1, 3] if failures else [1, 2, 3])
 
 
-async def test_a_sign_in_is_kept_private_renewed_and_ended(rig, remote, monkeypatch):
+@pytest.fixture
+def opened(monkeypatch):
+    """The addresses that the browser has been sent to."""
     opened = []
 
     def browser(url):
@@ -111,6 +113,22 @@ async def test_a_sign_in_is_kept_private_renewed_and_ended(rig, remote, monkeypa
 
     monkeypatch.setenv("BROWSER", "the test's own")
     monkeypatch.setattr(webbrowser, "open", browser)
+    return opened
+
+
+async def test_a_server_that_wants_a_registered_client_gets_one(rig, remote, opened):
+    remote.needs_token, remote.registers_clients = True, False
+    await rig.start()
+    with pytest.raises(BuddyError, match=f"{remote.origin}.*client_id"):
+        await rig.command("/mcp login desk")
+    await rig.aclose()
+    entry = {"url": remote.url, "client_id": "ours", "issuer": remote.origin}
+    rig.write(rig.home / "mcp.json", json.dumps({"servers": {"desk": entry}}))
+    await rig.start()
+    assert "running; its tools" in await rig.command("/mcp login desk") and remote.client == "ours"
+
+
+async def test_a_sign_in_is_kept_private_renewed_and_ended(rig, remote, opened):
     remote.needs_token = True
     await rig.turn(say("hello"))
     assert "/mcp login desk" in rig.of("session/notice")[0].text and not opened

@@ -56,7 +56,11 @@ async def search(rig, service, engine, reply, status=200):
             {"code": 200, "data": {"webPages": {"value": [BOCHA]}}},
             ("POST", "/v1/web-search", f"Bearer {KEY}", {"query": QUERY, "count": 8, "summary": True}),
         ),
-        ("tavily", {"results": [TAVILY]}, ("POST", "/search", f"Bearer {KEY}", {"query": QUERY, "max_results": 8})),
+        (
+            "tavily",
+            {"results": [TAVILY]},
+            ("POST", "/search", f"Bearer {KEY}", {"query": QUERY, "max_results": 8, "include_published_date": True}),
+        ),
         ("searxng", {"results": [SEARXNG, None]}, ("GET", "/search", None, {"q": QUERY, "format": "json"})),
     ],
 )
@@ -99,3 +103,8 @@ async def test_it_is_offered_only_once_it_is_set_up(rig, monkeypatch):
     rig.configure(web_search={"engine": "tavily"})
     await rig.turn(say("hello"))
     assert "web_search" not in rig.offered() and "TAVILY_API_KEY" in rig.of("session/notice")[0].text
+
+
+async def test_blocked_sources_are_a_failure_and_not_an_empty_answer(rig, service):
+    result = await search(rig, service, "searxng", {"results": [], "unresponsive_engines": [["google", "CAPTCHA"]]})
+    assert result.error == "failed" and "CAPTCHA" in result.content

@@ -4,12 +4,16 @@ import re
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from mcp.client.oauth import FileOAuthStore, OAuthApp, StoreKey, UserAuth, authorize_in_browser
+from mcp.client.oauth import FileOAuthStore, OAuthApp, RegisteredClient, StoreKey, UserAuth, authorize_in_browser
+from mcp.client.oauth import ServerSettings as OAuthSettings
 
+from buddy.common.errors import UsageError
 from buddy.config.home import Home
+from buddy.text.i18n import tr
 from buddy.text.secrets import guard
 
 from ..http_client import http_client
+from .settings import ServerSettings
 
 _SECRET_FIELD = re.compile(r'"(?:access_token|refresh_token|client_secret)":\s*"([^"]+)"')
 
@@ -30,12 +34,25 @@ def _guarded(value: str | None) -> str | None:
     return value
 
 
-def auth_for(url: str, home: Home, open_url: Callable[[str], Awaitable[object]] | None = None) -> UserAuth:
+def auth_for(
+    server: ServerSettings, home: Home, open_url: Callable[[str], Awaitable[object]] | None = None
+) -> UserAuth:
     """Without `open_url` it only uses and renews stored tokens, so no server can open the user's browser by itself."""
+    url = server.url
     app = OAuthApp(
         "Buddy",
         store=_GuardedStore(home.mcp_tokens, encryption_key=None),
         authorization_handler=partial(authorize_in_browser, open_url=open_url) if open_url else None,
+        server_settings={url: _registration(server)} if server.client_id else None,
         http_client_factory=lambda: http_client(url),
     )
     return app.auth(url, user_id="local")
+
+
+def _registration(server: ServerSettings) -> OAuthSettings:
+    secret, redirect = server.client_secret or None, server.redirect_uri or None
+    try:
+        client = RegisteredClient(issuer=server.issuer, client_id=server.client_id, client_secret=secret)
+        return OAuthSettings(client=client, redirect_uri=redirect, allow_fixed_redirect_uri=bool(redirect))
+    except ValueError as error:
+        raise UsageError(tr("Check the server's issuer and redirect_uri: {reason}", reason=error)) from None

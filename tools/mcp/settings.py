@@ -34,6 +34,12 @@ class ServerSettings(Options):
         description="The address of an HTTP server, in place of a command.",
     )
     headers: dict[str, str] = Field({}, description="Sent with each HTTP request.")
+    client_id: str = Field("", description="For a server that wants a client to be registered before it signs in.")
+    client_secret: str = Field("", description="That client's secret, if it has one.")
+    issuer: str = Field("", description="The authorization server that the client is registered with.")
+    redirect_uri: str = Field(
+        "", description="The loopback address that the client is registered with, if it is fixed."
+    )
     type: str = Field("", description="`sse` for the older HTTP transport. Otherwise `command` or `url` decides.")
     disabled: bool = Field(False, description="Do not start this server.")
 
@@ -41,6 +47,8 @@ class ServerSettings(Options):
     def _check_transport(self) -> Self:
         if bool(self.command) == bool(self.url) and not self.disabled:
             raise ValueError(tr("give either a command or a url"))
+        if self.client_id and not self.issuer:
+            raise ValueError(tr("give the issuer that the client_id is registered with"))
         return self
 
     @property
@@ -71,6 +79,7 @@ class ServerSettings(Options):
         return filled
 
     def _guard_secrets(self) -> None:
+        guard(self.client_secret)
         for name, value in self.headers.items():
             if name.lower() not in _PLAIN_HEADERS:
                 guard(value.rpartition(" ")[2])  # the token, with or without its "Bearer"

@@ -19,8 +19,9 @@ async def change_sign_in(server: Server, session: Session, config: WorkspaceConf
     settings = server.settings.expanded(config.environ)
     if not settings.uses_oauth:
         raise UsageError(tr("Only a server with an https url and no Authorization header has a sign-in."))
-    await asyncio.to_thread(importlib.import_module, ".oauth", __package__)
-    from mcp.client.oauth import OAuthError
+    # Through the module that a starting server loads: two threads that enter the SDK by different ones can deadlock.
+    await asyncio.to_thread(importlib.import_module, ".transports", __package__)
+    from mcp.client.oauth import OAuthError, PreRegistrationRequiredError
 
     from .oauth import auth_for
 
@@ -28,9 +29,19 @@ async def change_sign_in(server: Server, session: Session, config: WorkspaceConf
         session.emit(Notice(text=tr("Sign in with your browser. If it does not open, go to {url}", url=url)))
         await open_in_browser(url)
 
-    auth = auth_for(settings.url, config.home, open_url)
+    auth = auth_for(settings, config.home, open_url)
     try:
         await (auth.authorize() if sign_in else auth.delete_tokens())
+    except PreRegistrationRequiredError as error:
+        raise BuddyError(
+            tr(
+                "{name} wants a registered client. Register one at {issuer} with the redirect address {redirect}. "
+                "Then give the server's settings its client_id, any client_secret, and that issuer.",
+                name=server.name,
+                issuer=error.issuer,
+                redirect=error.redirect_uri,
+            )
+        ) from None
     except OAuthError as error:
         reason = one_line(redact(str(error)), 300).rstrip(".")
         advice = tr("Try again, or put a token in the server's headers.")

@@ -77,7 +77,7 @@ async def over_http(settings: ServerSettings, home: Home, complaints: deque[str]
         http_client,
         settings.url,
         headers=settings.headers,
-        auth=auth_for(settings.url, home) if settings.uses_oauth else None,
+        auth=auth_for(settings, home) if settings.uses_oauth else None,
         timeout=httpx2.Timeout(30, read=None),
         event_hooks={"response": [note_status]},
     )

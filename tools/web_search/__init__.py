@@ -94,7 +94,12 @@ def _results(engine: Engine, reply: Any) -> list[dict[str, Any]]:
     found: object = reply
     for key in engine.results:
         found = mapping(found).get(key)
-    return [result for result in mappings(found) if result.get("url")]
+    results = [result for result in mappings(found) if result.get("url")]
+    if not results and (failures := mapping(reply).get(engine.failures)):
+        raise ToolError(
+            f"{engine.label} could not search, as its sources failed: {as_data(one_line(str(failures), 400))}"
+        )
+    return results
 
 
 def _entry(engine: Engine, result: dict[str, Any]) -> str:

@@ -24,6 +24,8 @@ class Engine:
     excerpts: tuple[str, ...] = ("content",)
     """The best first."""
     date: str
+    failures: str = ""
+    """The key that lists the sources which did not answer."""
     if_forbidden: str = "The user must check web_search.api_key in the settings, and the account's balance."
 
 
@@ -44,7 +46,7 @@ ENGINES: dict[EngineName, Engine] = {
         url="https://api.tavily.com",
         path="/search",
         key_variable="TAVILY_API_KEY",
-        fields=lambda query, count: {"query": query, "max_results": count},
+        fields=lambda query, count: {"query": query, "max_results": count, "include_published_date": True},
         date="published_date",
     ),
     "searxng": Engine(
@@ -53,6 +55,7 @@ ENGINES: dict[EngineName, Engine] = {
         method="GET",
         fields=lambda query, count: {"q": query, "format": "json"},
         date="publishedDate",
+        failures="unresponsive_engines",
         if_forbidden="The user must list json under search.formats in SearXNG's settings.",
     ),
 }

@@ -19,7 +19,8 @@ _KINDS: tuple[tuple[Kind, tuple[int, ...], str], ...] = (
     (
         "balance",
         (402,),
-        r"insufficient[ _](\w+[ _])?(balance|quota|credit|fund)|arrearage|余额不足|欠费|额度不足|额度已用尽",
+        r"insufficient[ _](\w+[ _])?(balance|quota|credit|fund)|arrearage|余额不足|欠费|额度不足|额度已用尽"
+        r'|exceeded_current_quota_error|"code": ?"?(1113|130[89]|1310)\b',  # Kimi's and Zhipu's, for a spent plan
     ),
     ("rate", (429,), r"rate[ _-]?limit|too many requests|throttl|tokens per min|\b[rt]pm\b|限流|速率限制"),
     (
@@ -38,7 +39,11 @@ _KINDS: tuple[tuple[Kind, tuple[int, ...], str], ...] = (
         r"|unsupported|no such|not found the|not a valid)[ _]model|supported (api )?model names|deploymentnotfound"
         r"|无可用渠道|模型不存在",
     ),
-    ("filtered", (), r"content[ _](filter|policy|exists risk)|data_?inspection_?failed|inappropriate content"),
+    (
+        "filtered",
+        (),
+        r'content[ _](filter|policy|exists risk)|data_?inspection_?failed|inappropriate content|"code": ?"?1301\b',
+    ),
     ("url", (301, 302, 303, 307, 308, 404, 405), "unexpected endpoint"),
     ("denied", (403,), ""),
     ("busy", (408, 409, 425, 500, *range(502, 505), *range(506, 600)), ""),
