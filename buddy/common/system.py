@@ -69,7 +69,18 @@ if sys.platform == "win32":
         return found.st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
 
     def copy_owner(old: os.stat_result, path: Path) -> None:
-        """A new file takes its rights from its folder."""
+        """Do nothing: rights come from the access list, and only an administrator could give a file away."""
+
+    _security = ctypes.WinDLL("advapi32", use_last_error=True)
+
+    def copy_access_list(source: str | PurePath, target: str | PurePath) -> None:
+        """Give the target the source's access list, in place of its folder's. Raises PermissionError."""
+        access_list, size = 4, ctypes.c_ulong()
+        _security.GetFileSecurityW(str(source), access_list, None, 0, ctypes.byref(size))
+        descriptor = ctypes.create_string_buffer(size.value)
+        was_read = _security.GetFileSecurityW(str(source), access_list, descriptor, size, ctypes.byref(size))
+        if not (was_read and _security.SetFileSecurityW(str(target), access_list, descriptor)):
+            raise PermissionError(errno.EACCES, ctypes.FormatError(ctypes.get_last_error()), str(source))
 
     def session_of(pid: int) -> int | None:
         return None
@@ -107,6 +118,9 @@ else:
         new = path.stat()
         if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
             os.chown(path, old.st_uid, old.st_gid)
+
+    def copy_access_list(source: str | PurePath, target: str | PurePath) -> None:
+        """Do nothing: `shutil.copystat` copies it with the other attributes."""
 
     def session_of(pid: int) -> int | None:
         return os.getsid(pid)

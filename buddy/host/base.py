@@ -4,9 +4,11 @@ import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePath
 from typing import Literal, Protocol
 
+from buddy.host.servers import Servers
 from buddy.kernel.keys import Service
 
 
@@ -80,6 +82,11 @@ class Host(ABC):
     """True if these paths are this process's too, which is what undo needs."""
     shell: Literal["bash", "powershell"] = "bash"
     system: str = "Linux"
+
+    @cached_property
+    def servers(self) -> Servers:
+        """The other computers whose paths may be looked at before a call is approved."""
+        return Servers([self.workspace])
 
     @abstractmethod
     async def resolve(self, path: str | PurePath, *, follow: bool = True) -> PurePath:

@@ -84,7 +84,7 @@ def write(path: PurePath, data: bytes) -> None:
         try:
             _replace(target, data, old)
             return
-        except OSError as error:  # the owner cannot be kept, the folder is read-only, or the file is a mount
+        except OSError as error:  # its rights cannot be kept, the folder is read-only, or the file is a mount
             if error.errno not in (errno.EPERM, errno.EACCES, errno.EBUSY, errno.EROFS):
                 raise
     with _naming_the_holder(target):
@@ -165,6 +165,8 @@ def _replace(target: Path, data: bytes, old: os.stat_result | None) -> None:
     draft = target.with_name(f".buddy-{secrets.token_hex(6)}.tmp")
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if old else 0o666)) as file:
+            if old:
+                system.copy_access_list(target, draft)  # first, so that the content is never open to more people
             file.write(data)
             file.flush()
             if old:

@@ -16,7 +16,7 @@ from buddy.common.programs import NOT_IN_CURRENT_FOLDER, check_arguments, find_p
 from buddy.common.tasks import uninterrupted
 from buddy.common.watchdog import Cleanup
 from buddy.config.workspace_config import WORKSPACE_CONFIG, WorkspaceConfig
-from buddy.host import disk
+from buddy.host import disk, spelling
 from buddy.host.base import HOST, Entry, Host, Process, Spawn
 from buddy.host.options import HostOptions
 from buddy.host.process import LocalProcess
@@ -51,23 +51,34 @@ class LocalHost(Host):
         self.shell = self._shell.kind
         self._cleanup = Cleanup()
         self._processes: list[LocalProcess] = []
+        for folder in (workspace_config.home.config, workspace_config.home.data):
+            self.servers.approve(folder)
 
     async def resolve(self, path: str | PurePath, *, follow: bool = True) -> PurePath:
-        return await asyncio.to_thread(disk.resolve, self.workspace, path, follow)
+        if unseen := self.servers.by_name_alone(spelling.join(self.workspace, str(path))):
+            return unseen
+        resolved = await asyncio.to_thread(disk.resolve, self.workspace, path, follow)
+        self.servers.approve(resolved)  # a drive that the user has mapped leads to its server
+        return resolved
 
     async def stat(self, path: PurePath) -> Entry | None:
+        self.servers.check(path)
         return await asyncio.to_thread(disk.entry_at, path)
 
     async def entries(self, folder: PurePath) -> list[Entry]:
+        self.servers.check(folder)
         return await asyncio.to_thread(disk.entries, folder)
 
     async def read(self, path: PurePath, offset: int = 0, limit: int | None = None) -> bytes:
+        self.servers.check(path)
         return await asyncio.to_thread(disk.read, path, offset, limit)
 
     async def write(self, path: PurePath, data: bytes) -> None:
+        await self._require_workspace(path)
         await uninterrupted(asyncio.to_thread(disk.write, path, data))
 
     async def move(self, source: PurePath, target: PurePath) -> None:
+        await self._require_workspace(target)
         await uninterrupted(asyncio.to_thread(disk.move, source, target))
 
     async def remove(self, path: PurePath) -> None:
@@ -102,6 +113,12 @@ class LocalHost(Host):
         for process in self._processes:
             await process.kill()
             process.close()
+
+    async def _require_workspace(self, path: PurePath) -> None:
+        """Raise if making the path's missing folders would make the workspace again, after the user has moved it."""
+        if path.is_relative_to(self.workspace) and not await self.stat(self.workspace):
+            gone = "The workspace has been moved or deleted, so nothing was written. Stop, and tell the user"
+            raise OSError(errno.ENOENT, gone, str(self.workspace))
 
     async def _start(self, spawn: Spawn) -> LocalProcess:
         confined, folder = spawn.confined or self._config.confine, spawn.folder or self.workspace

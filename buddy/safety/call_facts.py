@@ -11,6 +11,7 @@ from buddy.safety.rules import Rule
 from buddy.safety.shell.flags import runs_or_writes
 from buddy.safety.shell.programs import CommandLine, parse_command_line
 from buddy.safety.shell.read_only import is_read_only, only_reads
+from buddy.safety.shell.recursion import folders_read_whole, may_hold
 from buddy.safety.shell.rule_suggestion import pattern_for
 from buddy.safety.shell.targets import Targets
 from buddy.safety.shell.words import Command, Word, known_parts
@@ -28,6 +29,7 @@ async def facts_of(call: Call, bounds: PathBoundaries) -> "CallFacts":
     if line.deletes:
         await facts.targets.describe_removals(call.preview)
     await facts.targets.describe_overwrites(call.preview)
+    call.preview.reads += facts.targets.unseen  # once the call is approved, it is described again with them
     return facts
 
 
@@ -60,6 +62,10 @@ class CallFacts:
     async def taken_away(self) -> list[PurePath]:
         """What a command may move, less the files of which undo takes a copy because the command names them."""
         return []
+
+    async def reaches_denied(self) -> bool:
+        """Tell whether it reads a whole folder that holds a denied path."""
+        return False
 
     async def sensitivity(self) -> str:
         """Why no rule may allow it, if it touches a secret or changes a protected path."""
@@ -117,6 +123,8 @@ class CallFacts:
         shown, folder = self._host.shown(path), path.parent
         if "*" in shown or shown != shown.strip() or shown.startswith("~") or not shown.isprintable():
             return None
+        if self._host.servers.is_new(path):  # it may not be looked at yet
+            return None
         entry = await self._host.stat(path)
         broad = any(inner.is_relative_to(folder) for inner in (self._host.workspace, await self._host.resolve("~")))
         risky = path in self._call.preview.deletes or (path in self._changed and self._bounds.is_outside(path))
@@ -144,6 +152,11 @@ class CommandFacts(CallFacts):
     async def taken_away(self) -> list[PurePath]:
         copied = set(self._call.preview.writes)
         return [path for path in await self.targets.taken_away() if path not in copied]
+
+    async def reaches_denied(self) -> bool:
+        commands = self._line.runs if self._bounds.denied else []
+        folders = [path for one in commands for path in await folders_read_whole(one, self.targets, self._start)]
+        return await may_hold(folders, self.targets, self._bounds.is_denied)
 
     async def sensitivity(self) -> str:
         changing = [*self._script.writes, *(word for c in self._line.runs if not only_reads(c) for word in c[1:])]

@@ -25,6 +25,9 @@ class PathBoundaries:
     def is_denied(self, path: PurePath) -> bool:
         return any(paths.covers(path) for paths in self.denied)
 
+    def is_private(self, path: PurePath) -> bool:
+        return self.is_secret(path) or self.is_denied(path)
+
     def is_protected(self, path: PurePath) -> bool:
         return sensitive.is_protected(path, self._workspace) or self._in_home(path)
 

@@ -109,6 +109,9 @@ class Permissions:
         if facts.opaque and any(rule.pattern and (rule.tool == "shell" or rule.is_for(call.name)) for rule in denials):
             reason = tr("Buddy cannot tell what this command runs, so it cannot check your deny rules.")
             return Verdict("ask", _sentences(reason, unconfined_because), confined)
+        if not (confined or await call.host.sandbox_limits(False)) and await facts.reaches_denied():
+            reason = tr("This command reads a whole folder, which may hold files that your rules deny.")
+            return Verdict("ask", _sentences(reason, unconfined_because))
         if mode == "full" or tool.unasked:
             return Verdict("run", confined=confined)
         question = call.preview.question

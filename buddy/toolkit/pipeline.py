@@ -14,14 +14,16 @@ from buddy.common.errors import explain
 from buddy.common.tasks import side_by_side
 from buddy.events.calls import ErrorKind, FilesSeen, ToolCall, ToolResult, ToolStart
 from buddy.host.base import HOST
+from buddy.host.servers import before_approval
 from buddy.kernel.kernel import Kernel
 from buddy.text.plain import one_line
 from buddy.text.secrets import REDACTED, redact
 from buddy.toolkit.gate import APPROVER, AROUND_CALLS, POLICY, POST_EXECUTE, PRE_EXECUTE
+from buddy.toolkit.previewing import approve_servers, approved_earlier, preview_of
 from buddy.toolkit.schema import parse
 from buddy.toolkit.seen import Seen
 from buddy.toolkit.slips import mended
-from buddy.toolkit.tool import TOOLS, Call, Caller, Preview, Result, Tool, ToolError
+from buddy.toolkit.tool import TOOLS, Call, Caller, Result, Tool, ToolError
 
 RESULT_LIMIT = 32_000
 OUTCOME_UNKNOWN = "Buddy stopped while this call ran: outcome unknown. Check what it did before repeating it."
@@ -184,7 +186,7 @@ class _CallRun:
     async def _preview(self) -> None:
         self._parse()
         call, tool = self._call, self._tool
-        call.preview = await tool.preview(call, self._parsed) if tool.preview else Preview()
+        call.preview = await preview_of(tool, call, self._parsed)
         call.risk = call.preview.risk or tool.risk
 
     async def _attempt(self) -> Result:
@@ -214,12 +216,17 @@ class _CallRun:
     async def _pass_gate(self) -> None:
         call, progress = self._call, self._progress
         while True:
-            verdict = await self._kernel.get(POLICY).judge(self._tool, call)
+            with before_approval():
+                verdict = await self._kernel.get(POLICY).judge(self._tool, call)
             if verdict.action == "deny":
                 raise ToolError(verdict.reason, "denied")
             call.confined, call.hidden = verdict.confined, verdict.hidden
+            if approve_servers(call, approved_earlier(call, call.preview.reads)):
+                await self._preview()
+                continue
             unquestioned = verdict.action == "run" and not progress.asked
-            if unquestioned or await self._kernel.get(APPROVER).clear(call, verdict):
+            cleared = unquestioned or await self._kernel.get(APPROVER).clear(call, verdict)
+            if cleared and not approve_servers(call, call.preview.reads):  # with a new server, there is more to judge
                 return
             await (self._prepare() if progress.decided and progress.decided.edited else self._preview())
 

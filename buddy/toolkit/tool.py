@@ -69,6 +69,11 @@ class Preview:
     """Why the user must be asked even where the mode would not ask, such as what a write would lose. Only `full`
     mode and an allow rule go ahead without the question."""
 
+    @property
+    def changes(self) -> list[PurePath]:
+        """The paths that the call would write, delete or move."""
+        return [*self.writes, *self.deletes, *(path for move in self.moves for path in move)]
+
 
 class Caller(Protocol):
     """The session, as far as the pipeline and tools need it."""

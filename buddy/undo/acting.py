@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import PurePath
 
+from buddy.common import system
 from buddy.host import disk
 from buddy.undo.plans import Plan, Step
 from buddy.undo.shifts import Shift
@@ -36,7 +37,7 @@ def prepare(plan: Plan, vault: Vault) -> None:
             os.chmod(path, mode | stat.S_IRWXU)
     for step in plan.steps:
         with _at(step.shift.target or step.shift.source):
-            if step.draft:
+            if step.draft and not (step.twin and _link(step.twin, step.draft)):
                 _write(step.draft, step.shift, vault)
             if step.rescued:
                 _rescue(step.shift.source, step.rescued, may_link=not step.in_place)
@@ -102,6 +103,14 @@ def _arrival(step: Step) -> str:
     return step.draft if step.draft and not step.in_place else step.aside
 
 
+def _link(twin: str, path: str) -> bool:
+    """Make a hard link, and tell whether that worked. The twin may be on another disk by now."""
+    with contextlib.suppress(OSError):
+        os.link(twin, path)
+        return True
+    return False
+
+
 def _write(path: str, shift: Shift, vault: Vault) -> None:
     source, old, target, new, copy = shift
     assert new
@@ -117,6 +126,9 @@ def _write(path: str, shift: Shift, vault: Vault) -> None:
                 shutil.copyfileobj(rescued, file)
         else:
             file.writelines(vault.get(new.content))
+    if old:
+        with contextlib.suppress(OSError):  # some file systems have no access lists
+            system.copy_access_list(source, path)
     with contextlib.suppress(OSError):  # some file systems have no modes or attributes
         if old:
             shutil.copystat(source, path)

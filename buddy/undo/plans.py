@@ -9,6 +9,7 @@ from itertools import chain, islice
 from pathlib import Path, PurePath
 
 from buddy.host.rescue import SANDBOX, Rescue
+from buddy.undo.hard_links import identity, surviving_twins
 from buddy.undo.rehearsal import Reason, Rehearsal, Setback, Stay
 from buddy.undo.shifts import Batch, Shift
 from buddy.undo.tree import Node
@@ -29,6 +30,8 @@ class Step:
     """Where the old content goes, if it is to leave the workspace."""
     in_place: bool = False
     """The draft is copied into the file, and does not replace it."""
+    twin: str = ""
+    """A file with the new content, of which the target was a hard link. The draft is made as a link to it."""
 
 
 @dataclass
@@ -89,6 +92,7 @@ class Planner:
         for number, node in enumerate(rehearsal.touched):
             if step := self._step(node, rehearsal, plan.folder, f"{temporary}-{number}"):
                 plan.steps.append(step)
+        self._find_twins(plan.steps)
         drafts = [step.shift for step in plan.steps if step.draft]
         gone = self._vault.touch(shift.new.stored for shift in drafts if shift.new)
         for _, _, _, new, copy in drafts:
@@ -116,6 +120,16 @@ class Planner:
         if old and not old.is_folder and (not new or rewritten):
             step.rescued = self._under(folder, source)
         return step
+
+    def _find_twins(self, steps: Sequence[Step]) -> None:
+        leaving = {step.shift.source for step in steps if step.rescued}
+        surviving = surviving_twins(self._workspace, [step.shift for step in steps], self._vault)
+        twins = {key: path for key, path in surviving.items() if path not in leaving}
+        for step in sorted(steps, key=lambda step: not step.in_place):
+            if step.draft and (new := step.shift.new) and new.is_file and new.inode:
+                own = step.shift.source if step.in_place else step.draft
+                twin = twins.setdefault(identity(new.stamp), own)
+                step.twin = "" if twin == own or step.in_place else twin
 
     def _must_keep_inode(self, path: str, wanted: Version) -> bool:
         """Replacing a file would cut its hard links, or change its owner. A link that the turn itself put here must

@@ -54,6 +54,7 @@ class Vault:
 
     def __init__(self, path: Path) -> None:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.path = path
         self._db = sqlite3.connect(path, timeout=30)
         self._unsaved = 0
         try:

@@ -70,6 +70,15 @@ async def test_allow_read_only_searches_no_folder_that_holds_a_denied_path(rig):
     await assert_all(rig, "run", ["grep -rn x src", "git log", "git status"])
 
 
+async def test_reading_a_folder_that_holds_a_denied_path_asks_even_in_full_mode(rig):
+    rig.write("hr/payroll/pay.csv", "x")
+    rig.write("src/a.txt", "x")
+    rig.configure(permissions={"deny": ["*(hr/payroll/*)"]})
+    await rig.start(mode="full")
+    await assert_all(rig, "ask", ["grep -r x .", "grep -Rn x", "bash -c 'rg x hr'", "tar czf a.tgz .", "cp -a hr b"])
+    await assert_all(rig, "run", ["grep -r x src", "grep x src/a.txt", "cp src/a.txt .", "tar xf a.tgz", "ls -R"])
+
+
 async def test_what_a_writing_call_reads_is_judged_too(rig):
     rig.configure(permissions={"deny": ["read_file(payroll/*)"]})
     await rig.start()

@@ -157,3 +157,14 @@ async def test_an_empty_file_is_known_by_its_content_and_not_its_date(rig):
     await shell(rig, "echo x > a")
     for redo, text in ((False, ""), (True, "x\n"), (False, "")):
         assert "only some" not in await undo(rig, redo=redo) and path.read_text() == text
+
+
+@pytest.mark.parametrize("command", ["ln a b", "ln a b; echo more >> a", "rm a; echo new > a; ln a b"])
+async def test_redo_brings_a_hard_link_back_as_a_link(rig, command):
+    first = rig.write("a", "old")
+    await shell(rig, f"{command}; cp -p a copy")
+    content = first.read_text()
+    await undo(rig)
+    assert tree(rig.work).keys() == {"a"} and first.read_text() == "old"
+    await undo(rig, redo=True)
+    assert first.samefile(rig.work / "b") and first.read_text() == content and not first.samefile(rig.work / "copy")

@@ -4,6 +4,7 @@ import re
 from pathlib import PurePath
 
 from buddy.safety.paths import PathBoundaries
+from buddy.safety.shell.recursion import may_hold, names_a_path
 from buddy.safety.shell.targets import Targets
 from buddy.safety.shell.words import Command
 
@@ -49,7 +50,6 @@ _FLAGS = {
 }
 _OPERANDS = {"date": r"(\+.*)?", "git branch": "", "sed": r"\d+(,(\d+|\$))?p(\0.*)?", "uniq": r"[^\0*?\[]*"}
 """For programs whose operands can make them write: what those must look like, joined by NUL."""
-_SEARCHED = 20_000
 
 
 def only_reads(command: Command) -> bool:
@@ -87,8 +87,8 @@ async def is_read_only(command: Command, targets: Targets, bounds: PathBoundarie
         inner = [entry.path for entry in found if entry.kind == "folder"]
         if name == "diff" and inner:
             return False
-        searched = inner if _names_a_path(arguments) else [folder, *inner]
-        if searches and await _holds_private(searched, targets, bounds, hidden=name == "grep"):
+        searched = inner if names_a_path(arguments) else [folder, *inner]
+        if searches and await may_hold(searched, targets, bounds.is_private, hidden=name == "grep"):
             return False
     return True
 
@@ -103,28 +103,6 @@ def _prints_tracked_files(name: str, arguments: list[str]) -> bool:
     return name in ("git diff", "git show") or (name == "git log" and any(re.match("-[puU]", a) for a in arguments))
 
 
-def _names_a_path(arguments: list[str]) -> bool:
-    """Whether a search surely has an operand besides its pattern. Without one, it takes in the whole folder."""
-    values = sum(bool(re.fullmatch(r"-\w*[ABCemt]|--type", text)) for text in arguments)
-    return sum(not text.startswith("-") for text in arguments) - values >= 2
-
-
 async def _in_bare_repository(folder: PurePath, targets: Targets) -> bool:
     """Git would obey its `config`, which is an ordinary file that the model can write, and which can name programs."""
     return any([await targets.entry(parent / "HEAD") for parent in (folder, *folder.parents)])
-
-
-async def _holds_private(folders: list[PurePath], targets: Targets, bounds: PathBoundaries, *, hidden: bool) -> bool:
-    """Whether a secret or denied path is in them. Also true of a tree that is too big to tell."""
-    seen = 0
-    while folders:
-        try:
-            entries = await targets.host.entries(folders.pop())
-        except OSError:
-            return True
-        entries = [e for e in entries if e.path.name != ".git" and (hidden or not e.path.name.startswith("."))]
-        seen += len(entries)
-        if seen > _SEARCHED or any(bounds.is_secret(e.path) or bounds.is_denied(e.path) for e in entries):
-            return True
-        folders += [entry.path for entry in entries if entry.kind == "folder"]
-    return False

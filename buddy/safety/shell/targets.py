@@ -26,6 +26,8 @@ class Targets:
         self.host, self.line, self._start = host, line, start
         self._listed: dict[PurePath, Entry] = {}
         """What wildcards matched, less links. They may be thousands, and need no second look."""
+        self.unseen: list[PurePath] = []
+        """The paths that could not be looked at, since their server is not approved yet."""
 
     async def folders(self) -> list[PurePath] | None:
         """Every folder that a command may run in, since a `cd` can fail or be skipped. None if that is unknown."""
@@ -49,6 +51,8 @@ class Targets:
         return []
 
     async def entry(self, path: PurePath) -> Entry | None:
+        if self.host.servers.is_new(path):
+            self.unseen.append(path)
         with contextlib.suppress(OSError, ValueError):
             return self._listed.get(path) or await self.host.stat(path)
         return None
@@ -66,6 +70,8 @@ class Targets:
         return found
 
     async def _matching(self, folder: PurePath, pattern: str) -> list[PurePath]:
+        if self.host.servers.is_new(folder):
+            self.unseen.append(folder)
         with contextlib.suppress(OSError):
             entries = await self.host.entries(await self.host.resolve(folder))
             visible = (entry for entry in entries if pattern.startswith(".") or not entry.path.name.startswith("."))
