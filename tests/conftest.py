@@ -15,12 +15,13 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def clean_environment(monkeypatch, tmp_path):
+def clean_environment(monkeypatch, tmp_path, pytestconfig):
     """No test sees the developer's endpoint, proxy, language or home."""
     for name in list(os.environ):
         if name.upper().startswith(("OPENAI_", "DEEPSEEK_", "BUDDY_HOME", "LC_")) or name.upper().endswith("_PROXY"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("BUDDY_HOME", str(tmp_path.resolve() / "home"))
+    monkeypatch.setenv("BUDDY_CACHE", str(pytestconfig.rootpath / ".pytest_cache" / "buddy"))  # seconds to fill
     monkeypatch.setenv("LANG", "C.UTF-8")
     set_language("en")
 

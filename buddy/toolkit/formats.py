@@ -83,10 +83,12 @@ class Documents(Protocol):
     def gap_in(self, text: str) -> str:
         """What this text from `read` lacks of its document, if anything, as a sentence."""
 
-    async def sheet(self, data: bytes, name: str | None = None) -> Table:
-        """A workbook's first sheet, unless one is named. Of another document, all of its tables."""
+    async def sheet(self, data: bytes, name: str | None = None, decimal: str | None = None) -> Table:
+        """Return a workbook's first visible sheet, unless one is named. Of another document, all of its tables.
 
-    async def csv_rows(self, text: str) -> PackedRows:
+        `decimal` is the decimal mark of figures such as 1.200, where the file does not show it."""
+
+    async def csv_rows(self, text: str, decimal: str | None = None) -> PackedRows:
         """Typed as the cells of a workbook that is made from this text."""
 
     def scans_in(self, text: str) -> str:
@@ -106,8 +108,6 @@ class Format:
     """Takes the text, and those of the files from `reads` that exist."""
     reads: Callable[[str], Awaitable[list[str]]] | None = None
     """The names of the pictures and the template that a text uses."""
-    write_for_program: Callable[[str, Mapping[str, bytes]], Awaitable[Made]] | None = None
-    """Used by a workflow's step in place of `write`, where that has changed since the first release."""
 
 
 FORMATS = Registry[Format]("formats")

@@ -5,7 +5,17 @@ from typing import Literal
 
 from buddy.text.i18n import tr
 
-Held = Literal["formulas", "charts", "pictures", "macros", "comments", "tracked changes", "form fields", "unchecked"]
+Held = Literal[
+    "formulas",
+    "saved results",
+    "charts",
+    "pictures",
+    "macros",
+    "comments",
+    "tracked changes",
+    "form fields",
+    "unchecked",
+]
 """`unchecked` stands for all of a file that cannot be looked into."""
 Holdings = Counter[tuple[Held, bytes]]
 """How many there are of each thing, by its kind and its fingerprint."""
@@ -22,6 +32,7 @@ def listed(counts: Counter[Held]) -> str:
     """For the user, such as "formulas (12), charts (1)"."""
     names: dict[Held, str] = {
         "formulas": tr("formulas ({count})", count=counts["formulas"]),
+        "saved results": tr("saved results of formulas ({count})", count=counts["saved results"]),
         "charts": tr("charts ({count})", count=counts["charts"]),
         "pictures": tr("pictures ({count})", count=counts["pictures"]),
         "macros": tr("macros"),

@@ -40,6 +40,7 @@ class Program(Folders):
             "PATH": os.environ["PATH"],
             "HOME": str(root / "user"),
             "BUDDY_HOME": str(self.home),
+            "BUDDY_CACHE": os.environ["BUDDY_CACHE"],
             "LANG": "C.UTF-8",
             "TERM": "xterm-256color",
         }

@@ -20,11 +20,11 @@ def apply(ctx: Context, config: None) -> None:
     documents = DocumentService()
     ctx.provide(DOCUMENTS, documents)
 
-    def add(suffix: str, write: Any = None, reads: Any = None, for_program: Any = None) -> None:
+    def add(suffix: str, write: Any = None, reads: Any = None) -> None:
         read = partial(documents.read, f"document{suffix}", view=PLAIN)
-        ctx.add(FORMATS, suffix, Format(read, write, reads, for_program))
+        ctx.add(FORMATS, suffix, Format(read, write, reads))
 
-    add(".xlsx", _workbook, for_program=partial(_workbook, money_as_text=True))
+    add(".xlsx", _workbook)
     add(".xlsm")
     for suffix, writer in _FROM_MARKDOWN.items():
         add(
@@ -37,5 +37,5 @@ def apply(ctx: Context, config: None) -> None:
     ctx.on(POST_EXECUTE, partial(stripping.report, ctx, documents))
 
 
-async def _workbook(text: str, files: Mapping[str, bytes], *, money_as_text: bool = False) -> Made:
-    return Made(await worker.run("excel.writer:write", text, money_as_text))
+async def _workbook(text: str, files: Mapping[str, bytes]) -> Made:
+    return Made(await worker.run("excel.writer:write", text))

@@ -4,6 +4,7 @@ from buddy.toolkit.formats import Made
 from buddy.toolkit.tool import ToolError
 
 from . import libreoffice
+from .excel.results import as_values
 from .kinds import SHEETS, SLIDES, TEXTS, kind_of
 from .limits import checked_package
 from .pictures.pages import pdf_pages
@@ -19,8 +20,14 @@ def convert(name: str, data: bytes, suffix: str) -> Made:
             raise ToolError(f"This kind of file ({kind}) cannot be converted to {suffix}. {advice}", "bad_arguments")
         if data.startswith(b"PK"):
             checked_package(data)
+        notes = []
+        if kind == "xlsx" and suffix == ".pdf":
+            data, missing = as_values(data)
+            notes = [f"{missing} formula(s) have no result, and their cells print empty. Tell the user."] * bool(
+                missing
+            )
         converted = libreoffice.convert(data, f".{kind}", suffix.removeprefix("."))
         if suffix != ".pdf":
             return Made(converted, ["LibreOffice converted it. It has no macros, and its layout may differ a little."])
         with pdf_pages(converted) as pages:
-            return Made(converted, [f"LibreOffice printed it on {len(pages)} page(s)."])
+            return Made(converted, [f"LibreOffice printed it on {len(pages)} page(s).", *notes])

@@ -9,9 +9,11 @@ from importlib import import_module
 
 from buddy.text.i18n import language
 from buddy.toolkit.editors import Edited, Editor, Operation
+from buddy.toolkit.tool import ToolError
 
 from . import worker
 
+MOST_SECONDS = 300
 _PACKAGES = {
     ".xlsx": ("excel.editing", "xlsx-guide"),
     ".xlsm": ("excel.editing", "xlsx-guide"),
@@ -34,5 +36,12 @@ def _operations(package: str) -> list[type[Operation]]:
 
 
 async def _apply(package: str, data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -> Edited:
-    edited: Edited = await worker.run("editing:edit", package, language(), data, edits, files)
+    try:
+        edited: Edited = await worker.run("editing:edit", package, language(), data, edits, files, seconds=MOST_SECONDS)
+    except TimeoutError:
+        raise ToolError(
+            f"The edits were stopped after {MOST_SECONDS} seconds, and the file is unchanged. Make fewer in one call, "
+            "or on smaller ranges. A formula that is filled far down should not search whole columns.",
+            "timeout",
+        ) from None
     return edited

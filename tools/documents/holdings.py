@@ -20,9 +20,11 @@ from .limits import checked_package
 Found = Iterator[tuple[Held, bytes]]
 """Each thing's kind, and what tells it from others of that kind."""
 
+_WORKSHEET = r"xl/worksheets/[^/]+\.xml"
+_RESULT = re.compile(rb"f(?:>|\s[^<>]*/>)\s*<(?:\w+:)?v\b[^>/]*>([^<]+)")
 _LINKED: dict[str, Held] = {"image": "pictures", "chart": "charts", "chartEx": "charts"}
 _IN_PARTS: list[tuple[str, Held, bytes]] = [
-    (r"xl/worksheets/[^/]+\.xml", "formulas", rb"<(?:\w+:)?f(?:\s[^>]*)?>[^<]*"),
+    (_WORKSHEET, "formulas", rb"<(?:\w+:)?f(?:\s[^>]*)?>[^<]*"),
     (r"word/[^/]+\.xml", "tracked changes", rb"<\w+:(?:ins|del|moveFrom|moveTo|\w+PrChange)\s[^>]*>"),
     (r"(?:word|xl|ppt)/.*comment[^/]*\.xml", "comments", rb"(?s)<(?:\w+:)?(comment|cm)\s.*?(?:/\w*:?\1>|\Z)"),
     (r"content\.xml", "formulas", rb'table:formula="[^"]*'),
@@ -57,13 +59,24 @@ def _in_package(data: bytes) -> Found:
         def read(part: str) -> bytes:
             return package.read(parts[part]) if part in parts else b""
 
+        settings = b"".join(re.findall(rb"<(?:\w+:)?calcPr\b[^>]*", read("xl/workbook.xml")))
+        zeros_are_placeholders = b"fullCalcOnLoad" in settings and b"calcCompleted" not in settings
         for part in parts:
+            if re.fullmatch(_WORKSHEET, part):
+                yield from _saved_results(read(part), zeros_are_placeholders)
             for where, held, pattern in _IN_PARTS:
                 if re.fullmatch(where, part):
                     yield from ((held, found[0]) for found in re.finditer(pattern, read(part)))
             if owner := re.fullmatch(r"(.+)/_rels/(.+)\.rels", part):
                 for held, target in _links_in_use(read(part), read(f"{owner[1]}/{owner[2]}")):
                     yield held, read(posixpath.normpath(posixpath.join("/", owner[1], target))[1:])
+
+
+def _saved_results(sheet: bytes, zeros_are_placeholders: bool) -> Found:
+    """Yield one for each formula that has a result. A library saves none, or 0."""
+    for result in _RESULT.findall(sheet) if b"f>" in sheet else ():
+        if result != b"0" or not zeros_are_placeholders:
+            yield "saved results", b""
 
 
 def _links_in_use(relations: bytes, owner: bytes) -> set[tuple[Held, str]]:

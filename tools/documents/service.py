@@ -1,5 +1,7 @@
 """Reading documents, as other plugins see it."""
 
+import asyncio
+import contextlib
 import hashlib
 from pathlib import PurePath
 
@@ -9,6 +11,7 @@ from buddy.toolkit.holdings import Holdings
 from buddy.toolkit.tables import PackedRows, Table
 
 from . import kinds, worker
+from .excel.engine_cache import compile_in_background
 from .limits import LEFT_OUT
 from .pictures.scans import UNREAD, pages_to_draw
 
@@ -19,6 +22,7 @@ class DocumentService:
     def __init__(self) -> None:
         self._recent: dict[tuple[bytes, str, View], str] = {}
         """A long document is read a page at a time, and parsing it takes seconds."""
+        self._prepared = False
 
     def recognises(self, name: str, head: bytes, *, plain: bool = False) -> bool:
         if self.is_image(head) or kinds.is_text(name, head):
@@ -44,12 +48,12 @@ class DocumentService:
         made: Made = await worker.run("converting:convert", name, data, suffix)
         return made
 
-    async def sheet(self, data: bytes, name: str | None = None) -> Table:
-        table: Table = await worker.run("excel.table:table", data, name)
+    async def sheet(self, data: bytes, name: str | None = None, decimal: str | None = None) -> Table:
+        table: Table = await worker.run("excel.table:table", data, name, decimal)
         return table
 
-    async def csv_rows(self, text: str) -> PackedRows:
-        rows: PackedRows = await worker.run("excel.table:csv_rows", text)
+    async def csv_rows(self, text: str, decimal: str | None = None) -> PackedRows:
+        rows: PackedRows = await worker.run("excel.table:csv_rows", text, decimal)
         return rows
 
     async def holdings(self, name: str, data: bytes) -> Holdings:
@@ -61,4 +65,13 @@ class DocumentService:
         if (text := self._recent.pop(key, None)) is None:
             text = await worker.run("reading:read", name, data, view)
         self._recent = dict([*self._recent.items(), (key, text)][-_KEPT:])
+        if PurePath(name).suffix.lower() in (".xlsx", ".xlsm") and not view.quick:
+            await self._prepare_calculation()
         return text
+
+    async def _prepare_calculation(self) -> None:
+        """Have the engine compiled while the model thinks, since a workbook that is read may well be edited next."""
+        if not self._prepared:
+            self._prepared = True
+            with contextlib.suppress(OSError):  # the first calculation then compiles it
+                await asyncio.to_thread(compile_in_background)

@@ -11,7 +11,7 @@ from buddy.toolkit.holdings import Held, by_kind, listed
 from buddy.toolkit.tool import Call, Result, ToolError
 from buddy.undo.service import UNDO
 
-_WATCHED: tuple[Held, ...] = ("formulas", "charts", "pictures", "macros")
+_WATCHED: tuple[Held, ...] = ("formulas", "saved results", "charts", "pictures", "macros")
 _SUFFIXES = frozenset(DOCUMENT_SUFFIXES) - {".zip", ".eml"}
 
 
@@ -44,4 +44,7 @@ async def _lost(documents: Documents, call: Call, path: PurePath, before: bytes)
     had: Counter[Held] = Counter({kind: counts[kind] for kind in _WATCHED})
     if not had.total() or len(after := await call.host.read(path, limit=LARGEST_DOCUMENT + 1)) > LARGEST_DOCUMENT:
         return Counter()
-    return had - by_kind(await documents.holdings(path.name, after))
+    left = by_kind(await documents.holdings(path.name, after))
+    lost = had - left
+    lost["saved results"] -= lost["formulas"]  # those that went with their formulas need no mention
+    return +lost

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 import os
 import pickle
 import shutil
@@ -9,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -30,14 +32,17 @@ _own = threading.local()
 """Each thread keeps one process, which then has its libraries loaded for the next job."""
 
 
-async def run(job: str, *arguments: object) -> Any:
+async def run(job: str, *arguments: object, seconds: float = math.inf) -> Any:
     """Call a function of this package, named as in "excel.writer:write", in a worker.
 
-    Its arguments and its result are pickled. A ToolError arrives as it was raised. Cancelling ends the process."""
+    Its arguments and its result are pickled. A ToolError arrives as it was raised. Cancelling ends the process, and so
+    does taking longer than `seconds`, which raises TimeoutError."""
     errand = _Errand(job, arguments)
     outcome = asyncio.wrap_future(_threads.submit(errand.carry_out))
     try:
         while not (await asyncio.wait([outcome], timeout=_CHECK_SECONDS))[0]:
+            if time.monotonic() - errand.started > seconds:
+                raise TimeoutError
             if await asyncio.to_thread(errand.memory) > MOST_MEMORY:
                 raise ToolError(f"The file is too big: it takes over {units.size(MOST_MEMORY)} of memory.")
     except BaseException:
@@ -91,8 +96,11 @@ class _Errand:
         self._lock = threading.Lock()
         self._process: _Process | None = None
         self._abandoned = False
+        self.started = math.inf
+        """When it left the queue."""
 
     def carry_out(self) -> Any:
+        self.started = time.monotonic()
         request = pickle.dumps(pickle.dumps((self._job, self._arguments)))
         with self._lock:
             if self._abandoned:

@@ -14,7 +14,9 @@ from .reading.opening import open_book
 def read(data: bytes, view: View = FULL) -> str:
     name, area = wanted(view)
     book = open_book(data, view)
-    first = book.sheets[sheet_index([sheet.name for sheet in book.sheets], name)]
+    first = book.sheets[
+        sheet_index([sheet.name for sheet in book.sheets], name, [sheet.hidden for sheet in book.sheets])
+    ]
     sheets = [first] if name or view.range else book.sheets
     lines = chain.from_iterable(SheetText(sheet, area, view).lines() for sheet in sheets)
     return joined(lines if view.plain else chain(summary(book), lines), "\n", opening=view.opening).lstrip("\n")

@@ -59,9 +59,10 @@ def _pages(pdf: bytes, view: View, unit: str) -> Drawing:
 
 
 def _cells(workbook: bytes, view: View) -> Drawing:
+    from ..excel.results import as_values
     from .print_area import on_one_page
 
-    copy, place = on_one_page(workbook, view)
+    copy, place = on_one_page(as_values(workbook)[0], view)
     with pdf_pages(libreoffice.convert(copy, ".xlsx", "pdf")) as pages:
         url = images.encoded(without_margins(drawn(pages[0], _SHEET_SIDE)))
     return Drawing(f"[A picture of {place}, as LibreOffice draws it.]", [url])

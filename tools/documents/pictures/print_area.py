@@ -22,7 +22,7 @@ def on_one_page(data: bytes, view: View) -> tuple[bytes, str]:
     """The copy, and the name of what it prints."""
     name, area = wanted(view)
     book = Xlsx(data, marked=True)
-    index = sheet_index(book.names, name)
+    index = sheet_index(book.names, name, book.hidden)
     area = _bounded(area, book.sheet(index))
     copy = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(copy, "w") as target:

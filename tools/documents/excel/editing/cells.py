@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field, replace
 from xml.sax.saxutils import escape
 
-from .areas import Area, column_number, letters
+from .areas import Area, Place, column_number, letters
 
 _ATTRIBUTE = re.compile(r"""([\w:.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
 _CELL = re.compile(r"<c\b([^>]*?)(?:/>|>(.*?)</c>)", re.DOTALL)
@@ -14,6 +14,8 @@ _VALUE = re.compile(r"<v\b[^>]*?(?:/>|>([^<]*)</v>)")
 _PHONETIC = re.compile(r"<rPh\b.*?</rPh>", re.DOTALL)
 _TEXT = re.compile(r"<t\b[^>/]*>([^<]*)")
 _ADDRESS = re.compile(r"""(<c\b[^>]*?\br=["'][A-Z]+)[0-9]+""")
+_NEWER_ERROR = re.compile("#SPILL!|#CALC!")
+"""Excel saves these as #VALUE!, finds them again when it calculates, and refuses a file that spells them out."""
 _ESCAPED = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _NEEDS_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)|[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 
@@ -61,6 +63,10 @@ class Formula:
     attributes: dict[str, str] = field(default_factory=dict)
     stale: bool = False
     """An edit may have changed its result."""
+    spills: bool = False
+    """Its results take as many cells as they need. A new formula that only may do so has no `array` yet."""
+    origin: Place | None = None
+    """Where it was on this sheet when the file was opened."""
 
     @property
     def is_data_table(self) -> bool:
@@ -120,12 +126,15 @@ class Cell:
                 self.kind, self.content = "n", f"<v>{number_text(value)}</v>"
 
     def copy(self) -> "Cell":
-        return replace(self, formula=self.formula and replace(self.formula), attributes=dict(self.attributes))
+        return replace(
+            self, formula=self.formula and replace(self.formula, origin=None), attributes=dict(self.attributes)
+        )
 
     def xml(self, address: str) -> str:
         style, kind = f' s="{self.style}"' if self.style else "", f' t="{self.kind}"' if self.kind != "n" else ""
         start = f'<c r="{address}"{style}{kind}{_written(self.attributes)}'
-        inside = self.formula.xml() + self.content if self.formula else self.content
+        content = _NEWER_ERROR.sub("#VALUE!", self.content) if self.kind == "e" else self.content
+        inside = self.formula.xml() + content if self.formula else content
         return f"{start}>{inside}</c>" if inside else f"{start}/>"
 
 
@@ -141,7 +150,7 @@ class Row:
     def cells(self) -> dict[int, Cell]:
         """By column."""
         if self._cells is None:
-            self._cells, self._xml = _parse_cells(self._xml), ""
+            self._cells, self._xml = _parse_cells(self._xml, self._number), ""
         return self._cells
 
     @property
@@ -160,15 +169,16 @@ class Row:
         return f'<row r="{number}"{_written(self.attributes)}>{inside}</row>'
 
 
-def _parse_cells(xml: str) -> dict[int, Cell]:
+def _parse_cells(xml: str, row: int) -> dict[int, Cell]:
     cells, column = {}, 0
     for tag, content in _CELL.findall(xml):
         attributes, formula = attributes_of(tag), None
         column = column_number(attributes.pop("r").rstrip("0123456789")) if "r" in attributes else column + 1
         if "<f" in content and (found := _FORMULA.search(content)):
-            formula = Formula(html.unescape(found[2] or ""), None, attributes_of(found[1]))
+            formula = Formula(html.unescape(found[2] or ""), None, attributes_of(found[1]), origin=(row, column))
             if formula.attributes.get("t") in ("array", "dataTable"):
                 formula.array = Area.parse(formula.attributes.pop("ref"))
+                formula.spills = "cm" in attributes
             content = content.replace(found[0], "", 1)
         cells[column] = Cell(
             int(attributes.pop("s", 0)), attributes.pop("t", "n"), content.strip(), formula, attributes

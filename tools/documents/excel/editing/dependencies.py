@@ -32,6 +32,11 @@ class Node:
     functions: set[str] = field(default_factory=set)
     """With those of the names that it uses."""
     external: bool = False
+    names: tuple[str, ...] = ()
+    """The definitions of the names that it uses."""
+    uses_tables: bool = False
+    reach: tuple[str, ...] = ()
+    """The sheets on which it may read cells that it does not name."""
 
     @property
     def outputs(self) -> Area:
@@ -39,35 +44,52 @@ class Node:
 
     @property
     def opaque(self) -> bool:
-        """It may read any cell at all."""
-        hides = self.functions & functions.HIDE_THEIR_INPUTS or self.functions - functions.KNOWN
-        return bool(hides) or self.formula.is_data_table
+        """Whether it depends on more than the cells that it names."""
+        return not functions.HIDE_THEIR_INPUTS.isdisjoint(self.functions) or self.formula.is_data_table
+
+    @property
+    def possible_inputs(self) -> list[Input]:
+        return [*self.inputs, *((name, _EVERYWHERE) for name in self.reach)] if self.reach else self.inputs
 
 
 class Graph:
     """The workbook's formulas as they are now. After an edit, make a new one."""
 
-    def __init__(self, book: Workbook) -> None:
+    def __init__(self, book: Workbook, *, whole: bool = True) -> None:
+        """Unless `whole`, it lists no nodes, and makes only those that `node_at` is asked for."""
         self._book, sheets = book, [name.lower() for name in book.names]
         self._tables = tables.all_tables(book)
         self._names: dict[tuple[str | None, str], str] = {}
         for name in book.defined_names:
             scope = sheets[int(name.get("localSheetId"))] if "localSheetId" in name.attrib else None
             self._names[scope, name.get("name").lower()] = name.text or ""
-        self.nodes = [Node(sheet, *found) for sheet in book.sheets_with_formulas() for found in sheet.formulas()]
-        for node in self.nodes:
-            self._collect(node, node.formula.text, ())
+        listed = book.sheets_with_formulas() if whole else []
+        self.nodes = [self._node(sheet, *found) for sheet in listed for found in sheet.formulas()]
+
+    def node_at(self, sheet: Sheet, place: Place) -> Node | None:
+        cell = sheet.get(*place)
+        return self._node(sheet, place, cell, cell.formula) if cell and cell.formula else None
+
+    def _node(self, sheet: Sheet, place: Place, cell: Cell, formula: Formula) -> Node:
+        node = Node(sheet, place, cell, formula)
+        self._collect(node, formula.text, ())
+        if "INDIRECT" in node.functions or formula.is_data_table:
+            node.reach = tuple(name.lower() for name in self._book.names)
+        elif "OFFSET" in node.functions or "GETPIVOTDATA" in node.functions:
+            node.reach = tuple(dict.fromkeys(name for name, _ in node.inputs))
+        return node
 
     def definition(self, sheet: Sheet, token: Token) -> str | None:
+        """Return what a defined name stands for, if the token is one."""
+        if token.kind != "name" and (token.kind != "function" or token.function in functions.KNOWN):
+            return None
         scope, name = (token.sheets or [sheet.name])[0].lower(), token.text.lower()
         return self._names.get((scope, name), self._names.get((None, name)))
 
-    def table_cells(self, node: Node, token: Token) -> Input | None:
+    def table(self, node: Node, token: Token) -> tables.Table | None:
         name = tables.table_name(token)
         around = (t for t in self._tables.values() if t.sheet_name == node.sheet.name and t.area.holds(*node.place))
-        if not (table := self._tables.get(name) if name else next(around, None)):
-            return None
-        return table.sheet_name.lower(), table.resolve(token, node.place[0]) or table.area
+        return self._tables.get(name) if name else next(around, None)
 
     def _collect(self, node: Node, text: str, within: tuple[str, ...]) -> None:
         """`within` holds the names whose definitions led here."""
@@ -85,13 +107,16 @@ class Graph:
                     # A name's relative reference goes wherever the name is used.
                     area = token.reference.area if not within or all(token.reference.fixed) else _EVERYWHERE
                     node.inputs += [(name, area) for name in self._sheets_of(node, token)]
-            elif token.kind in ("name", "function") and (definition := self.definition(node.sheet, token)) is not None:
+            elif (definition := self.definition(node.sheet, token)) is not None:
                 if definition not in within:
+                    node.names += (definition,)
                     self._collect(node, definition, (*within, definition))
             elif token.kind == "function":
-                node.functions.add(token.function)
-            elif token.kind in ("name", "table") and (cells := self.table_cells(node, token)):
-                node.inputs.append(cells)
+                if not token.text.startswith("_xlpm."):  # a LAMBDA that the formula itself has named
+                    node.functions.add(token.function)
+            elif token.kind in ("name", "table") and (table := self.table(node, token)):
+                node.inputs.append((table.sheet_name.lower(), table.resolve(token, node.place[0]) or table.area))
+                node.uses_tables = True
         if ranged:
             node.inputs[start:] = _spanned(node.inputs[start:])
 
@@ -99,14 +124,19 @@ class Graph:
         names = token.sheets or [node.sheet.name]
         return [name.lower() for name in (self._book.sheets_between(*names) if len(names) == 2 else names)]
 
-    def affected(self, places: Iterable[tuple[Sheet, Place]], nodes: Iterable[Node] = ()) -> set[Node]:
-        """Those nodes, and all that depend on them or on those cells, however indirectly."""
+    def affected(
+        self, places: Iterable[tuple[Sheet, Place]], nodes: Iterable[Node] = (), *, surely: bool = False
+    ) -> set[Node]:
+        """Return those nodes, and all that depend on them or on those cells, however indirectly.
+
+        If `surely`, what only may read them, as INDIRECT may, is left out."""
         found, waiting = set(nodes), [(sheet.name.lower(), place) for sheet, place in places]
         if not (found or waiting):
             return found
-        found |= {node for node in self.nodes if node.opaque}
+        if not (others := [node for node in self.nodes if node not in found]):
+            return found
         waiting += [(node.sheet.name.lower(), place) for node in found for place in node.outputs.places()]
-        readers = _Readers(node for node in self.nodes if node not in found)
+        readers = _Readers(others, surely)
         while waiting:
             for node in readers.take(*waiting.pop()):
                 if node not in found:
@@ -151,11 +181,11 @@ def _stretched_ranges(found: tuple[Token, ...]) -> Iterator[Token]:
 class _Readers:
     """Finds the formulas that read a cell. Each range is given once, so that a long chain takes linear time."""
 
-    def __init__(self, nodes: Iterable[Node]) -> None:
+    def __init__(self, nodes: Iterable[Node], surely: bool) -> None:
         self._nodes: dict[Input, list[Node]] = defaultdict(list)
         self._buckets: dict[tuple[str, int | None, int | None], set[Area]] = defaultdict(set)
         for node in nodes:
-            for cells in node.inputs:
+            for cells in node.inputs if surely else node.possible_inputs:
                 self._nodes[cells].append(node)
         for name, area in self._nodes:
             for key in self._keys(name, area):

@@ -8,7 +8,7 @@ from buddy.toolkit.tool import ToolError
 from . import formulas, functions, grammar, tables
 from .areas import Place
 from .formulas import Token
-from .parser import parse
+from .parser import Node, parse, rebuilt
 from .sheet import Sheet
 from .workbook import Workbook
 
@@ -22,6 +22,7 @@ def stored(book: Workbook, sheet: Sheet, place: Place, typed: str) -> str:
     if text.startswith("{=") and text.endswith("}"):
         raise ToolError('Leave out the braces, and give "array": true.', "bad_arguments")
     grammar.check(text)
+    text = _with_functions_for_signs(text, parse(text))
     local = {name.token.text.lower() for node in parse(text).walk() for name in grammar.declarations(node)}
     names = {name.get("name").lower() for name in book.defined_names} | {*tables.all_tables(book), "true", "false"}
 
@@ -43,6 +44,22 @@ def stored(book: Workbook, sheet: Sheet, place: Place, typed: str) -> str:
         return token._replace(text=token.text.upper()) if token.kind == "area" else token
 
     return formulas.rewritten(text, spell)
+
+
+def _with_functions_for_signs(text: str, tree: Node) -> str:
+    """Spell A1#, a whole spill, and @A1:A9, the one cell in the formula's row, as a file does."""
+
+    def spelled(node: Node) -> str | None:
+        if node.kind != "operator" or node.token.text not in ("#", "@"):
+            return None
+        inner = _with_functions_for_signs(text, operand := node.children[0])
+        if node.token.text == "@":
+            return f"SINGLE({inner})"
+        if not (operand.token.reference and operand.token.reference.shape == "cell"):
+            raise ToolError("# must follow the first cell of a spill, as in D2#.", "bad_arguments")
+        return f"ANCHORARRAY({inner})"
+
+    return rebuilt(text, tree, spelled)
 
 
 def _function(book: Workbook, token: Token) -> str:

@@ -1,7 +1,7 @@
 """Parses a formula's tokens into a tree."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 from buddy.toolkit.tool import ToolError
@@ -62,6 +62,18 @@ def parse(formula: str) -> Node:
     tree = parser.expression()
     parser.expect("")
     return tree
+
+
+def rebuilt(formula: str, tree: Node, replacement: Callable[[Node], str | None]) -> str:
+    """Return the text of a part of a formula, with the outermost nodes that have a replacement replaced."""
+    if (text := replacement(tree)) is not None:
+        return text
+    found, at, pieces = tokens(formula), tree.span.start, []
+    for child in tree.children:
+        pieces += [token.prefix + token.text for token in found[at : child.span.start]]
+        pieces.append(rebuilt(formula, child, replacement))
+        at = child.span.stop
+    return "".join([*pieces, *(token.prefix + token.text for token in found[at : tree.span.stop])])
 
 
 class _Parser:

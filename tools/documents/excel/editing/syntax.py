@@ -5,6 +5,8 @@ import re
 from buddy.toolkit.tool import ToolError
 
 from . import formulas, functions, tables
+from .areas import Area, Place, address
+from .cells import Formula
 from .formulas import Token
 from .parser import REFERENCE_OPERATORS, Node, parse
 from .workbook import Workbook
@@ -27,7 +29,17 @@ class Shape:
         """`ranges` comes from `range_names`."""
         self._ranges = ranges
         self.needs_array = False
-        self.gives_many = self._is_many(parse(text), False)
+        self.gives_many = self._is_many(tree := parse(text), False)
+        self._may_give_many = self.gives_many or _may_give_many(tree)
+
+    def formula(self, text: str, place: Place) -> Formula:
+        """Return a new formula of this shape for one cell, which spills if it turns out to have several results."""
+        array = Area.of(*place) if self.needs_array or self.gives_many else None
+        return Formula(text, array, stale=True, spills=self._may_give_many)
+
+    def is_many(self, node: Node) -> bool:
+        """Return whether a part of the formula is sure to give several values."""
+        return self._is_many(node, False)
 
     def _is_many(self, node: Node, native: bool) -> bool:
         """`native` says that a function around this node works on arrays in any kind of formula."""
@@ -42,6 +54,9 @@ class Shape:
         many = [self._is_many(child, inside) for child in node.children]
         if operator in REFERENCE_OPERATORS:
             return operator != " "
+        if name == "ANCHORARRAY":
+            self.needs_array = True
+            return True
         if name in ("ROW", "COLUMN") and many and _is_one_line(name, node.children[0]):
             return False
         if name in functions.GIVE_ARRAYS or name in ("LET", "LAMBDA"):
@@ -55,6 +70,32 @@ class Shape:
         if token.kind == "table":
             return not re.search(r"@|#This Row|#Totals|#Headers", token.text, re.IGNORECASE) or ":" in token.text
         return token.reference.area.size > 1 if token.reference else token.text.lower() in self._ranges
+
+
+def _may_give_many(node: Node) -> bool:
+    """Return whether only calculating can tell how many results there are."""
+    name = node.function
+    if name in functions.MAY_GIVE_ARRAYS or (node.kind == "call" and name not in functions.KNOWN):
+        return True
+    if node.kind == "reference":
+        return node.token.kind == "name"
+    return any(
+        _may_give_many(child)
+        for at, child in enumerate(node.children)
+        if not name or functions.takes_one_value(name, at)
+    )
+
+
+def check_fillable(text: str, area: Area, shape: Shape) -> None:
+    """Raise an error if a formula for a whole column of results is filled down, so that each copy blocks the last."""
+    references = (token.reference for token in formulas.tokens(text) if token.reference)
+    has_own_input = any(one.area.size == 1 and not all(one.fixed) for one in references)
+    if shape.gives_many and area.size > 1 and not has_own_input:
+        raise ToolError(
+            f"This formula gives several values. Write it in {address(*area.corner)} alone, and they spill from there. "
+            "Or write it for one row, such as =B2*C2, and it is filled down the range.",
+            "bad_arguments",
+        )
 
 
 def _is_one_line(function: str, argument: Node) -> bool:

@@ -1,6 +1,6 @@
 """A workbook, its sheets and their cells, as each format's parser gives them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -57,12 +57,12 @@ class Book:
     remarks: list[Remark] = field(default_factory=list)
 
 
-def sheet_index(names: list[str], wanted: str | None) -> int:
-    """By its name, whatever the case and the spaces around it. With no name, the first."""
+def sheet_index(names: list[str], wanted: str | None, hidden: Sequence[bool] = ()) -> int:
+    """Find a sheet by its name, whatever the case and the spaces around it. With no name, the first visible one."""
     if not names:
         raise ToolError("The workbook has no sheet that can be read.")
     if not wanted:
-        return 0
+        return next((index for index, is_hidden in enumerate(hidden) if not is_hidden), 0)
     if wanted in names:
         return names.index(wanted)
     for index, name in enumerate(names):

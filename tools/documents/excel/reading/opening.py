@@ -8,13 +8,14 @@ from buddy.toolkit.tool import ToolError
 from ... import libreoffice
 from ...kinds import kind_of
 from ...limits import checked_package
+from ..results import with_results
 from .book import Book, Remark
 from .xlsx import Xlsx
 
 
 def open_book(data: bytes, view: View) -> Book:
     if (kind := kind_of("", data)) == "xlsx":
-        return Xlsx(data, marked=not view.plain).book()
+        return Xlsx(data if view.quick else with_results(data), marked=not view.plain).book()
     from .values import values_book
 
     if kind != "xls":

@@ -1,6 +1,7 @@
 """Workbooks in Office Open XML: xlsx, xlsm, their templates, and Strict files."""
 
 import contextlib
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from xml.etree.ElementTree import Element, ParseError
@@ -15,6 +16,8 @@ from .xlsx_cells import Shared, SheetXml
 from .xlsx_remarks import remarks_on
 from .xlsx_styles import styles_of
 
+_NO_RESULT = re.compile(rb"f(?:>|\s[^<>]*/>)\s*(?:</(?:\w+:)?c>|<(?:\w+:)?v\s*/>|<(?:\w+:)?v></)")
+_ZERO = re.compile(rb"f(?:>|\s[^<>]*/>)\s*<(?:\w+:)?v>0<")
 _HOLDINGS = {"vbaProject": "macros", "externalLink": "links to other workbooks", "connections": "data connections"}
 
 
@@ -25,6 +28,7 @@ class Xlsx:
         self._root, self._relations = self._parts.xml(self.main_part), self._parts.relations(self.main_part)
         self._entries = self._root.findall("{*}sheets/*")
         self.names = [unescaped(entry.get("name", "")) for entry in self._entries]
+        self.hidden = [entry.get("state", "visible") != "visible" for entry in self._entries]
 
     def book(self) -> Book:
         return Book([self.sheet(index) for index in range(len(self.names))], list(self._remarks()))
@@ -39,6 +43,26 @@ class Xlsx:
             return False
         xml = self._parts.read(self.part_of(index))
         return not any(mark in xml for mark in (b"f>", b'"e"', b"'e'", b'"d"', b"\0"))
+
+    def lacks_results(self) -> bool:
+        """Return whether a formula has no result, or a 0 that a library may have saved in its place."""
+        for relation in self._relations.values():
+            is_sheet = relation.kind == "worksheet" and relation.target in self._parts
+            if is_sheet and b"f>" in (xml := self._parts.read(relation.target)):
+                if self._recalculates and _ZERO.search(xml):
+                    return True
+                for found in _NO_RESULT.finditer(xml):
+                    tag = xml[xml.rfind(b" r=", 0, found.start()) : found.start()].partition(b">")[0]
+                    if b'"str"' not in tag or self._recalculates or found[0].endswith(b"c>"):  # or else it is ""
+                        return True
+        return False
+
+    @cached_property
+    def _recalculates(self) -> bool:
+        return self._flag("{*}calcPr", "fullCalcOnLoad") and not self._flag("{*}calcPr", "calcCompleted")
+
+    def _flag(self, path: str, name: str) -> bool:
+        return any(is_on(element.get(name)) for element in self._root.iterfind(path))
 
     def part_of(self, index: int) -> str:
         return self._relations[relation_id(self._entries[index])].target
@@ -55,21 +79,18 @@ class Xlsx:
 
     @cached_property
     def _shared(self) -> Shared:
-        def flag(path: str, name: str) -> bool:
-            return any(is_on(element.get(name)) for element in self._root.iterfind(path))
-
         tables = self._parts.related(self.main_part, "sharedStrings") or ["xl/sharedStrings.xml"]
         items = self._parts.xml(tables[0]).iterfind("{*}si") if tables[0] in self._parts else ()
         return Shared(
             [string_of(item, marked=self._marked) for item in items],
             {} if self._styles is None else styles_of(self._styles, self._optional("theme")),
-            flag("{*}workbookPr", "date1904"),
-            flag("{*}calcPr", "fullCalcOnLoad") and not flag("{*}calcPr", "calcCompleted"),
+            self._flag("{*}workbookPr", "date1904"),
+            self._recalculates,
             self._marked,
         )
 
     def sheet(self, index: int) -> Sheet:
-        name, hidden = self.names[index], self._entries[index].get("state", "visible") != "visible"
+        name, hidden = self.names[index], self.hidden[index]
         try:
             cells = self.cells(index)
         except KeyError:

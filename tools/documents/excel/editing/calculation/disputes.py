@@ -1,0 +1,146 @@
+"""Settles a disagreement between the engines by taking the formula apart.
+
+The second engine lacks some functions, and is known to be wrong in others. It is handed the first engine's values for
+those, and must then agree on all that is left: on what surrounds them, and on their arguments."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from buddy.toolkit.tool import ToolError
+
+from .. import parser, syntax
+from ..areas import Area
+from ..cells import Error, Value
+from ..dependencies import Node
+from ..parser import rebuilt
+from .calculator import Calculator, same_value
+from .extract import Entry, Grid, literal
+from .formulon_engine import Calculated
+
+_FAULTS = {
+    "it goes by 17 digits, and Excel by 15": "ROUND ROUNDDOWN ROUNDUP TRUNC MOD CEILING FLOOR MROUND CONCATENATE",
+    "it misreads dates, amounts and thousands in text": """
+        AVERAGEIF AVERAGEIFS COUNTIF COUNTIFS MAXIFS MINIFS SUMIF SUMIFS DATEVALUE NUMBERVALUE VALUE""",
+    "it knows few number formats": "TEXT FIXED",
+    "it counts hidden rows and other subtotals": "SUBTOTAL AGGREGATE",
+    "it takes no wildcard, or no calculated table": "VLOOKUP HLOOKUP MATCH",
+    "it lacks them": """
+        ASC CEILING.MATH CUMIPMT CUMPRINC DAVERAGE DAYS360 DB DCOUNT DCOUNTA DDB DEC2BIN DEC2HEX DGET DMAX DMIN
+        DOLLAR DOLLARFR DSUM EFFECT ERROR.TYPE FINDB FLOOR.MATH GROUPBY GROWTH HEX2DEC IPMT IRR ISNONTEXT ISREF
+        LEFTB LENB MDETERM MIDB MINVERSE MIRR MODE.MULT NOMINAL NORM.INV NORM.S.DIST NORM.S.INV NORMINV NORMSDIST
+        NORMSINV PEARSON PERCENTILE.EXC PERCENTRANK PERCENTRANK.INC PERMUT PIVOTBY PPMT PRICE QUARTILE.EXC RATE
+        REGEXEXTRACT REGEXREPLACE REGEXTEST RIGHTB ROMAN RRI SEARCHB SINGLE SLN STANDARDIZE SYD T.TEST TYPE
+        UNICHAR UNICODE VDB XIRR XNPV YIELD""",
+}
+SETTLED = frozenset(name for names in _FAULTS.values() for name in names.split())
+"""The functions in which the first engine is right. Our tests hold it to a known result for each."""
+_OPERATORS = {"=", "<>", "<", "<=", ">", ">=", "&", "+", "-", "*", "/"}
+"""The second engine compares and joins numbers by 17 digits, and does not take "1,200" for one."""
+_MOST_VALUES = 5000
+_LEFT_OVER = 1e-7
+_SPARE_COLUMN = 10_000
+_BLANK_CELL = "XFD1"
+
+Claim = tuple[str, Grid]
+"""A formula for the second engine, and what it must give."""
+
+
+def settled(
+    calculator: Calculator, engine: Calculated, results: Mapping[Node, Grid], nodes: Iterable[Node]
+) -> set[Node]:
+    """Return those of the disputed formulas in which the second engine's known faults explain the disagreement."""
+    known: dict[tuple[str, str], Grid | None] = {}
+    claims: list[tuple[Node, Claim]] = []
+    for node in nodes:
+        try:
+            claims += [(node, claim) for claim in _Parts(node, calculator, engine, known).claims(results[node])]
+        except (ToolError, RecursionError):
+            continue
+    entries, row = [], 1
+    for node, (text, grid) in claims:
+        entries.append(
+            Entry(
+                node.sheet, Area(row, _SPARE_COLUMN, row + len(grid) - 1, _SPARE_COLUMN + len(grid[0]) - 1), text, True
+            )
+        )
+        row += len(grid)
+    judged = {node for node, _ in claims}
+    answers = calculator.second_engine(judged, entries, results) if claims else []
+    return judged - {
+        node for (node, (_, grid)), answer in zip(claims, answers, strict=True) if not _bears_out(answer, grid)
+    }
+
+
+class _Parts:
+    """One formula, taken apart."""
+
+    def __init__(
+        self, node: Node, calculator: Calculator, engine: Calculated, known: dict[tuple[str, str], Grid | None]
+    ) -> None:
+        self._node, self._engine, self._known = node, engine, known
+        text = calculator.entries[node].text
+        self._text = self._movable(text, parser.parse(text), {})
+        self._shape = syntax.Shape(self._text, set())
+        self._claims: list[Claim] = []
+
+    def claims(self, result: Grid) -> list[Claim]:
+        whole = rebuilt(self._text, parser.parse(self._text), self._handed_over)
+        return [(whole, result), *self._claims]
+
+    def _movable(self, text: str, tree: parser.Node, variables: dict[str, str]) -> str:
+        """Return the formula in a form whose every part means the same by itself, and in any cell."""
+
+        def replacement(part: parser.Node) -> str | None:
+            if part.function in ("ROW", "COLUMN") and not part.children:
+                return str(self._node.place[part.function == "COLUMN"])
+            if part.function == "LET" and part.children:
+                inner = dict(variables)
+                for name, value in zip(part.children[:-1:2], part.children[1::2], strict=False):
+                    spelled = self._movable(text, value, inner)
+                    inner[name.token.text.lower()] = spelled if value.kind == "reference" else f"({spelled})"
+                return f"({self._movable(text, part.children[-1], inner)})"
+            return variables.get(part.token.text.lower()) if part.kind == "reference" else None
+
+        return rebuilt(text, tree, replacement)
+
+    def _handed_over(self, part: parser.Node) -> str | None:
+        """Return the first engine's value for a part that is settled, and claim that its arguments are right."""
+        spreads = part.function == "IF" and self._shape.is_many(part.children[0])  # it does not stretch arrays to fit
+        if not (spreads or part.function in SETTLED or (part.kind == "operator" and part.token.text in _OPERATORS)):
+            return None
+        grid = self._value(part)
+        if not grid or any(isinstance(value, Error) for row in grid for value in row):
+            return None  # an error may only mean that the first engine lacks something
+        for child in part.children:
+            self._claim(child)
+        if len(grid) == len(grid[0]) == 1:
+            return _BLANK_CELL if grid[0][0] is None else f"({literal(grid[0][0])})"
+        return "{" + ";".join(",".join(literal(0.0 if one is None else one) for one in row) for row in grid) + "}"
+
+    def _claim(self, part: parser.Node) -> None:
+        if part.kind == "brackets":
+            self._claim(part.children[0])
+        elif part.kind in ("call", "operator") and self._handed_over(part) is None and (grid := self._value(part)):
+            self._claims.append((rebuilt(self._text, part, self._handed_over), grid))
+
+    def _value(self, part: parser.Node) -> Grid | None:
+        """Return the first engine's value for a part, or None if it is too large to pass on."""
+        sheet, place, text = self._node.sheet, self._node.place, part.text(self._text)
+        if (key := (sheet.name, text)) not in self._known or re.search("SINGLE", text, re.IGNORECASE):
+            size = (
+                self._engine.evaluate(sheet, place, f"ROWS({text})*COLUMNS({text})")[0][0]
+                if self._shape.is_many(part)
+                else 1.0
+            )
+            is_large = isinstance(size, float) and size > _MOST_VALUES
+            self._known[key] = None if is_large else self._engine.evaluate(sheet, place, text)
+        return self._known[key]
+
+
+def _bears_out(answer: Grid, claimed: Grid) -> bool:
+    def agree(theirs: Value, ours: Value) -> bool:
+        if ours == 0 and type(theirs) is type(ours) is float:  # Excel takes what a subtraction leaves over for 0
+            return abs(theirs) < _LEFT_OVER
+        return theirs in (0, "") if ours is None else same_value(theirs, ours)  # a cell shows a blank as 0
+
+    return all(all(map(agree, *rows)) for rows in zip(answer, claimed, strict=False))
