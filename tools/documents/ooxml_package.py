@@ -6,7 +6,7 @@ import itertools
 import posixpath
 import re
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -19,7 +19,7 @@ MAIN = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
 RELATED = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 RELATION_ID = f"{{{RELATED}}}id"
 
-_TYPES = "[Content_Types].xml"
+CONTENT_TYPES = "[Content_Types].xml"
 _NO_RELATIONS = '<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships"/>'
 _PARSER = etree.XMLParser(resolve_entities=False, huge_tree=True)
 _RELATED_PREFIX = re.compile(rb"""xmlns:([\w.-]+)\s*=\s*["'][^"']*/officeDocument/(?:2006/)?relationships["']""")
@@ -83,6 +83,7 @@ class Package:
         self._opened = dict(self.parts)
         self._trees: dict[str, tuple[Element, bytes]] = {}
         """Each parsed part, and what it serialized to before any change."""
+        self._free_ids: dict[str, Iterator[int]] = {}
         self._in_use = self.reachable()
         """The parts that go once nothing leads to them. One that arrived with no relationship is not ours to judge."""
 
@@ -126,20 +127,30 @@ class Package:
     def related(self, owner: str, *kinds: str) -> list[str]:
         return [relation.part for relation in self.relations(owner) if relation.kind in kinds]
 
-    def relate(self, owner: str, kind: str, part: str) -> str:
-        return self._add_relation(owner, Type=f"{RELATED}/{kind}", Target=relative(owner, part))
+    def relate(self, owner: str, kind: str, part: str, key: str = "") -> str:
+        """Add a relationship to a part, and return its id: `key` if that is given, or else a free one."""
+        return self._add_relation(owner, key, Type=f"{RELATED}/{kind}", Target=relative(owner, part))
 
-    def link(self, owner: str, address: str) -> str:
+    def link(self, owner: str, address: str, key: str = "") -> str:
         """Add a hyperlink to an address outside the file, and return its id."""
-        return self._add_relation(owner, Type=f"{RELATED}/hyperlink", Target=address, TargetMode="External")
+        return self._add_relation(owner, key, Type=f"{RELATED}/hyperlink", Target=address, TargetMode="External")
 
-    def _add_relation(self, owner: str, **attributes: str) -> str:
+    def _add_relation(self, owner: str, key: str, **attributes: str) -> str:
         self.parts.setdefault(relations_part(owner), _NO_RELATIONS.encode())
         root = self.xml(relations_part(owner))
-        taken = {element.get("Id") for element in root}
-        new = next(name for number in itertools.count(1) if (name := f"rId{number}") not in taken)
-        add_child(root, "Relationship", "", Id=new, **attributes)
-        return new
+        if owner not in self._free_ids:
+            numbers = (int(found[1]) for one in root if (found := re.fullmatch(r"rId(\d{1,9})", one.get("Id", ""))))
+            self._free_ids[owner] = itertools.count(1 + max(numbers, default=0))
+        if key:
+            del self._free_ids[owner]
+        key = key or f"rId{next(self._free_ids[owner])}"
+        etree.SubElement(root, etree.QName(etree.QName(root).namespace, "Relationship"), Id=key, **attributes)
+        return key
+
+    def add_like(self, name: str, data: bytes, content_type: str | None) -> str:
+        """Add a part whose name differs from `name` at most in its number."""
+        stem, suffix = posixpath.splitext(name)
+        return self.add(re.sub(r"\d+$|[{}]", "", stem) + "{}" + suffix, data, content_type)
 
     def add(self, pattern: str, data: bytes, content_type: str | None) -> str:
         """A new part, with the first free number in place of the pattern's {}."""
@@ -148,7 +159,7 @@ class Package:
         self.parts[part] = data
         self._in_use.add(part)
         if content_type:
-            add_child(self.xml(_TYPES), "Override", PartName=f"/{part}", ContentType=content_type)
+            add_child(self.xml(CONTENT_TYPES), "Override", PartName=f"/{part}", ContentType=content_type)
         return part
 
     def content_type(self, part: str) -> str | None:
@@ -156,7 +167,7 @@ class Package:
         return next((str(entry.get("ContentType")) for entry in self._overrides(part)), None)
 
     def _overrides(self, part: str) -> list[Element]:
-        return [entry for entry in self.xml(_TYPES) if entry.get("PartName", "").lower() == f"/{part}".lower()]
+        return [entry for entry in self.xml(CONTENT_TYPES) if entry.get("PartName", "").lower() == f"/{part}".lower()]
 
     def unrelate(self, relation: Relation) -> None:
         """Remove a relationship. Saving then removes the parts that nothing else leads to."""
@@ -190,7 +201,7 @@ class Package:
             self.parts.pop(name, None)
             self._trees.pop(name, None)
         names = {f"/{name}".lower() for name in gone}
-        for entry in list(self.xml(_TYPES)) if gone and _TYPES in self.parts else ():
+        for entry in list(self.xml(CONTENT_TYPES)) if gone and CONTENT_TYPES in self.parts else ():
             if entry.get("PartName", "").lower() in names:
                 entry.getparent().remove(entry)
 

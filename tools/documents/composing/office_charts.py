@@ -61,6 +61,8 @@ def standalone(chart: Chart, workbook_link: str, font_size: int, *, own_colours:
 
 def style(drawn: Any, chart: Chart, font_size: int, *, own_colours: bool) -> None:
     """Without `own_colours`, the document's theme colours it."""
+    for axis in drawn.element.iter("{*}axId", "{*}crossAx"):  # the library's ids are negative, which the schema forbids
+        axis.set("val", axis.get("val").lstrip("-"))
     drawn.font.size = Pt(font_size)
     drawn.has_title = bool(chart.title)
     if chart.title:

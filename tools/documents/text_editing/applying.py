@@ -3,10 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from buddy.text.i18n import tr
 from buddy.toolkit.editors import Edited, Operation, numbered
 
 from . import filling, operations, replacing, report, tables
 from .document import Document
+from .leftovers import Leftovers
 
 Steps = Mapping[type[Operation], Callable[[Any, Any], str | None]]
 """For each operation, a function of the document and the edit. It may give a note for the model."""
@@ -20,11 +22,32 @@ _SHARED: Steps = {
 }
 
 
-def apply_edits(document: Document, edits: Sequence[Operation], own: Steps) -> Edited:
+def apply_edits(
+    document: Document,
+    edits: Sequence[Operation],
+    own: Steps,
+    *,
+    sweep: Callable[[], None],
+    protected: Callable[[], list[str]],
+) -> Edited:
+    """Apply the edits, and then `sweep` out what they orphaned. `protected` names the protections that they broke."""
     before, steps, notes = report.outline(document), {**_SHARED, **own}, []
     for number, edit in enumerate(edits, 1):
         with numbered(number, edit):
             if note := steps[type(edit)](document, edit):
                 notes.append(f"Edit {number}: {note}")
-    document.tidy()
-    return report.edited(document, before, notes)
+            document.settle()
+    questions = protected()
+    if questions:
+        notes.append("This changes text that the document protects. The protection is still on. Tell the user.")
+    if document.is_signed:
+        questions.append(tr("The file is digitally signed, and this change voids the signature."))
+    sweep()
+    document.sweep()
+    leftovers = Leftovers(document)
+    for number, edit in enumerate(edits, 1):
+        if isinstance(edit, operations.Replace) and (note := replacing.unchanged(document, leftovers, edit)):
+            notes.append(f"Edit {number}: {note}")
+    if any(isinstance(edit, operations.Fill) for edit in edits):
+        notes.append(filling.unfilled(leftovers))
+    return report.edited(document, before, notes, " ".join(questions))

@@ -3,27 +3,23 @@
 import bisect
 import difflib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from buddy.text.secrets import redact
 from buddy.toolkit.tool import ToolError
 
 from ..ooxml_package import Element
-from .document import Document, Story
+from .document import Document
+from .index import fold
 from .markup import MC, enclosing
 from .operations import Searching
-from .paragraphs import END, following
+from .paragraphs import END, following, preceding
 from .runs import PARAGRAPHS, text_of
+from .story import Story
 
 BREAK = r"[ \t]*\n\s*"
-_ALIKE = str.maketrans(f"{END}\xa0\u3000‘’“”‑⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉", "\n  ''\"\"-" + "0123456789" * 2)
 _LISTED = 8
-
-
-def fold(text: str) -> str:
-    """Make characters equal that a model does not copy faithfully. Positions stay the same."""
-    return text.translate(_ALIKE)
 
 
 class Passage:
@@ -77,50 +73,72 @@ class Match:
         return text[text.rfind(END, 0, self.start) + 1 : self.start], text[self.end : end if end >= 0 else None]
 
 
-def passages(stories: Iterable[Story]) -> Iterator[Passage]:
+def search(document: Document, stories: Iterable[Story], pattern: re.Pattern[str], lines: Sequence[str]) -> list[Match]:
+    """Return the pattern's matches in reading order. `lines` has a text that each line of a match must hold."""
+    matches, longest = [], max(lines, key=len)
     for story in stories:
-        taken: set[Element] = set()
-        for paragraph in list(story.root.iter(*PARAGRAPHS)):
-            if paragraph not in taken:
-                chain = [paragraph]
-                while (after := following(chain[-1])) is not None:
-                    chain.append(after)
-                taken.update(chain)
-                yield Passage(story, chain)
+        if not (candidates := document.index.paragraphs_with(story.root, longest)):
+            continue
+        passages = _passages(story, candidates, len(lines) - 1)
+        found = [Match(one, *match.span()) for one in passages for match in pattern.finditer(fold(one.text))]
+        if len(candidates) > 1:
+            order = {paragraph: number for number, paragraph in enumerate(story.root.iter(*PARAGRAPHS))}
+            found.sort(key=lambda match: order[match.paragraph])
+        matches += found
+    return matches
 
 
-def search(stories: Iterable[Story], pattern: re.Pattern[str]) -> list[Match]:
-    return [Match(one, *found.span()) for one in passages(stories) for found in pattern.finditer(fold(one.text))]
+def _passages(story: Story, candidates: list[Element], breaks: int) -> Iterator[Passage]:
+    """Yield the candidates with as many neighbours as a match with so many breaks could reach, and one more."""
+    near = set(candidates)
+    for candidate in candidates:
+        for step in (preceding, following):
+            paragraph, left = candidate, breaks + 1
+            while left and (paragraph := step(paragraph)) is not None:
+                near.add(paragraph)
+                left -= not breaks or bool(text_of(paragraph).strip())  # a break takes in empty paragraphs
+    for first in near:
+        if preceding(first) not in near:
+            chain = [first]
+            while (after := following(chain[-1])) in near:
+                chain.append(after)
+            yield Passage(story, chain)
 
 
-def find(document: Document, text: str, edit: Searching, *, every: bool = False) -> list[Match]:
-    """The one match that is meant, or all of them, and their copies."""
-    matches = _matches(document, text, edit)
-    if every and not edit.occurrence:
-        return matches
+def pattern_for(text: str) -> re.Pattern[str]:
+    """Return the pattern that finds what a model quoted, in folded text."""
+    *lines, last = map(re.escape, re.split(BREAK, fold(text)))
+    return re.compile(BREAK.join([*lines, last]) if last else BREAK.join(lines) + r"[ \t]*\n")
+
+
+def occurrences(document: Document, stories: Iterable[Story], text: str) -> list[Match]:
+    """Return the text's matches and their copies, or nothing if there are only copies."""
+    matches = search(document, stories, pattern_for(text), re.split(BREAK, fold(text)))
+    return [] if all(match.passage.is_copy for match in matches) else matches
+
+
+def one_of(matches: list[Match], text: str, edit: Searching) -> list[Match]:
+    """Return the one match that is meant, and its copies."""
     chosen = _choose(matches, text, edit, ", or set all (replace_all in edit_file)")
     copies = (match for match in matches if match.passage.is_copy and match.passage.shared == chosen.passage.shared)
     return [chosen, *(match for match in copies if match.around == chosen.around)]
 
 
+def not_found(document: Document, text: str, edit: Searching) -> ToolError:
+    advice = "Give the words alone, from one cell or text box, without list numbers or the marks of read_file."
+    nearest = _nearest(document.stories(edit.slide), text)
+    return ToolError(f"{text[:200]!r} is not in the document. {advice}{nearest}", "not_found")
+
+
 def anchor(document: Document, text: str, edit: Searching, *, in_table: bool = False) -> Match:
     """The place that a text points to. A paragraph that says just that wins over those that say more."""
-    matches = [match for match in _matches(document, text.strip(), edit) if not match.passage.is_copy]
+    if not (matches := occurrences(document, document.stories(edit.slide), text.strip())):
+        raise not_found(document, text.strip(), edit)
+    matches = [match for match in matches if not match.passage.is_copy]
     if in_table and not (matches := [match for match in matches if enclosing(match.paragraph, "tc") is not None]):
         raise ToolError(f"{text!r} is not in a table. Give the text of one cell.", "bad_arguments")
     whole = [match for match in matches if not "".join(match.around).strip()]
     return whole[0] if len(whole) == 1 and not edit.occurrence else _choose(matches, text, edit, "")
-
-
-def _matches(document: Document, text: str, edit: Searching) -> list[Match]:
-    *lines, last = map(re.escape, re.split(BREAK, fold(text)))
-    pattern = BREAK.join([*lines, last]) if last else BREAK.join(lines) + r"[ \t]*\n"
-    stories = document.stories(edit.slide)
-    matches = search(stories, re.compile(pattern))
-    if all(match.passage.is_copy for match in matches):
-        advice = "Give the words alone, from one cell or text box, without list numbers or the marks of read_file."
-        raise ToolError(f"{text[:200]!r} is not in the document. {advice}{_nearest(stories, text)}", "not_found")
-    return matches
 
 
 def _choose(matches: list[Match], text: str, edit: Searching, other_way: str) -> Match:
@@ -141,7 +159,7 @@ def _context(match: Match) -> str:
 def _nearest(stories: list[Story], wanted: str) -> str:
     wanted = max(wanted.split("\n"), key=len)[:200]
     pairs = {wanted[n : n + 2] for n in range(len(wanted) - 1)}
-    texts = [text for passage in passages(stories) for text in passage.texts]
+    texts = [text_of(paragraph) for story in stories for paragraph in story.root.iter(*PARAGRAPHS)]
     best = max(texts, key=lambda text: (sum(pair in text for pair in pairs), -len(text)), default="")
     blocks = difflib.SequenceMatcher(None, wanted, best, False).get_matching_blocks()
     if sum(block.size for block in blocks) * 2 < len(wanted):

@@ -10,9 +10,11 @@ SCHEMAS = "http://schemas.openxmlformats.org"
 CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.{}+xml"
 W = f"{{{SCHEMAS}/wordprocessingml/2006/main}}"
 A = f"{{{SCHEMAS}/drawingml/2006/main}}"
+P = f"{{{SCHEMAS}/presentationml/2006/main}}"
 MC = f"{{{SCHEMAS}/markup-compatibility/2006}}"
 R = f"{{{RELATED}}}"
 
+OFF = ("0", "false", "off")
 REVISIONS = tuple(f"{W}{name}" for name in ("ins", "del", "moveFrom", "moveTo", "rPrChange", "pPrChange"))
 _PROPERTIES = ("pPr", "rPr", "smartTagPr", "customXmlPr")
 
@@ -30,6 +32,11 @@ def value(element: Element, path: str) -> str | None:
     """The `w:val` at a path such as "pPr/pStyle"."""
     found = element.find("/".join(f"{W}{step}" for step in path.split("/")))
     return None if found is None else found.get(f"{W}val")
+
+
+def attribute(element: Element, name: str) -> str:
+    """Return an attribute in whichever namespace it is, since each version of Office has its own."""
+    return next((str(text) for key, text in element.items() if key.rpartition("}")[2] == name), "")
 
 
 def enclosing(element: Element, *names: str) -> Element | None:

@@ -98,6 +98,12 @@ def following(paragraph: Element) -> Element | None:
     return after if after is not None and after.tag == paragraph.tag else None
 
 
+def preceding(paragraph: Element) -> Element | None:
+    """Return the paragraph that could be joined to this one from above."""
+    before = next((one for one in paragraph.itersiblings(preceding=True) if local_name(one) not in _UNSEEN), None)
+    return before if before is not None and before.tag == paragraph.tag and following(before) is paragraph else None
+
+
 def is_empty(paragraph: Element) -> bool:
     inside = (
         child for part in contents(paragraph) for child in (contents(part) if local_name(part) == "r" else [part])

@@ -8,6 +8,7 @@ from buddy.toolkit.editors import Edited
 
 from ..ooxml_package import Element, local_name
 from .document import Document
+from .labels import place_name
 from .runs import PARAGRAPHS
 from .tables import members
 
@@ -25,8 +26,10 @@ def outline(document: Document) -> list[Line]:
     return [*((place, line) for place, root in stories for line in _lines(root)), *document.remarks()]
 
 
-def edited(document: Document, before: list[Line], notes: list[str]) -> Edited:
-    after = outline(document)
+def edited(document: Document, before: list[Line], notes: list[str], question: str) -> Edited:
+    labels = list(dict.fromkeys(document.relabelled))
+    before = [*before, *((place_name(place), " ".join(old.split())) for place, old, _ in labels)]
+    after = [*outline(document), *((place_name(place), " ".join(new.split())) for place, _, new in labels)]
     had = set(before)
     if changed := [text for place, text in after if (place, text) not in had]:
         more = [f"(and {len(changed) - _SHOWN} more lines)"] if len(changed) > _SHOWN else []
@@ -35,7 +38,7 @@ def edited(document: Document, before: list[Line], notes: list[str]) -> Edited:
     if document.is_signed:
         notes.append("The file's digital signature no longer holds. Tell the user.")
         new.append(tr("The digital signature no longer holds."))
-    return Edited(document.save(), "\n".join(filter(None, notes)), "\n".join(old), "\n".join(new))
+    return Edited(document.save(), "\n".join(filter(None, notes)), "\n".join(old), "\n".join(new), question)
 
 
 def _lines(parent: Element) -> Iterator[str]:

@@ -130,6 +130,8 @@ def release_control(run: Element, text: str) -> None:
     if (prompt := control.find(f"{W}sdtPr/{W}showingPlcHdr")) is not None:
         remove(prompt, *control.iterfind(f"{W}sdtContent//{W}rStyle"))
     remove(*control.iterfind(f"{W}sdtPr/{{*}}dataBinding"))
+    for setting in control.iterfind(f"{W}sdtPr/*"):
+        etree.strip_attributes(setting, f"{W}fullDate", f"{W}lastValue")  # each holds the old answer once more
     for state in control.iterfind(f"{W}sdtPr/{{*}}checkbox/{{*}}checked") if text.strip() else ():
         state.set(state.tag.replace("}checked", "}val"), "0" if text.strip()[0] in "☐□" else "1")
 

@@ -1,7 +1,8 @@
 """The cells and rows of a table, in a Word file or on a slide. Columns are counted as `read_file` shows them."""
 
 import copy
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 
 from buddy.toolkit.tool import ToolError
 
@@ -44,21 +45,45 @@ def _continues(cell: Element | None) -> bool:
     return cell.find(f"{W}tcPr/{W}vMerge") is not None and value(cell, "tcPr/vMerge") != "restart"
 
 
-def _locate(document: Document, edit: SetCells | InsertRows | DeleteRows) -> tuple[list[Element], int, int]:
-    """The table's rows, and the row and column of the cell that the edit names."""
+def _rows_from(row: Element, *, upwards: bool = False) -> Iterator[Element]:
+    """Yield the table's rows after this one, or before it, whatever wraps them."""
+    table = enclosing(row, "tbl")
+    for level in itertools.takewhile(lambda one: one is not table, (row, *row.iterancestors())):
+        for sibling in level.itersiblings(preceding=upwards):
+            inside = [sibling] if sibling.tag == row.tag else sibling.iter(row.tag)
+            yield from [one for one in inside if enclosing(one, "tbl") is table][:: -1 if upwards else 1]
+
+
+def rows_covered(cell: Element) -> int:
+    """Return how many rows the cell reaches over, from its own down."""
+    row = enclosing(cell, "tr")
+    column = _column_of(cell)
+    return 1 + len(list(itertools.takewhile(lambda below: _continues(_cell_at(below, column)), _rows_from(row))))
+
+
+def _column_of(cell: Element) -> int:
+    columns = _columns(enclosing(cell, "tr"))
+    return columns.index(cell) if cell in columns else 0
+
+
+def _locate(document: Document, edit: SetCells | InsertRows | DeleteRows) -> tuple[Element, int]:
+    """Return the row and the column of the cell that the edit names."""
     cell = enclosing(anchor(document, edit.on, edit, in_table=True).paragraph, "tc")
-    row, rows = enclosing(cell, "tr"), members(enclosing(cell, "tbl"), "tr")
-    columns = _columns(row)
-    return rows, rows.index(row), columns.index(cell) if cell in columns else 0
+    return enclosing(cell, "tr"), _column_of(cell)
 
 
 def set_cells(document: Document, edit: SetCells) -> None:
-    rows, top, left = _locate(document, edit)
-    top, left = top + edit.down, left + edit.right
-    if top < 0 or left < 0 or top + len(edit.values) > len(rows):
-        raise ToolError(f"That is outside the table, which has {len(rows)} rows. Use insert_rows to add some.")
-    for row, texts in zip(rows[top:], edit.values, strict=False):
-        _write(row, left, texts, document.tracker(edit))
+    named, left = _locate(document, edit)
+    way = itertools.chain([named], _rows_from(named, upwards=edit.down < 0))
+    top = next(itertools.islice(way, abs(edit.down), None), None)
+    rows = [] if top is None else [top, *itertools.islice(_rows_from(top), len(edit.values) - 1)]
+    if left + edit.right < 0 or len(rows) < len(edit.values):
+        count = len(members(enclosing(named, "tbl"), "tr"))
+        raise ToolError(f"That is outside the table, which has {count} rows. Use insert_rows to add some.")
+    tracker = document.tracker(edit)
+    for row, texts in zip(rows, edit.values, strict=True):
+        _write(row, left + edit.right, texts, tracker)
+    document.touch(*rows)
 
 
 def _write(row: Element, left: int, texts: Sequence[str | None], tracker: Tracker | None) -> None:
@@ -76,19 +101,20 @@ def _write(row: Element, left: int, texts: Sequence[str | None], tracker: Tracke
 
 
 def insert_rows(document: Document, edit: InsertRows) -> None:
-    rows, index, _ = _locate(document, edit)
-    tracker, position = document.tracker(edit), index + (not edit.above)
-    below = rows[position] if position < len(rows) else None
+    (named, _), tracker = _locate(document, edit), document.tracker(edit)
+    below = named if edit.above else next(_rows_from(named), None)
     # Under the heading, a new row looks like the first row of data.
-    model = below if index == 0 and below is not None else rows[index]
+    is_heading = next(_rows_from(named, upwards=True), None) is None
+    model = below if is_heading and below is not None else named
     added = [_blank_row(model, below) for _ in edit.values]
     for row in added if edit.above else reversed(added):
-        (rows[index].addprevious if edit.above else rows[index].addnext)(row)
+        (named.addprevious if edit.above else named.addnext)(row)
     for row, texts in zip(added, edit.values, strict=True):
         _write(row, 0, texts, None)
         if tracker:
             tracker.block(row, "ins")
-    refit(enclosing(rows[index], "tbl"))
+    refit(enclosing(named, "tbl"))
+    document.touch(*added)
 
 
 def _blank_row(model: Element, below: Element | None) -> Element:
@@ -133,11 +159,12 @@ def _set_continues(cell: Element, continues: bool) -> None:
 
 
 def delete_rows(document: Document, edit: DeleteRows) -> None:
-    rows, index, _ = _locate(document, edit)
-    if index + edit.count > len(rows):
-        raise ToolError(f"The table has only {len(rows) - index} rows from that one on.")
-    tracker = document.tracker(edit)
-    for row in rows[index : index + edit.count]:
+    (named, _), tracker = _locate(document, edit), document.tracker(edit)
+    rows = [named, *itertools.islice(_rows_from(named), edit.count)]
+    if len(rows) < edit.count:
+        raise ToolError(f"The table has only {len(rows)} rows from that one on.")
+    document.touch(*rows)  # with the row below, which may take over a merged cell
+    for row in rows[: edit.count]:
         if tracker:
             tracker.block(row, "del")
         else:
@@ -148,14 +175,13 @@ def remove_row(row: Element) -> None:
     """A merged cell that starts in it moves down. A table goes with its last row."""
     if (table := enclosing(row, "tbl")) is None:
         return
-    rows = members(table, "tr")
-    below = next(iter(rows[rows.index(row) + 1 :]), None)
+    below = next(_rows_from(row), None)
     for column, cell in enumerate(_columns(row)):
         if cell is not None and not _continues(cell) and _continues(covered := _cell_at(below, column)):
             assert covered is not None
             covered.getparent().replace(covered, copy.deepcopy(cell))
     remove(row)
-    if len(rows) > 1:
+    if next(table.iter(row.tag), None) is not None:
         refit(table)
     else:
         remove(table if is_word(table) else enclosing(table, "graphicFrame"))

@@ -1,35 +1,37 @@
 """A company's Word template, made ready to take new text."""
 
 import copy
+import io
 import re
 from typing import Any
 
 import docx
 from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml.ns import qn
-from docx.oxml.parser import parse_xml
-from lxml import etree
 
 from ..composing import templates
 from ..composing.source import Source
+from ..ooxml_package import ensure_child
+from ..text_editing.markup import W, remove
+from .editing.document import WordFile
+from .editing.sweeping import Sweep
 from .styles import blank_document, element
 
 _MARKER = re.compile(r"\s*\{\{\s*(?:content|正文)\s*\}\}\s*")
-_OF_THE_BODY = ("image", "chart", "hyperlink", "oleObject", "package", "comments", "diagram", "people")
 
 
 def starting_point(source: Source) -> tuple[Any, Any]:
     """A document, and an empty paragraph that stands where the text goes."""
     document = templates.opened(source, docx.Document, "docx or dotx") or blank_document()
-    body = document.element.body
     if source.template_name:
-        _ensure_numbering(document)
-        for paragraph in body.iter(qn("w:p")):
+        for paragraph in document.element.body.iter(qn("w:p")):
             if _MARKER.fullmatch(paragraph.text):
+                _ensure_numbering(document)
                 paragraph.clear_content()
                 return document, paragraph
-        _empty(document)
-    body.get_or_add_sectPr().addprevious(place := element("p"))
+        document = templates.opened(source, lambda file: docx.Document(_emptied(file)), "docx or dotx")
+        _ensure_numbering(document)
+    document.element.body.get_or_add_sectPr().addprevious(place := element("p"))
     return document, place
 
 
@@ -68,21 +70,19 @@ def _ensure_numbering(document: Any) -> None:
         document.part.relate_to(numbering, RELATIONSHIP_TYPE.NUMBERING)
 
 
-def _empty(document: Any) -> None:
+def _emptied(file: io.BytesIO) -> io.BytesIO:
     """Keep the page, its header and its footer. Nothing of the old text may travel on inside the new file."""
-    body = document.element.body
-    last = body.get_or_add_sectPr()
-    inherited = {(one.tag, one.type_): one for one in body.xpath(".//w:headerReference | .//w:footerReference")}
-    for reference in inherited.values():
+    document = WordFile(file.getvalue())
+    sweep, body = Sweep(document), document.root.find(f"{W}body")
+    last = ensure_child(body, "sectPr")
+    references = body.iter(f"{W}headerReference", f"{W}footerReference")
+    for reference in {(one.tag, one.get(f"{W}type")): one for one in references}.values():
         last.insert(0, reference)
     body[:] = [last]
-    in_use = set(document.element.xpath("//@r:id | //@r:embed"))
-    for key, link in list(document.part.rels.items()):
-        kind = link.reltype.rpartition("/")[2]
-        if kind.startswith(_OF_THE_BODY) and key not in in_use:
-            del document.part.rels[key]
-        elif kind in ("footnotes", "endnotes"):
-            notes = parse_xml(link.target_part.blob)
-            notes[:] = [note for note in notes if note.get(qn("w:type"), "normal") != "normal"]  # the separators
-            link.target_part._blob = etree.tostring(notes, xml_declaration=True, encoding="UTF-8")
-    document.core_properties.title = document.core_properties.subject = ""
+    for notes in (*document.existing("footnotes"), *document.existing("endnotes"), *document.existing("comments")):
+        notes[:] = [note for note in notes if note.get(f"{W}type", "normal") != "normal"]  # the separators
+    sweep.run()
+    for about in document.linked("", "core-properties"):
+        remove(*about.root.iterchildren("{*}title", "{*}subject"))
+    document.sweep()
+    return io.BytesIO(document.save())

@@ -9,12 +9,14 @@ from buddy.toolkit.tool import ToolError
 
 from ...composing.source import Source
 from ...limits import storable
+from ...ooxml_package import parse
 from ...text_editing.markup import remove
 from ...text_editing.pictures import usable
 from ..writing.deck import add_slides
 from .arranging import put
 from .deck import Deck
 from .operations import AddSlide, Notes, Picture
+from .scratch import Scratch
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom."""
@@ -24,33 +26,42 @@ _MARGIN = 0.04
 
 def add_slide(deck: Deck, edit: AddSlide) -> str:
     source, after = Source(edit.markdown), len(deck.entries) if edit.after is None else edit.after
-    with deck.presentation() as presentation:
-        if not (count := add_slides(presentation, source)):
-            raise ToolError("The Markdown makes no slide. Start each one with a ## heading.", "bad_arguments")
-    for position, entry in enumerate(deck.entries[-count:], after):
-        entry.set("id", deck.new_id())
-        put(deck, entry, position)
+    scratch = Scratch(deck)
+    if not (count := add_slides(scratch.presentation, source, len(deck.entries))):
+        raise ToolError("The Markdown makes no slide. Start each one with a ## heading.", "bad_arguments")
+    for position, slide in enumerate(scratch.presentation.slides, after):
+        put(deck, deck.enter(scratch.adopt(slide.part)), position)
     return " ".join([f"Added {count} slide(s), from slide {after + 1} on.", *source.notes])
 
 
 def notes(deck: Deck, edit: Notes) -> None:
-    deck.entry(edit.slide)
-    with deck.presentation() as presentation:
-        if (frame := presentation.slides[edit.slide - 1].notes_slide.notes_text_frame) is None:
-            raise ToolError("The slide's notes page has no place for text. Ask the user to add one in PowerPoint.")
-        frame.text = edit.text
+    scratch, part = Scratch(deck, edit.slide), deck.slide(edit.slide)
+    page = scratch.presentation.slides[0].notes_slide
+    if page.notes_text_frame is None:
+        raise ToolError("The slide's notes page has no place for text. Ask the user to add one in PowerPoint.")
+    page.notes_text_frame.text = edit.text
+    if (name := scratch.adopt(page.part)) in deck.package.related(part, "notesSlide"):
+        deck.package.xml(name)[:] = parse(page.part.blob)
+        deck.touch(deck.package.xml(name))
+    else:
+        deck.package.relate(part, "notesSlide", name)
+        deck.forget_stories()
 
 
 def picture(files: Mapping[str, bytes], deck: Deck, edit: Picture) -> str:
-    deck.entry(edit.slide)
-    with deck.presentation() as presentation:
-        slide, size = presentation.slides[edit.slide - 1], (presentation.slide_width, presentation.slide_height)
-        left, top, right, bottom = _box(edit, slide, *size)
-        shape = slide.shapes.add_picture(usable(files[edit.path]), 0, 0)
-        scale = min((right - left) / shape.width, (bottom - top) / shape.height)
-        shape.width, shape.height = round(shape.width * scale), round(shape.height * scale)
-        shape.left, shape.top = round((left + right - shape.width) / 2), round((top + bottom - shape.height) / 2)
-        shape._element.nvPicPr.cNvPr.set("descr", storable(PureWindowsPath(edit.path).name))
+    scratch, part = Scratch(deck, edit.slide), deck.slide(edit.slide)
+    presentation = scratch.presentation
+    slide, size = presentation.slides[0], (presentation.slide_width, presentation.slide_height)
+    left, top, right, bottom = _box(edit, slide, *size)
+    shape = slide.shapes.add_picture(usable(files[edit.path]), 0, 0)
+    scale = min((right - left) / shape.width, (bottom - top) / shape.height)
+    shape.width, shape.height = round(shape.width * scale), round(shape.height * scale)
+    shape.left, shape.top = round((left + right - shape.width) / 2), round((top + bottom - shape.height) / 2)
+    shape.element.nvPicPr.cNvPr.set("descr", storable(PureWindowsPath(edit.path).name))
+    image = scratch.adopt(slide.part.related_part(shape.element.blip_rId))
+    shape.element.blipFill.blip.rEmbed = deck.package.relate(part, "image", image)
+    deck.package.xml(part)[:] = parse(slide.part.blob)
+    deck.touch(deck.package.xml(part))
     return "Look at the slide, to see that the picture covers nothing."
 
 

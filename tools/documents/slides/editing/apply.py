@@ -9,6 +9,7 @@ from ...text_editing.applying import Steps, apply_edits
 from ...text_editing.operations import Comment
 from . import adding, arranging, comments, operations
 from .deck import Deck
+from .sweeping import Sweep
 
 
 def apply(data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -> Edited:
@@ -21,4 +22,5 @@ def apply(data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -
         operations.MoveSlide: arranging.move,
         operations.DeleteSlides: arranging.delete,
     }
-    return apply_edits(Deck(data), edits, steps)
+    deck = Deck(data)
+    return apply_edits(deck, edits, steps, sweep=Sweep(deck).run, protected=deck.protections)

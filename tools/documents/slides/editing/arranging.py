@@ -1,7 +1,4 @@
-"""Moving, copying and deleting slides. Sections, custom shows and links between slides follow."""
-
-import posixpath
-import re
+"""Moving, copying and deleting slides. A slide joins the section of its new neighbour."""
 
 from lxml import etree
 
@@ -9,8 +6,8 @@ from buddy.toolkit.tool import ToolError
 
 from ...ooxml_package import Element, Package, relations_part, relative
 from ...selection import page_numbers
-from ...text_editing.markup import R, remove
-from .deck import Deck, P
+from ...text_editing.markup import remove
+from .deck import Deck
 from .operations import CopySlide, DeleteSlides, MoveSlide
 
 _SHARED = ("slideLayout", "notesMaster", "slide", "image", "media", "video", "audio", "hdphoto")
@@ -26,7 +23,11 @@ def put(deck: Deck, entry: Element, after: int) -> None:
     others = [other for other in deck.entries if other is not entry]
     if after > len(others):
         raise ToolError(f"There is no slide {after}: the last is {len(others)}.", "bad_arguments")
-    entry.getparent().insert(after, entry)
+    if after:
+        others[after - 1].addnext(entry)
+    else:
+        entry.getparent().insert(0, entry)
+    deck.forget_stories()
     if not others:
         return
     remove(*_in_sections(deck, entry))
@@ -39,34 +40,25 @@ def _in_sections(deck: Deck, entry: Element) -> list[Element]:
 
 
 def delete(deck: Deck, edit: DeleteSlides) -> str:
-    numbers, slides, package = page_numbers(edit.slides, len(deck.entries), "slide"), deck.slides(), deck.package
-    if len(numbers) == len(deck.entries):
+    entries = deck.entries
+    numbers = page_numbers(edit.slides, len(entries), "slide")
+    if len(numbers) == len(entries):
         raise ToolError("That would delete every slide. Add the new ones first.", "bad_arguments")
-    gone = {slides.get(number) for number in numbers}
-    for entry in [deck.entry(number) for number in numbers]:
-        remove(entry, *_in_sections(deck, entry))
-    for owner in list(package.parts):
-        for link in package.relations(owner) if owner in package.parts else ():
-            if link.part in gone and owner in package.parts and owner not in gone:
-                remove(*[user for user in package.xml(owner).iter() if user.get(f"{R}id") == link.id])
-                package.unrelate(link)
+    remove(*(entries[number - 1] for number in numbers))  # all else that was theirs goes in the sweep
+    deck.forget_stories()
     return f"The deck now has {len(deck.entries)} slides."
 
 
 def copy(deck: Deck, edit: CopySlide) -> str:
-    original = deck.entry(edit.slide)
-    part = _copy_part(deck.package, deck.slides()[edit.slide], {})
-    entry = etree.SubElement(original.getparent(), f"{P}sldId", id=deck.new_id())
-    entry.set(f"{R}id", deck.package.relate(deck.main, "slide", part))
+    deck.store_chart_data()
+    entry = deck.enter(_copy_part(deck.package, deck.slide(edit.slide), {}))
     put(deck, entry, after := edit.slide if edit.after is None else edit.after)
     return f"The copy is slide {after + 1}."
 
 
 def _copy_part(package: Package, part: str, copies: dict[str, str]) -> str:
     """With its own charts, diagrams and notes, and without its comments."""
-    stem, suffix = posixpath.splitext(part)
-    pattern = re.sub(r"\d+$|[{}]", "", stem) + "{}" + suffix
-    twin = copies[part] = package.add(pattern, package.read(part), package.content_type(part))
+    twin = copies[part] = package.add_like(part, package.read(part), package.content_type(part))
     if relations_part(part) in package.parts:
         package.parts[relations_part(twin)] = package.read(relations_part(part))
     for link in package.relations(twin):

@@ -8,11 +8,11 @@ from buddy.toolkit.tool import ToolError
 
 from ...ooxml_package import Element, add_child, ensure_child, relations_part
 from ...text_editing.finding import anchor
-from ...text_editing.markup import CONTENT_TYPE, A, R
+from ...text_editing.markup import CONTENT_TYPE, A, P, R
 from ...text_editing.operations import Comment
 from ...text_editing.runs import new_runs
 from ...text_editing.tracking import now
-from .deck import Deck, P
+from .deck import Deck
 
 _MICROSOFT = "http://schemas.microsoft.com/office"
 _NEWER = f"{{{_MICROSOFT}/powerpoint/2018/8/main}}"
@@ -24,6 +24,10 @@ def add(deck: Deck, edit: Comment) -> None:
     if not (number := anchor(deck, edit.on, edit).passage.story.slide):
         raise ToolError("That text is on the slide master, which takes no comments.")
     (_add_newer if deck.package.related(deck.main, "authors") else _add_older)(deck, number, edit)
+    deck.forget_stories()
+    deck.touch(
+        *(story.root for story in (*deck.side_stories(number), *deck.linked(deck.main, "commentAuthors", "authors")))
+    )
 
 
 def _part(deck: Deck, owner: str, kind: str, name: str, tag: str, content_type: str) -> Element:
@@ -35,20 +39,21 @@ def _part(deck: Deck, owner: str, kind: str, name: str, tag: str, content_type: 
 
 def _add_older(deck: Deck, number: int, edit: Comment) -> None:
     kind = CONTENT_TYPE.format("presentationml.commentAuthors")
-    authors = _part(deck, deck.main, "commentAuthors", "ppt/commentAuthors.xml", f"{P}cmAuthorLst", kind)
+    name = "ppt/commentAuthors{}.xml" if "ppt/commentAuthors.xml" in deck.package.parts else "ppt/commentAuthors.xml"
+    authors = _part(deck, deck.main, "commentAuthors", name, f"{P}cmAuthorLst", kind)
     if (author := next((one for one in authors if one.get("name") == edit.author), None)) is None:
         new = 1 + max((int(one.get("id")) for one in authors), default=-1)
         author = add_child(authors, "cmAuthor", id=new, name=edit.author, initials=edit.author[0], clrIdx=new)
     author.set("lastIdx", str(int(author.get("lastIdx", 0)) + 1))
     kind = CONTENT_TYPE.format("presentationml.comments")
-    comments = _part(deck, deck.slides()[number], "comments", "ppt/comments/comment{}.xml", f"{P}cmLst", kind)
+    comments = _part(deck, deck.slide(number), "comments", "ppt/comments/comment{}.xml", f"{P}cmLst", kind)
     comment = add_child(comments, "cm", authorId=author.get("id"), dt=now(), idx=author.get("lastIdx"))
     add_child(comment, "pos", x=10, y=150 * len(comments))
     add_child(comment, "text").text = edit.text
 
 
 def _add_newer(deck: Deck, number: int, edit: Comment) -> None:
-    authors, slide = deck.package.xml(deck.package.related(deck.main, "authors")[0]), deck.slides()[number]
+    authors, slide = deck.package.xml(deck.package.related(deck.main, "authors")[0]), deck.slide(number)
     if (author := next((one for one in authors if one.get("name") == edit.author), None)) is None:
         names = {"name": edit.author, "initials": edit.author[0], "userId": edit.author}
         author = add_child(authors, "author", id=_guid(), providerId="None", **names)

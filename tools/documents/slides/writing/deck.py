@@ -27,15 +27,15 @@ def compose(source: Source) -> bytes:
     return saved.getvalue()
 
 
-def add_slides(deck: Any, source: Source) -> int:
-    """Append them to an open presentation, and say how many there are."""
-    builder, before = _Builder(deck, source), len(deck.slides)
+def add_slides(deck: Any, source: Source, before: int = 0) -> int:
+    """Add slides to a presentation that has none, and return how many. They are to follow `before` others."""
+    builder = _Builder(deck, source, before)
     for number, topic in enumerate(topics(source), before):
         if _is_divider(topic):
             builder.divider(topic, "secHead" if number else "title")
         else:
             builder.content(topic)
-    return len(deck.slides) - before
+    return len(deck.slides)
 
 
 def _is_divider(topic: Topic) -> bool:
@@ -45,8 +45,8 @@ def _is_divider(topic: Topic) -> bool:
 
 
 class _Builder:
-    def __init__(self, deck: Any, source: Source) -> None:
-        self._deck, self._source = deck, source
+    def __init__(self, deck: Any, source: Source, before: int) -> None:
+        self._deck, self._source, self._before = deck, source, before
         layouts = [layout for master in deck.slide_masters for layout in master.slide_layouts]
         usable = [layout for layout in layouts if _holders(layout, _TITLES) and _holders(layout, _FOR_TEXT)]
         if not usable:
@@ -89,7 +89,8 @@ class _Builder:
             elif isinstance(part, Table):
                 shapes.add_table(slide, part)
                 if part.box.height > self._body.height:
-                    self._source.notes.append(f"A table's row runs off slide {len(self._deck.slides)}. Shorten it.")
+                    number = self._before + len(self._deck.slides)
+                    self._source.notes.append(f"A table's row runs off slide {number}. Shorten it.")
             elif isinstance(part.figure, Picture):
                 shapes.add_picture(slide, part.figure, part.box)
             else:

@@ -1,6 +1,7 @@
 """The deck that the slides go into: Buddy's own plain design, or a company's template without its slides."""
 
 import datetime
+import io
 import re
 from typing import Any
 
@@ -14,20 +15,29 @@ from pptx.util import Pt
 from ...composing import templates
 from ...composing.charts import COLOURS
 from ...composing.source import Source
+from ...text_editing.markup import remove
+from ..editing.deck import Deck
+from ..editing.sweeping import Sweep
 
 _WIDTH, _HEIGHT = 960, 540
 _KEPT_LAYOUTS = ("title", "obj", "secHead", "twoObj", "titleOnly", "blank")
 
 
 def empty_deck(source: Source) -> Any:
-    if (deck := templates.opened(source, pptx.Presentation, "pptx or potx")) is None:
-        return _plain_deck()
-    for entry in deck.element.xpath("p:sldIdLst/p:sldId"):
-        deck.part.rels.pop(entry.rId)
-        entry.getparent().remove(entry)
-    for listing in deck.element.xpath("p:custShowLst | p:extLst/p:ext[*[local-name()='sectionLst']]"):
-        listing.getparent().remove(listing)
-    return deck
+    deck = templates.opened(source, lambda file: pptx.Presentation(_without_slides(file)), "pptx or potx")
+    return _plain_deck() if deck is None else deck
+
+
+def _without_slides(file: io.BytesIO) -> io.BytesIO:
+    """Delete a template's slides as an edit would, so that nothing of them travels on inside the new deck."""
+    deck = Deck(file.getvalue())
+    sweep = Sweep(deck)
+    remove(*deck.entries)
+    deck.forget_stories()
+    sweep.run()
+    remove(*deck.root.xpath("*[local-name()='custShowLst'] | */*[*[local-name()='sectionLst']]"))
+    deck.sweep()
+    return io.BytesIO(deck.save())
 
 
 def _plain_deck() -> Any:

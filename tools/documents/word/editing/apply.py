@@ -9,6 +9,8 @@ from ...text_editing.applying import Steps, apply_edits
 from ...text_editing.operations import Comment
 from . import comments, inserting, operations, revisions
 from .document import WordFile
+from .protection import Protection
+from .sweeping import Sweep
 
 
 def apply(data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -> Edited:
@@ -20,4 +22,5 @@ def apply(data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -
         operations.Accept: revisions.review,
         operations.Reject: revisions.review,
     }
-    return apply_edits(WordFile(data), edits, steps)
+    document = WordFile(data)
+    return apply_edits(document, edits, steps, sweep=Sweep(document).run, protected=Protection(document).broken)

@@ -3,16 +3,14 @@
 from buddy.toolkit.tool import ToolError
 
 from ...ooxml_package import Element
-from ...text_editing.finding import anchor, fold
-from ...text_editing.markup import W, contents, enclosing, is_word, remove, word_element
+from ...text_editing.finding import anchor
+from ...text_editing.index import fold
+from ...text_editing.markup import W, enclosing, is_word, remove, word_element
 from ...text_editing.operations import Comment
 from ...text_editing.runs import new_runs, runs_between, text_of
 from ...text_editing.tracking import now
-from .document import WordFile, next_id
+from .document import WordFile
 from .operations import DeleteComments
-
-_MARKS = (f"{W}commentRangeStart", f"{W}commentRangeEnd", f"{W}commentReference")
-_PARTS = ("comments", "commentsExtended", "commentsIds", "commentsExtensible")
 
 
 def add(document: WordFile, edit: Comment) -> str:
@@ -22,7 +20,7 @@ def add(document: WordFile, edit: Comment) -> str:
     runs = [run for span in match.spans for run in runs_between(*span)]
     first, last = _outermost(runs[0]), _outermost(runs[-1])
     comments = document.ensure("comments")
-    number = next_id(comments, f"{W}id")
+    number = next(document.comment_ids)
     comments.append(comment := word_element("comment", id=number, author=edit.author, date=now()))
     for line in edit.text.split("\n"):
         comment.append(paragraph := word_element("p"))
@@ -32,6 +30,7 @@ def add(document: WordFile, edit: Comment) -> str:
     first.addprevious(word_element("commentRangeStart", id=number))
     last.addnext(reference)
     last.addnext(word_element("commentRangeEnd", id=number))
+    document.touch(comment)
     return ""
 
 
@@ -51,14 +50,6 @@ def delete(document: WordFile, edit: DeleteComments) -> str:
     ]
     if not chosen:
         return "There was no such comment."
-    numbers = {comment.get(f"{W}id") for comment in chosen}
-    for mark in [mark for story in document.stories() for mark in story.root.iter(*_MARKS)]:
-        if mark.get(f"{W}id") in numbers:
-            parent = mark.getparent()
-            remove(parent if parent.tag == f"{W}r" and len(contents(parent)) == 1 else mark)
-    remove(*chosen)
-    if len(chosen) == len(comments):
-        for link in document.package.relations(document.main):
-            if link.kind in _PARTS:
-                document.package.unrelate(link)
+    document.touch(*chosen)
+    remove(*chosen)  # their marks go in the sweep
     return f"Deleted {len(chosen)} of {len(comments)} comments."

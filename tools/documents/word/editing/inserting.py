@@ -83,7 +83,7 @@ def picture(files: Mapping[str, bytes], document: WordFile, edit: Picture) -> No
         runs_between(*place.match.spans[0])[0].addprevious(run)
         if tracker := document.tracker(edit):
             tracker.run(run, "ins")
-        carry_out(place.match, Change(place.match.start, place.match.end, ""), tracker)
+        carry_out(document, place.match, Change(place.match.start, place.match.end, ""), tracker)
         return
     # An exact line height, which Chinese documents often have, would cut the picture off.
     single = word_element("spacing", line=240, lineRule="auto")
@@ -95,9 +95,9 @@ def picture(files: Mapping[str, bytes], document: WordFile, edit: Picture) -> No
 def _place(document: WordFile, edit: Placed) -> _Place:
     if not (text := edit.after or edit.before or edit.instead_of):
         body = document.root.find(f"{W}body")
-        if not (blocks := list(body.iterchildren(f"{W}p", f"{W}tbl", f"{W}sdt"))):
-            body.insert(0, word_element("p"))
-        return _Place(document.main, blocks[-1] if blocks else body[0])
+        if (last := next(body.iterchildren(f"{W}p", f"{W}tbl", f"{W}sdt", reversed=True), None)) is None:
+            body.insert(0, last := word_element("p"))
+        return _Place(document.main, last)
     match = anchor(document, text, edit)
     block = match.spans[-1 if edit.after else 0][0]
     if not is_word(block):
@@ -120,6 +120,7 @@ def _put(document: WordFile, place: _Place, blocks: list[Element], edit: Placed)
         (beside.addprevious if goes_before else beside.addnext)(block)
         if tracker:
             tracker.block(block, "ins")
+    document.touch(*blocks, *([beside] if edit.instead_of else []))
     if edit.instead_of and (match := place.match):
         if "".join(match.around).strip() or len(match.spans) > 1 or holds_objects(beside):
             raise ToolError("instead_of must be all of one paragraph's text. Use after, or replace.")
@@ -139,7 +140,7 @@ def _body_text_near(document: WordFile, block: Element) -> Element:
     """The paragraph itself, or the nearest that is no heading. People make headings by bold or centred text too."""
     headings = _heading_styles(document)
     sides = itertools.zip_longest(block.itersiblings(f"{W}p"), block.itersiblings(f"{W}p", preceding=True))
-    for paragraph in (block, *itertools.chain.from_iterable(sides)):
+    for paragraph in itertools.chain([block], itertools.chain.from_iterable(sides)):
         if paragraph is None or local_name(paragraph) != "p" or not text_of(paragraph).strip():
             continue
         look = look_of(blank_like(paragraph))

@@ -3,7 +3,7 @@
 from buddy.toolkit.tool import ToolError
 
 from ...ooxml_package import Element, local_name
-from ...text_editing.finding import fold
+from ...text_editing.index import fold
 from ...text_editing.markup import W, contents, enclosing, remove, unwrap
 from ...text_editing.paragraphs import delete_end, following, is_empty
 from ...text_editing.runs import text_of
