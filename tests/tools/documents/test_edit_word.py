@@ -2,6 +2,7 @@
 
 import io
 import re
+from functools import partial
 
 import docx
 import pytest
@@ -176,11 +177,12 @@ def test_accepting_a_tracked_change_makes_the_change_and_rejecting_it_undoes_it(
     start = draws.draw(st.integers(0, len(text) - 1))
     old = text[start : draws.draw(st.integers(start + 1, len(text)))]
     assume(old.strip() and old != new)
-    change = op("replace", old=old, new=new, occurrence=1)
-    plain, tracked = edit(data, change), edit(data, change | {"track": True})
-    assert looks(edit(tracked, op("accept"))) == looks(plain)
-    assert looks(edit(tracked, op("reject"))) == looks(data)
-    assert "".join("".join(looks(plain)).lower().split()) == "".join(text.replace(old, new, 1).split())
+    change, quickly = op("replace", old=old, new=new, occurrence=1), partial(edit, validate=False)
+    plain, tracked = quickly(data, change), quickly(data, change | {"track": True})
+    assert looks(quickly(tracked, op("accept"))) == looks(plain)
+    assert looks(quickly(tracked, op("reject"))) == looks(data)
+    if not re.search(" \n|\n ", old):  # spaces beside a break are optional, so an earlier place may match
+        assert "".join("".join(looks(plain)).lower().split()) == "".join(text.replace(old, new, 1).split())
 
 
 def test_tracking_follows_the_documents_switch_and_leaves_other_peoples_changes():

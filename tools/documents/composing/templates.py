@@ -21,15 +21,18 @@ def opened(source: Source, library: Callable[[io.BytesIO], Any], kinds: str) -> 
     """What `library` makes of the template, or None if the Markdown names none."""
     if (data := source.template()) is None:
         return None
+    problem = f"The template {source.template_name} cannot be used."
+    unsound = ToolError(f"{problem} It must be a sound {kinds} file, not Strict or with macros.", "bad_arguments")
     try:
-        return library(_as_document(data))
-    except Exception as error:  # the libraries raise whatever they run into
-        reason = (
-            str(error)
-            if isinstance(error, ToolError)
-            else f"It must be a sound {kinds} file, not Strict or with macros."
-        )
-        raise ToolError(f"The template {source.template_name} cannot be used. {reason}", "bad_arguments") from None
+        file = _as_document(data)
+    except ToolError as error:
+        raise ToolError(f"{problem} {error}", "bad_arguments") from None
+    except Exception:  # a damaged zip file can raise nearly anything
+        raise unsound from None
+    try:
+        return library(file)
+    except Exception:  # and so do the libraries
+        raise unsound from None
 
 
 def _as_document(data: bytes) -> io.BytesIO:

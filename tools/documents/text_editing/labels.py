@@ -79,7 +79,12 @@ class Label:
 def place_name(place: str) -> str:
     """Return what a preview calls the place."""
     names = {ALT_TEXT: tr("Alt text"), WATERMARK: tr("Watermark"), CHART: tr("Chart"), COMMENT: tr("Comment")}
-    names |= {PROPERTY: tr("Document properties"), AUTHOR: tr("Author"), CONTROL: tr("Form control"), NAME: tr("Name")}
+    names |= {
+        PROPERTY: tr("Document properties"),
+        AUTHOR: tr("Author"),
+        CONTROL: tr("Form control"),
+        NAME: tr("Name or tip"),
+    }
     return names.get(place) or tr("Link address")
 
 
