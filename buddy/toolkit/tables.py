@@ -36,6 +36,8 @@ class Table:
     text: str
     """The same rows as CSV."""
     is_only_sheet: bool
+    note: str = ""
+    """What whoever computes with the rows must know."""
 
     def rows_left_in(self, changed: str) -> PackedRows:
         """The rows of `text` after someone has changed it. A cell that is as it was keeps its type."""

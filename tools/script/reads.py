@@ -109,13 +109,15 @@ class WholeReads:
             if not self._documents.recognises(name, data[:HEAD]):
                 return await _decoded(call, data)
             wanted = call.arguments.get("sheet")
-            table = await self._documents.sheet(data, None if wanted is None else str(wanted))
+            table = await self._documents.sheet(data, None if wanted is None else str(wanted), decimal)
+            if table.note:
+                self._warn(f"[{call.preview.title}: {table.note}]")
             await _remember(call, data, table.text, whole=table.is_only_sheet)
             return table.text
 
         text = await self._read(body, path=path, **({} if sheet is None else {"sheet": sheet}))
         if table is None:
-            return (await self._documents.csv_rows(text)).json
+            return (await self._documents.csv_rows(text, decimal)).json
         return (table.rows if table.text in text else await asyncio.to_thread(table.rows_left_in, text)).json
 
     async def find_files(self, pattern: str) -> list[dict[str, Any]]:

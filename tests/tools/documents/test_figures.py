@@ -9,7 +9,7 @@ import pytest
 from buddy.toolkit.tool import ToolError
 from buddy.tools.documents.excel import table, writer
 from tests.support.validator import assert_valid
-from tests.support.workbooks import opened
+from tests.support.workbooks import build, opened
 
 
 def as_csv(*columns, delimiter=";"):
@@ -94,3 +94,10 @@ def test_a_new_workbook_displays_a_figure_as_it_was_written():
         (-20, "0.00;0.00-"),
         (5, '0" 元"'),
     ]
+
+
+async def test_a_script_gives_the_decimal_mark_and_is_told_of_formulas_with_no_result(rig):
+    rig.write("a.csv", as_csv(["1.200", "950"]))
+    rig.write("a.xlsx", build([[1, ("=A1+1", ""), ("=NOSUCH(A1)", "")]]))
+    shown = (await rig.use("script", code='print(read_table("a.csv", decimal=",")[1], read_table("a.xlsx"))')).content
+    assert "['x', 1200] [[1, 2, '#NO RESULT']]" in shown and "formulas in C1 have no result" in shown

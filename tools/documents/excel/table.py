@@ -18,13 +18,15 @@ from ..pictures.scans import UNREAD
 from ..reading import explaining_damage, read
 from ..tables import tables_in
 from .csv_cells import Rows, Typing, delimiter_of
+from .editing.areas import address
 from .reading.book import Row, sheet_index
-from .reading.formulas import written
 from .reading.number_formats import Value
 from .reading.opening import open_book
 from .reading.values import opened
 from .reading.xlsx import Xlsx
+from .results import with_results
 
+NO_RESULT = "#NO RESULT"
 _EXACT = 2.0**53
 _ADVICE = 'Give read_table the decimal mark, as decimal="." or decimal=",". If you cannot tell, ask the user.'
 
@@ -49,7 +51,14 @@ def table(data: bytes, sheet: str | None = None, decimal: str | None = None) -> 
         values = rows(data, sheet)
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(values)
-    return Table(PackedRows.of(values), text.getvalue(), kind == "xlsx" and len(Xlsx(data).names) == 1)
+    note = _missing_results(values) if NO_RESULT in text.getvalue() else ""
+    return Table(PackedRows.of(values), text.getvalue(), kind == "xlsx" and len(Xlsx(data).names) == 1, note)
+
+
+def _missing_results(values: list[list[Value]]) -> str:
+    places = [address(y, x) for y, row in enumerate(values, 1) for x, cell in enumerate(row, 1) if cell == NO_RESULT]
+    listed = ", ".join(places[:5]) + f" and {len(places) - 5} more" * (len(places) > 5)
+    return f'The formulas in {listed} have no result, and stand as "{NO_RESULT}". The op calculate says why.'
 
 
 def _document_rows(data: bytes, sheet: str | None, decimal: str | None, *, is_pdf: bool) -> list[list[Value]]:
@@ -93,21 +102,22 @@ def _from_texts(tables: list[Rows], delimiter: str, decimal: str | None) -> list
 
 
 def rows(data: bytes, sheet: str | None = None) -> list[list[Value]]:
-    """Rows of equal length from A1, of the first sheet unless one is named.
+    """Rows of equal length from A1, of the first visible sheet unless one is named.
 
-    A blank is None, a whole number an int, and a day a date. An error is its text, such as "#N/A", and so is a formula
-    that was never calculated, so that neither adds up as nothing."""
+    A blank is None, a whole number an int, and a day a date. An error is its text, such as "#N/A", and a formula with
+    no result is NO_RESULT, so that neither adds up as nothing."""
     with explaining_damage():
         if (kind := kind_of("", data)) == "xlsx":
-            book = Xlsx(data)
-            index = sheet_index(book.names, sheet)
+            book = Xlsx(data := with_results(data))
+            index = sheet_index(book.names, sheet, book.hidden)
             if book.is_simple(index):
                 return _typed(opened(data).get_sheet_by_index(index).to_python(skip_empty_area=False))
             return _typed(_dense(book.cells(index).rows(1)))
         if kind not in ("xls", "xlsb", "ods"):
             raise ToolError(f"This is not a workbook, but a file of the kind {kind}.")
         sheets = open_book(data, View(plain=True, quick=kind == "xls")).sheets
-        return _typed(_dense(sheets[sheet_index([one.name for one in sheets], sheet)].rows(1)))
+        index = sheet_index([one.name for one in sheets], sheet, [one.hidden for one in sheets])
+        return _typed(_dense(sheets[index].rows(1)))
 
 
 def _dense(source: Iterable[Row]) -> list[list[Value]]:
@@ -118,7 +128,7 @@ def _dense(source: Iterable[Row]) -> list[list[Value]]:
                 table += [[] for _ in range(row.number - len(table))]
                 cells = table[row.number - 1]
                 cells += [None] * (column - len(cells))
-                cells[column - 1] = written(formula, row.number, column) if formula and value is None else value
+                cells[column - 1] = NO_RESULT if formula and value is None else value
     width = max(map(len, table), default=0)
     return [cells + [None] * (width - len(cells)) for cells in table]
 

@@ -17,8 +17,8 @@ from ..ooxml_package import Package, local_name
 from .csv_cells import SHEET_HEADING, Rows, Typed, Typing, delimiter_of, read_date
 from .figures import read_figure
 from .labels import without_labels
+from .sheet_names import check_sheet_name
 
-_SHEET_NAME = re.compile(r"(?!')[^\\/?*\[\]:]{1,31}(?<!')")
 _LONGEST_CELL, _MOST_COLUMNS, _WIDEST_COLUMN = 32_767, 16_384, 60
 _PERIOD = re.compile(r"(?:19|20)[0-9]{2}(?:-[0-9]{2}-[0-9]{2})?")
 _LOWEST_HEADER = 4
@@ -28,15 +28,13 @@ _FONT_ORDER = ("b", "sz", "color", "name", "family", "scheme")
 _ADVICE = "Write the table with commas between its cells, and a point for decimals."
 
 
-def write(text: str, _: bool = False) -> bytes:
+def write(text: str) -> bytes:
     workbook = Workbook()
     workbook.properties.creator = None
     workbook.remove(workbook.worksheets[0])
     delimiter = delimiter_of(text := without_labels(storable(text)))
     for name, hidden, rows in _sheets(text, delimiter):
-        if not _SHEET_NAME.fullmatch(name) or name.lower() in map(str.lower, workbook.sheetnames):
-            advice = r"Give each sheet its own name of 1 to 31 characters, without \ / ? * [ ] or a colon."
-            raise ToolError(f"A sheet cannot be called {name!r}. {advice}", "bad_arguments")
+        check_sheet_name(name, workbook.sheetnames)
         sheet = workbook.create_sheet(name)
         sheet.sheet_state = "hidden" if hidden and len(workbook.sheetnames) > 1 else "visible"
         _fill(sheet, rows, Typing(rows, delimiter, None if delimiter == ";" else ".", _ADVICE).typed(rows))
