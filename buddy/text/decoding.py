@@ -12,6 +12,8 @@ _USUAL = (
     *(*_UNICODE, "gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"),
     *("cp874", "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1257"),
 )
+OF_OUTPUT = tuple(name for name in _USUAL if name != "cp1251")
+"""Commands such as `cut -c` split characters, and most UTF-8 that is so damaged would fit code page 1251."""
 OF_SETTINGS = (*_UNICODE, "gb18030")
 _LOW_CONFIDENCE = 0.2
 _ASCII = bytes(range(0x80))

@@ -13,7 +13,8 @@ from typing import Literal
 from buddy.common import system
 from buddy.host.gitignore import parse_gitignore
 from buddy.host.sensitive import is_secret_name
-from buddy.undo.versions import Snapshot, Stamp, look, stamp_of
+from buddy.undo.change_times import change_times
+from buddy.undo.versions import Snapshot, Stamp, changed_at, look, stamp_of
 
 MOST_ENTRIES = 100_000
 CACHES = frozenset({"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache"})
@@ -131,6 +132,9 @@ class Survey:
                             inner.append(entry.path)
             except OSError:
                 self.gaps[folder] = "unreadable"
+            for name, changed in change_times(folder):
+                if (path := os.path.join(folder, name)) in found:
+                    found[path] = changed_at(found[path], changed)
             if inner and (ignore_file := os.path.join(folder, ".gitignore")) in found:
                 self._read_rules(folder, ignore_file)
             for path in inner:

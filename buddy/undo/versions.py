@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from buddy.undo.change_times import change_time
 from buddy.undo.moves import Move
 from buddy.undo.vault import Vault
 
@@ -28,9 +29,14 @@ def windows_stamp(found: os.stat_result) -> Stamp:
 stamp_of: Callable[[os.stat_result], Stamp] = windows_stamp if sys.platform == "win32" else _posix_stamp
 
 
+def changed_at(stamp: Stamp, nanoseconds: int) -> Stamp:
+    """Return the stamp with this time of change, if that is known."""
+    return (*stamp[:4], nanoseconds) if nanoseconds else stamp
+
+
 def look(path: str) -> Stamp | None:
     try:
-        return stamp_of(os.lstat(path))
+        return changed_at(stamp_of(os.lstat(path)), change_time(path))
     except OSError:
         return None
 

@@ -1,15 +1,19 @@
 """What only Windows can show. `.ci/windows` names this file, and other runs do not collect it."""
 
+import asyncio
 import contextlib
 import ctypes
 import io
+import os
 import stat
 
 import openpyxl
 import pytest
 
 from buddy.common.errors import BuddyError
+from buddy.host import disk
 from buddy.host.base import HOST, Spawn
+from buddy.undo.change_times import change_time, change_times
 from tests.undo.test_undo import in_full_mode, shell, tree, undo  # noqa: F401
 
 
@@ -154,3 +158,29 @@ async def test_a_program_that_buddy_starts_is_told_not_to_look_in_the_workspace(
     script = rig.write(rig.root / "server.cmd", "@echo [%NoDefaultCurrentDirectoryInExePath%]")
     process = await rig.workspace.kernel.get(HOST).spawn(Spawn([str(script)]))
     assert (await process.read()).startswith(b"[1]")
+
+
+async def test_undo_sees_a_rewrite_that_keeps_size_and_date(rig):
+    path = rig.write("账.txt", "1111")
+    await asyncio.sleep(0.1)  # a file that has only just been written is read again in any case
+    await shell(rig, "touch -r *.txt ../date; for f in *.txt; do printf 2222 > $f; touch -r ../date $f; done")
+    await undo(rig)
+    assert path.read_text() == "1111" and dict(change_times(str(rig.work)))[path.name] == change_time(str(path)) > 0
+
+
+def test_a_replaced_file_keeps_its_access_list(tmp_path):
+    security, path, descriptor = ctypes.WinDLL("advapi32"), tmp_path / "a.txt", ctypes.c_void_p()
+
+    def access_list():
+        found = ctypes.create_string_buffer(4096)
+        assert security.GetFileSecurityW(str(path), 4, found, len(found), ctypes.byref(ctypes.c_ulong()))
+        return found.raw
+
+    path.write_bytes(b"old")
+    inherited, inode = access_list(), os.stat(path).st_ino
+    everyone = "D:P(A;;FA;;;WD)"
+    assert security.ConvertStringSecurityDescriptorToSecurityDescriptorW(everyone, 1, ctypes.byref(descriptor), None)
+    assert security.SetFileSecurityW(str(path), 4, descriptor)
+    own = access_list()
+    disk.write(path, b"new")
+    assert access_list() == own != inherited and path.read_bytes() == b"new" and os.stat(path).st_ino != inode

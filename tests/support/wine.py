@@ -17,8 +17,9 @@ CANNOT_SHOW = {
     ],
     "the sandbox needs Linux": ["test_where_apparmor_stops_bubblewrap_the_way_to_allow_it_is_given"],
     "Windows has no such file names": ["test_a_listing_has_sizes_and_dates_and_survives_odd_names"],
-    "a known limit on Windows: see docs/windows.md": [
+    "undo goes without inodes on Windows, so it knows no hard links": [
         "test_a_rewrite_of_the_same_size_and_date_is_seen_and_hard_links_stay",
+        "test_redo_brings_a_hard_link_back_as_a_link",
     ],
 }
 REASONS = {name: reason for reason, names in CANNOT_SHOW.items() for name in names}

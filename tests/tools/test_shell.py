@@ -189,3 +189,9 @@ async def test_secret_variables_are_withheld_and_named_unless_the_settings_pass_
     printed = (await rig.use("shell", command="env | grep -E 'hush|shown'")).content
     assert sorted(printed.split()) == sorted(f"{name}=shown" for name in plain)
     assert "GITHUB_TOKEN" not in rig.sent(0) and all(name in rig.sent() for name in secret)
+
+
+async def test_chinese_output_survives_a_character_that_the_command_cut(rig):
+    rig.write("a.csv", "姓名,金额\n张三,1200\n李四,3400\n")
+    await rig.start(mode="full")
+    assert "张三,1200" in (await rig.use("shell", command="tail -c +2 a.csv")).content

@@ -89,7 +89,7 @@ async def test_a_folders_settings_load_only_once_trusted_and_it_is_asked_once(tu
     for key, runs in (("n", False), ("y", True)):
         async with tui.running(ready=False):
             await tui.question("Trust this folder?", ".buddy/plugins/mark.py")
-            await tui.press(key)
+            await tui.press(key, "enter")
             await tui.ready()
             assert marker.exists() == runs
     async with tui.running():

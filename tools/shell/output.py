@@ -5,7 +5,7 @@ import codecs
 import re
 
 from buddy.text import units
-from buddy.text.decoding import UTF_8, detect
+from buddy.text.decoding import OF_OUTPUT, UTF_8, detect
 from buddy.text.plain import printable
 from buddy.text.secrets import redact
 from buddy.toolkit.tool import Call
@@ -46,9 +46,10 @@ class Capture:
 def _decoded(head: bytes, lost: int, tail: bytes) -> str:
     """The gap may split a character at either edge, so the encoding is never judged across it."""
     if not lost:
-        return (detect(head + tail) or UTF_8).decode(head + tail)
+        return (detect(head + tail, among=OF_OUTPUT) or UTF_8).decode(head + tail)
     ascii_only = head.isascii() and b"\0" not in head
-    encoding = (detect(tail.lstrip(_BEYOND_ASCII)) if ascii_only else detect(head, cut=True)) or UTF_8
+    sample = tail.lstrip(_BEYOND_ASCII) if ascii_only else head
+    encoding = detect(sample, cut=not ascii_only, among=OF_OUTPUT) or UTF_8
     aligned = tail[-(len(head) + lost) % 4 :]  # for UTF-16 and UTF-32
     return f"{encoding.decode(head)}\n[… {units.size(lost)} were not kept …]\n{encoding.decode(aligned)}"
 
