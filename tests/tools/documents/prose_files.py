@@ -1,6 +1,7 @@
 """Small Word, PowerPoint and PDF files, written as markup so that they can hold what no library would make."""
 
 import io
+import re
 import zipfile
 
 from buddy.toolkit.formats import View
@@ -96,8 +97,15 @@ def pdf(*pages, font="/Subtype/Type1/BaseFont/Helvetica", annotations=""):
         ]
     kids = " ".join(f"{number} 0 R" for number in range(3, len(objects), 2))
     objects[1] = f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]>>"
+    return pdf_file(dict(enumerate(objects)))
+
+
+def pdf_file(objects):
+    """The first object is the catalogue. In an object, @name refers to the one of that name."""
+    references = {f"@{name}": f"{number} 0 R" for number, name in enumerate(objects, 1)}
     file, offsets = "%PDF-1.7\n", []
-    for number, content in enumerate(objects, 1):
+    for number, markup in enumerate(objects.values(), 1):
+        content = re.sub(r"@\w+", lambda name: references.get(name[0], name[0]), markup)
         offsets.append(f"{len(file):010} 00000 n \n")
         file += f"{number} 0 obj\n{content}\nendobj\n"
     size = len(objects) + 1

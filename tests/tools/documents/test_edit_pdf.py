@@ -9,7 +9,8 @@ from pypdf.annotations import Link
 from pypdf.generic import ArrayObject, NameObject
 
 from buddy.toolkit.tool import ToolError
-from buddy.tools.documents.pdf.editing.pages import saved
+from buddy.tools.documents.pdf.editing.objects import saved
+from buddy.tools.documents.pdf.writing import fonts, lettering
 from tests.tools.documents.edited_files import edited, op
 from tests.tools.documents.prose_files import pdf, read, shown
 
@@ -90,6 +91,30 @@ def test_a_form_is_filled_and_its_answers_are_drawn():
     document.init_forms()
     pypdfium2.raw.FPDFPage_Flatten(document[0], 0)
     assert "张三 (Ann)" in document.get_page(0).get_textpage().get_text_bounded()
+
+
+@pytest.mark.parametrize("answer", ["Łomża", "Москва, Αθήνα", "שלום 12", "محمد"])
+def test_an_answer_in_another_alphabet_embeds_its_font(answer):
+    if not fonts.font_for(answer):
+        pytest.skip("This computer has no font for it")
+    writer = PdfWriter(clone_from=opened(edit(form(), op("fill", values={"Name": "earlier"}))))
+    writer.set_need_appearances_writer(True)
+    reader = opened(after := edit(saved(writer), op("fill", values={"Name": answer})))
+    used = reader.pages[0]["/Annots"][0]["/AP"]["/N"]["/Resources"]["/Font"].values()
+    assert any("/FontFile2" in font.get_object().get("/FontDescriptor", {}) for font in used)
+    assert "/NeedAppearances" not in reader.root_object["/AcroForm"] and b"earlier" not in after
+
+
+def test_an_answer_that_no_font_can_show_is_refused():
+    with pytest.raises(ToolError, match="No font on this computer has \U0010fffd"):
+        edit(form(), op("fill", values={"Name": "a\U0010fffd"}))
+
+
+@pytest.mark.parametrize(
+    ("line", "levels"), [("ab אב 12.5 ג c", "00011122221100"), ("אב ab 12 ג!", "11122222111"), ("a (b)", "00000")]
+)
+def test_right_to_left_text_has_its_numbers_and_latin_words_left_to_right(line, levels):
+    assert "".join(map(str, lettering._levels(line))) == levels
 
 
 def test_two_copies_of_a_form_keep_their_own_answers():

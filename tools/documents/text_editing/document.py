@@ -117,8 +117,11 @@ class Document(ABC):
 
     def forget_stories(self) -> None:
         """Record that the current edit adds, moves or removes whole stories."""
-        self.touch()
         self._stories.clear()
+        self.forget_side_stories()
+
+    def forget_side_stories(self) -> None:
+        self.touch()
         self._side_stories.clear()
 
     def settle(self) -> None:

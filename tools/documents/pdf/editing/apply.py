@@ -10,7 +10,8 @@ from buddy.toolkit.editors import Edited, Operation, numbered
 from buddy.toolkit.tool import ToolError
 
 from ...selection import page_numbers
-from . import forms, pages
+from . import appending, forms, pages
+from .objects import saved
 from .operations import Append, DeletePages, Fill, KeepPages, Rotate
 
 
@@ -33,6 +34,7 @@ class _Pdf:
             raise ToolError("The PDF is protected, and saving would remove that. Ask the user for an unprotected copy.")
         self.writer = PdfWriter(clone_from=reader)
         self.pages = [_Page(number) for number in range(1, len(reader.pages) + 1)]
+        self.notes: list[str] = []
 
     def outline(self) -> list[str]:
         answers = ((name, field.answer) for name, field in forms.fields(self.writer).items())
@@ -55,10 +57,12 @@ class _Pdf:
                     raise ToolError(f"There is no page {after}: the last is {count}.", "bad_arguments")
                 other = pages.opened(files[edit.path])
                 numbers = page_numbers(edit.pages, len(other.pages))
-                pages.append(self.writer, other, numbers, after)
+                if numbers != list(range(1, len(other.pages) + 1)):
+                    other = pages.opened(saved(pages.keep(PdfWriter(clone_from=other), numbers)))
+                appending.append(self.writer, other, after)
                 self.pages[after:after] = [_Page(number, edit.path) for number in numbers]
             case Fill():
-                forms.fill(self.writer, edit.values)
+                self.notes.append(forms.fill(self.writer, edit.values))
 
     def _keep(self, numbers: list[int]) -> None:
         if not numbers:
@@ -73,8 +77,24 @@ def apply(data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -
     for number, edit in enumerate(edits, 1):
         with numbered(number, edit):
             pdf.change(edit, files)
-    after, summary = pdf.outline(), f"It has {len(pdf.pages)} pages."
-    if any(b"/ByteRange" in file for file in (data, *files.values())):
-        summary += " A digital signature that was in it no longer holds. Tell the user."
+    after, notes = pdf.outline(), [f"It has {len(pdf.pages)} pages.", *dict.fromkeys(filter(None, pdf.notes))]
+    questions = [tr("The file is digitally signed, and this change voids the signature.")] if _is_signed(data) else []
+    questions += (
+        tr(
+            "{path} is digitally signed, and the signature does not hold for the pages that are added from it.",
+            path=path,
+        )
+        for path, file in files.items()
+        if _is_signed(file)
+    )
+    if questions:
+        notes.append("A digital signature that was in it no longer holds. Tell the user.")
         after.append(tr("The digital signature no longer holds."))
-    return Edited(pages.saved(pdf.writer), summary, "\n".join(before), "\n".join(after))
+    # An answer that was replaced is still drawn in an object that nothing leads to.
+    writer = pages.compacted(pdf.writer) if any(isinstance(edit, Fill) for edit in edits) else pdf.writer
+    return Edited(saved(writer), " ".join(notes), "\n".join(before), "\n".join(after), " ".join(questions))
+
+
+def _is_signed(data: bytes) -> bool:
+    """A signature states which bytes it covers, and so cannot itself be compressed."""
+    return b"/ByteRange" in data

@@ -9,18 +9,16 @@ from pypdf.generic import ArrayObject, NameObject, TextStringObject
 
 from buddy.toolkit.tool import ToolError
 
+from ..writing.fonts import NO_CHINESE_FONT, STANDARD_CHINESE, is_western
+from ..writing.lettering import Lettering
 from . import appearance
+from .objects import entry
 
 Answer = bool | str | list[str]
 
 _READ_ONLY, _MULTILINE, _PASSWORD, _PUSH_BUTTON = 1, 1 << 12, 1 << 13, 1 << 16
 _EDITABLE, _MULTIPLE, _COMB = 1 << 18, 1 << 21, 1 << 24
 _YES, _NO = ("true", "yes", "on", "1", "x", "是"), ("false", "no", "off", "0", "", "否")
-
-
-def entry(dictionary: Any, key: str) -> Any:
-    """pypdf's get() leaves references unresolved."""
-    return (dictionary[key] or None) if isinstance(dictionary, dict) and key in dictionary else None
 
 
 def _lineage(node: Any) -> Iterator[Any]:
@@ -66,11 +64,13 @@ def field_names(document: PdfReader | PdfWriter) -> set[str]:
     return set(fields(document))
 
 
-def fill(writer: PdfWriter, values: Mapping[str, Answer]) -> None:
+def fill(writer: PdfWriter, values: Mapping[str, Answer]) -> str:
+    """Set the answers and draw them. Return a note for the model, if one is needed."""
     form = entry(writer.root_object, "/AcroForm")
     if not form or not (known := fields(writer)):
         raise ToolError("This PDF has no form fields that can be filled in. Its printed text cannot be changed.")
     form.pop("/XFA", None)  # Acrobat would show the answers in this second copy of the form
+    written = {}
     for name, value in values.items():
         names = [name] if name in known else [full for full in known if full.endswith(f".{name}")]
         if len(names) != 1:
@@ -82,7 +82,38 @@ def fill(writer: PdfWriter, values: Mapping[str, Answer]) -> None:
         if chosen.get("/FT") == "/Btn":
             _tick(name, chosen, str(value))
         else:
-            _write(writer, name, chosen, value)
+            _write(name, chosen, value)
+            written[names[0]] = chosen
+    answers = [answer for box in written.values() for answer in _appearances(form, box)]
+    fonts = {character: font for answer in answers for character, font in answer.lettering.fonts.items()}
+    if missing := [character for character, font in fonts.items() if font is None]:
+        problem = f"No font on this computer has {' '.join(missing[:20])}, so the answer would not show."
+        raise ToolError(f"{problem} Write it in other characters, or ask the user to install a TrueType font for them.")
+    appearance.draw(writer, answers)
+    if is_drawn_by_viewer(form) and not is_western("".join(fonts)):  # it would use the form's own font
+        stop_viewer_drawing(writer)
+    return NO_CHINESE_FONT if STANDARD_CHINESE in fonts.values() else ""
+
+
+def is_drawn_by_viewer(form: Any) -> bool:
+    return bool(getattr(entry(form, "/NeedAppearances"), "value", False))
+
+
+def stop_viewer_drawing(writer: PdfWriter) -> None:
+    """Make viewers show the answers as they are stored, and draw those that were left for a viewer to draw."""
+    form = entry(writer.root_object, "/AcroForm")
+    form.pop("/NeedAppearances", None)
+    boxes = [box for box in fields(writer).values() if any("/AP" not in widget for widget in box.widgets)]
+    texts = (one for box in boxes if box.get("/FT") in ("/Tx", "/Ch") for one in _appearances(form, box))
+    ticks = (
+        appearance.Answer(
+            widget, "X", Lettering("X"), default="", alignment=1, wraps=False, cells=0, state=widget["/AS"]
+        )
+        for box in boxes
+        for widget in box.widgets
+        if box.get("/FT") == "/Btn" and entry(widget, "/AS") not in (None, "/Off")
+    )
+    appearance.draw(writer, [one for one in (*texts, *ticks) if "/AP" not in one.widget])
 
 
 def _tick(name: str, box: Field, value: str) -> None:
@@ -105,28 +136,41 @@ def _tick(name: str, box: Field, value: str) -> None:
         widget[NameObject("/AS")] = NameObject(state if state in offer or not offer else "/Off")
 
 
-def _write(writer: PdfWriter, name: str, box: Field, value: Answer) -> None:
+def _write(name: str, box: Field, value: Answer) -> None:
     if isinstance(value, bool) or (isinstance(value, list) and not box.has(_MULTIPLE)):
         raise ToolError(f"{name!r} takes one text.", "bad_arguments")
     texts = value if isinstance(value, list) else [value]
-    options = [option.get_object() for option in box.get("/Opt") or ()]
-    labels = {str(one[0]): str(one[-1]) for one in (one if isinstance(one, list) else [one] for one in options)}
+    labels = _choices(box)
     codes = [next((code for code, label in labels.items() if label == text), text) for text in texts]
     if labels and not box.has(_EDITABLE) and any(code and code not in labels for code in codes):
         raise ToolError(f"{name!r} takes one of: {', '.join(map(repr, labels.values()))}.", "bad_arguments")
     shown = ", ".join(labels.get(code, code) for code in codes)
     if (longest := box.get("/MaxLen")) and len(shown) > longest:
         raise ToolError(f"{name!r} takes at most {longest} characters.", "bad_arguments")
-    shown = "*" * len(shown) if box.has(_PASSWORD) else shown
-    style = appearance.Style(
-        str(box.get("/DA") or entry(writer.root_object["/AcroForm"], "/DA") or ""),
-        alignment=box.get("/Q") or 0,
-        wraps=box.has(_MULTILINE),
-        cells=longest if longest and box.has(_COMB) else 0,
-    )
-    for widget in box.widgets:
-        appearance.draw(writer, widget, shown, style)
     stored = [TextStringObject(code) for code in codes]
     box.node[NameObject("/V")] = ArrayObject(stored) if isinstance(value, list) else stored[0]
     for stale in ("/I", "/RV"):
         box.node.pop(stale, None)
+
+
+def _choices(box: Field) -> dict[str, str]:
+    """Return the words that each choice shows, by the code that is stored for it."""
+    options = [option.get_object() for option in box.get("/Opt") or ()]
+    return {str(one[0]): str(one[-1]) for one in (one if isinstance(one, list) else [one] for one in options)}
+
+
+def _appearances(form: Any, box: Field) -> Iterator[appearance.Answer]:
+    value, labels = box.get("/V"), _choices(box)
+    codes = [code for code in (value if isinstance(value, list) else [value]) if isinstance(code, str)]
+    shown = ", ".join(labels.get(code, code) for code in codes).replace("\r\n", "\n").replace("\r", "\n")
+    shown = "*" * len(shown) if box.has(_PASSWORD) else shown
+    for widget in box.widgets:
+        yield appearance.Answer(
+            widget,
+            shown,
+            Lettering(shown),
+            default=str(entry(widget, "/DA") or box.get("/DA") or entry(form, "/DA") or ""),
+            alignment=entry(widget, "/Q") or box.get("/Q") or 0,
+            wraps=box.has(_MULTILINE),
+            cells=(box.get("/MaxLen") or 0) if box.has(_COMB) else 0,
+        )

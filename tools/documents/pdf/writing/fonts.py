@@ -3,6 +3,7 @@
 import functools
 import itertools
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
@@ -29,8 +30,18 @@ _FAMILIES = (
     ("dejavusans.ttf", "dejavusans-bold.ttf"),
 )
 """Regular and bold, the best first. The library embeds only TrueType outlines, which Noto Sans CJK does not have."""
-_STANDARD_CHINESE = "STSong-Light"
+_FOR_OTHER_SCRIPTS = (
+    *("segoeui.ttf", "tahoma.ttf", "nirmala.tt", "leelawui.ttf", "mmrtext.ttf", "ebrima.ttf", "himalaya.ttf"),
+    *("monbaiti.ttf", "msyi.ttf", "simsunb.ttf", "notosans", "lohit", "freesans.ttf", "freeserif.ttf"),
+)
+"""How the names of the fonts start that are tried after those."""
+WESTERN = "Helvetica"
+STANDARD_CHINESE = "STSong-Light"
 """PDF readers supply this one themselves."""
+NO_CHINESE_FONT = (
+    "This computer has no Chinese font to embed, so a PDF reader that lacks one will show no Chinese. "
+    "On Linux, installing fonts-wqy-microhei makes the file look the same everywhere."
+)
 _CHINESE_PUNCTUATION = "“”‘’—…"
 
 
@@ -56,11 +67,8 @@ class Fonts:
 
     def notes(self) -> list[str]:
         notes = []
-        if _STANDARD_CHINESE in self._chosen.values():
-            notes.append(
-                "This computer has no Chinese font to embed, so a PDF reader that lacks one will show no Chinese. "
-                "On Linux, installing fonts-wqy-microhei makes the file look the same everywhere."
-            )
+        if STANDARD_CHINESE in self._chosen.values():
+            notes.append(NO_CHINESE_FONT)
         if missing := sorted({character for (character, _), font in self._chosen.items() if font is None}):
             notes.append(f"No font here has {' '.join(missing[:20])}, so each stands as a question mark.")
         return notes
@@ -68,20 +76,39 @@ class Fonts:
     def _font(self, character: str, bold: bool) -> str | None:
         """Empty for a standard Western font, and None if no font has the character."""
         if (character, bold) not in self._chosen:
-            is_western = character.encode("cp1252", "ignore") and not (
-                self._chinese and character in _CHINESE_PUNCTUATION
-            )
-            self._chosen[character, bold] = "" if is_western else _other_font(character, bold)
+            is_standard = is_western(character) and not (self._chinese and character in _CHINESE_PUNCTUATION)
+            self._chosen[character, bold] = "" if is_standard else font_for(character, bold=bold)
         return self._chosen[character, bold]
 
 
-def _other_font(character: str, bold: bool) -> str | None:
-    for regular, heavy in _FAMILIES:
-        for name in (heavy, regular) if bold else (regular,):
-            path = _installed(FOLDERS).get(name)
-            if path and (font := _loaded(path)) and font.face.charToGlyph.get(ord(character)):
-                return str(font.fontName)
-    return _standard_chinese() if character.encode("gbk", "ignore") else None
+def is_western(text: str) -> bool:
+    """Return whether the standard fonts, which every PDF reader has, can show all of the text."""
+    return len(text.encode("cp1252", "ignore")) == len(text)
+
+
+def font_for(characters: str, *, bold: bool = False) -> str | None:
+    """Return the best font that has all of these characters, or None."""
+    installed = _installed(FOLDERS)
+    usual = (name for regular, heavy in _FAMILIES for name in ((heavy, regular) if bold else (regular,)))
+    if font := _first_with(usual, characters):
+        return font
+    if len(characters) > 1:  # the rest are many, and each is for one script
+        return None
+    others = (
+        name for start in _FOR_OTHER_SCRIPTS for name in installed if name.startswith(start) and _is_upright(name)
+    )
+    return _first_with(others, characters) or (_standard_chinese() if characters.encode("gbk", "ignore") else None)
+
+
+def _is_upright(name: str) -> bool:
+    return "-" not in name or name.startswith("lohit") or "-regular" in name
+
+
+def _first_with(names: Iterable[str], characters: str) -> str | None:
+    for path in filter(None, map(_installed(FOLDERS).get, names)):
+        if (font := _loaded(path)) and all(font.face.charToGlyph.get(ord(one)) for one in characters):
+            return str(font.fontName)
+    return None
 
 
 @functools.cache
@@ -101,5 +128,5 @@ def _loaded(path: Path) -> Any:
 
 @functools.cache
 def _standard_chinese() -> str:
-    pdfmetrics.registerFont(UnicodeCIDFont(_STANDARD_CHINESE))
-    return _STANDARD_CHINESE
+    pdfmetrics.registerFont(UnicodeCIDFont(STANDARD_CHINESE))
+    return STANDARD_CHINESE

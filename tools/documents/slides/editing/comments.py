@@ -24,7 +24,7 @@ def add(deck: Deck, edit: Comment) -> None:
     if not (number := anchor(deck, edit.on, edit).passage.story.slide):
         raise ToolError("That text is on the slide master, which takes no comments.")
     (_add_newer if deck.package.related(deck.main, "authors") else _add_older)(deck, number, edit)
-    deck.forget_stories()
+    deck.forget_side_stories()
     deck.touch(
         *(story.root for story in (*deck.side_stories(number), *deck.linked(deck.main, "commentAuthors", "authors")))
     )
