@@ -34,7 +34,8 @@ class Node:
     external: bool = False
     names: tuple[str, ...] = ()
     """The definitions of the names that it uses."""
-    uses_tables: bool = False
+    abbreviates: bool = False
+    """It refers to a table, or to a run of sheets."""
     reach: tuple[str, ...] = ()
     """The sheets on which it may read cells that it does not name."""
 
@@ -103,6 +104,7 @@ class Graph:
             elif token.external:
                 node.external = True
             elif token.reference:
+                node.abbreviates |= ":" in token.prefix
                 if not _is_only_measured(found, index):
                     # A name's relative reference goes wherever the name is used.
                     area = token.reference.area if not within or all(token.reference.fixed) else _EVERYWHERE
@@ -116,7 +118,7 @@ class Graph:
                     node.functions.add(token.function)
             elif token.kind in ("name", "table") and (table := self.table(node, token)):
                 node.inputs.append((table.sheet_name.lower(), table.resolve(token, node.place[0]) or table.area))
-                node.uses_tables = True
+                node.abbreviates = True
         if ranged:
             node.inputs[start:] = _spanned(node.inputs[start:])
 

@@ -25,6 +25,7 @@ def stored(book: Workbook, sheet: Sheet, place: Place, typed: str) -> str:
     text = _with_functions_for_signs(text, parse(text))
     local = {name.token.text.lower() for node in parse(text).walk() for name in grammar.declarations(node)}
     names = {name.get("name").lower() for name in book.defined_names} | {*tables.all_tables(book), "true", "false"}
+    takes_functions = formulas.functions(text) & functions.TAKE_FUNCTIONS
 
     def spell(token: Token) -> Token:
         token = _with_sheet(book, token)
@@ -36,6 +37,8 @@ def stored(book: Workbook, sheet: Sheet, place: Place, typed: str) -> str:
             return token._replace(text=_function(book, token))
         if token.kind == "table":
             return _table_reference(book, sheet, place, token)
+        if takes_functions and token.text.lower() not in names and token.text.upper() in functions.KNOWN:
+            return token._replace(text=f"_xleta.{token.text.upper()}")  # as in GROUPBY(A2:A9,B2:B9,SUM)
         if token.kind == "name" and token.text.lower() not in names:
             advice = "Use plain punctuation." if _FULL_WIDTH.search(token.text) else "Text needs double quotes."
             raise ToolError(f"The workbook has no name {token.text!r}. {advice}", "bad_arguments")

@@ -4,7 +4,7 @@ The second engine lacks some functions, and is known to be wrong in others. It i
 those, and must then agree on all that is left: on what surrounds them, and on their arguments."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from buddy.toolkit.tool import ToolError
 
@@ -18,12 +18,14 @@ from .extract import Entry, Grid, literal
 from .formulon_engine import Calculated
 
 _FAULTS = {
-    "it goes by 17 digits, and Excel by 15": "ROUND ROUNDDOWN ROUNDUP TRUNC MOD CEILING FLOOR MROUND CONCATENATE",
+    "it goes by 17 digits, and Excel by 15": "ROUND ROUNDDOWN ROUNDUP TRUNC MOD CEILING FLOOR MROUND",
+    "it spells numbers with 17 digits": "CONCAT CONCATENATE LEFT LEN MID RIGHT",
+    "it does not sort Chinese by pinyin": "SORT SORTBY",
     "it misreads dates, amounts and thousands in text": """
         AVERAGEIF AVERAGEIFS COUNTIF COUNTIFS MAXIFS MINIFS SUMIF SUMIFS DATEVALUE NUMBERVALUE VALUE""",
     "it knows few number formats": "TEXT FIXED",
     "it counts hidden rows and other subtotals": "SUBTOTAL AGGREGATE",
-    "it takes no wildcard, or no calculated table": "VLOOKUP HLOOKUP MATCH",
+    "it takes no wildcard, or no calculated table": "VLOOKUP HLOOKUP MATCH SEARCH",
     "it lacks them": """
         ASC CEILING.MATH CUMIPMT CUMPRINC DAVERAGE DAYS360 DB DCOUNT DCOUNTA DDB DEC2BIN DEC2HEX DGET DMAX DMIN
         DOLLAR DOLLARFR DSUM EFFECT ERROR.TYPE FINDB FLOOR.MATH GROUPBY GROWTH HEX2DEC IPMT IRR ISNONTEXT ISREF
@@ -36,6 +38,8 @@ SETTLED = frozenset(name for names in _FAULTS.values() for name in names.split()
 """The functions in which the first engine is right. Our tests hold it to a known result for each."""
 _OPERATORS = {"=", "<>", "<", "<=", ">", ">=", "&", "+", "-", "*", "/"}
 """The second engine compares and joins numbers by 17 digits, and does not take "1,200" for one."""
+_DOUBTFUL = ("#VALUE!", "#NAME?", "#CALC!", "#SPILL!")
+"""These errors may only mean that the first engine lacks something."""
 _MOST_VALUES = 5000
 _LEFT_OVER = 1e-7
 _SPARE_COLUMN = 10_000
@@ -79,7 +83,9 @@ class _Parts:
     ) -> None:
         self._node, self._engine, self._known = node, engine, known
         text = calculator.entries[node].text
-        self._text = self._movable(text, parser.parse(text), {})
+        for _ in range(2):  # a LAMBDA that LET names is put in its place first, and applied then
+            text = self._movable(text, parser.parse(text), {})
+        self._text = text
         self._shape = syntax.Shape(self._text, set())
         self._claims: list[Claim] = []
 
@@ -94,12 +100,20 @@ class _Parts:
             if part.function in ("ROW", "COLUMN") and not part.children:
                 return str(self._node.place[part.function == "COLUMN"])
             if part.function == "LET" and part.children:
-                inner = dict(variables)
-                for name, value in zip(part.children[:-1:2], part.children[1::2], strict=False):
-                    spelled = self._movable(text, value, inner)
-                    inner[name.token.text.lower()] = spelled if value.kind == "reference" else f"({spelled})"
-                return f"({self._movable(text, part.children[-1], inner)})"
-            return variables.get(part.token.text.lower()) if part.kind == "reference" else None
+                return bound(part.children[:-1:2], part.children[1::2], part.children[-1], in_turn=True)
+            if part.kind == "call" and part.token.text == "(" and part.children[0].function == "LAMBDA":
+                *names, body = part.children[0].children
+                return bound(names, part.children[1:], body, in_turn=False)
+            if (value := variables.get(part.token.text.lower())) and part.kind == "call":
+                return f"{value}({','.join(self._movable(text, one, variables) for one in part.children)})"
+            return value if part.kind == "reference" else None
+
+        def bound(names: Sequence[parser.Node], values: Sequence[parser.Node], body: parser.Node, in_turn: bool) -> str:
+            inner = dict(variables)
+            for name, value in zip(names, values, strict=False):
+                spelled = self._movable(text, value, inner if in_turn else variables)
+                inner[name.token.text.lower()] = f"({spelled})" if value.kind == "operator" else spelled
+            return f"({self._movable(text, body, inner)})"
 
         return rebuilt(text, tree, replacement)
 
@@ -109,8 +123,8 @@ class _Parts:
         if not (spreads or part.function in SETTLED or (part.kind == "operator" and part.token.text in _OPERATORS)):
             return None
         grid = self._value(part)
-        if not grid or any(isinstance(value, Error) for row in grid for value in row):
-            return None  # an error may only mean that the first engine lacks something
+        if not grid or any(isinstance(value, Error) and value in _DOUBTFUL for row in grid for value in row):
+            return None
         for child in part.children:
             self._claim(child)
         if len(grid) == len(grid[0]) == 1:

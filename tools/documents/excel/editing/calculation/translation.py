@@ -21,7 +21,7 @@ _REWRITTEN = functions.names("""
     TEXTJOIN
 """)
 _GENERAL = "G/通用格式"
-_ONLY_BRACKETS = re.compile(r'"(?:\[(?:DBNum|\$-)[^\]]*\])+"', re.IGNORECASE)
+_CHINESE_NUMERALS = re.compile(r'^("\[DBNum\d\](?:\[\$-\w+\])?)(?:General)?"$', re.IGNORECASE)
 _YEAR = re.compile(r'(?<=^")e+(?=["年/.]|-?m)', re.IGNORECASE)
 _FIXED_DECIMALS = re.compile(r"[#0,]*0(?:\.([0#]+))?(%?)")
 _NOT_DIGITS = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|[ ()$¥€£+-]')
@@ -60,13 +60,16 @@ class Translator:
         return Entry(node.sheet, node.outputs, text, is_array, formula.spills)
 
     def spelled_out(self, node: Node) -> str:
-        """Return the formula with no names or table references. Raises UntranslatableError."""
-        return self._spelled(node, node.formula.text, ()) if node.names or node.uses_tables else node.formula.text
+        """Return the formula with no names, tables or runs of sheets. Raises UntranslatableError."""
+        return self._spelled(node, node.formula.text, ()) if node.names or node.abbreviates else node.formula.text
 
     def _spelled(self, node: Node, text: str, within: tuple[str, ...]) -> str:
         def plain(token: Token) -> Token:
             if token.external:
                 return token
+            if len(token.sheets) == 2:  # Jan:Mar!B2 can only be an argument, so it may become three
+                run = self._book.sheets_between(*token.sheets)
+                return Token("area", ",".join(formulas.sheet_prefix(name) + token.text for name in run) or formulas.BROKEN)
             if token.reference and within:
                 return _relative_to(node, token)
             if (definition := self._graph.definition(node.sheet, token)) is not None:
@@ -94,7 +97,7 @@ class Translator:
                 case "TEXTJOIN", [delimiter, "", *texts]:
                     return f"{call.token.text}({delimiter},TRUE,{','.join(texts)})"
                 case "TEXT", [value, code]:
-                    code = f'{code[:-1]}{_GENERAL}"' if _ONLY_BRACKETS.fullmatch(code) else _YEAR.sub("yyyy", code)
+                    code = _YEAR.sub("yyyy", _CHINESE_NUMERALS.sub(rf'\1{_GENERAL}"', code))
                     return f"TEXT({value},{code})"
                 case "NUMBERSTRING", [number, kind]:
                     return (
