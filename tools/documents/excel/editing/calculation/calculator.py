@@ -10,9 +10,10 @@ from ..cells import Value
 from ..dependencies import Graph, Node
 from ..workbook import Workbook
 from . import betteroffice_engine, formulon_engine
+from .corrections import UntranslatableError
 from .extract import Entry, Extract, Grid
 from .formulon_engine import Calculated, Profile
-from .translation import Translator, UntranslatableError
+from .translation import Translator
 
 _HAN = "[一-鿿]"
 _SCRIPTS: dict[Profile, str] = {"win-365-ja_JP": "[ぁ-ヺ]", "win-365-ko_KR": "[가-힣]", "win-365-zh_CN": _HAN}

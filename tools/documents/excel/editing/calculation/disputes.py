@@ -3,13 +3,12 @@
 The second engine lacks some functions, and is known to be wrong in others. It is handed the first engine's values for
 those, and must then agree on all that is left: on what surrounds them, and on their arguments."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from buddy.toolkit.tool import ToolError
 
-from .. import parser, syntax
-from ..areas import Area
+from .. import formulas, parser, syntax
+from ..areas import Area, Place
 from ..cells import Error, Value
 from ..dependencies import Node
 from ..parser import rebuilt
@@ -23,6 +22,7 @@ _FAULTS = {
     "it does not sort Chinese by pinyin": "SORT SORTBY",
     "it misreads dates, amounts and thousands in text": """
         AVERAGEIF AVERAGEIFS COUNTIF COUNTIFS MAXIFS MINIFS SUMIF SUMIFS DATEVALUE NUMBERVALUE VALUE""",
+    "it takes a blank in an array for 0, or looks only at its first item": "TEXTJOIN AND OR",
     "it knows few number formats": "TEXT FIXED",
     "it counts hidden rows and other subtotals": "SUBTOTAL AGGREGATE",
     "it takes no wildcard, or no calculated table": "VLOOKUP HLOOKUP MATCH SEARCH",
@@ -45,6 +45,8 @@ _LEFT_OVER = 1e-7
 _SPARE_COLUMN = 10_000
 _BLANK_CELL = "XFD1"
 
+Known = dict[tuple[str, Place, str], Grid | None]
+"""The values of parts, which the formulas of a column often share."""
 Claim = tuple[str, Grid]
 """A formula for the second engine, and what it must give."""
 
@@ -53,7 +55,7 @@ def settled(
     calculator: Calculator, engine: Calculated, results: Mapping[Node, Grid], nodes: Iterable[Node]
 ) -> set[Node]:
     """Return those of the disputed formulas in which the second engine's known faults explain the disagreement."""
-    known: dict[tuple[str, str], Grid | None] = {}
+    known: Known = {}
     claims: list[tuple[Node, Claim]] = []
     for node in nodes:
         try:
@@ -78,9 +80,7 @@ def settled(
 class _Parts:
     """One formula, taken apart."""
 
-    def __init__(
-        self, node: Node, calculator: Calculator, engine: Calculated, known: dict[tuple[str, str], Grid | None]
-    ) -> None:
+    def __init__(self, node: Node, calculator: Calculator, engine: Calculated, known: Known) -> None:
         self._node, self._engine, self._known = node, engine, known
         text = calculator.entries[node].text
         for _ in range(2):  # a LAMBDA that LET names is put in its place first, and applied then
@@ -139,8 +139,10 @@ class _Parts:
 
     def _value(self, part: parser.Node) -> Grid | None:
         """Return the first engine's value for a part, or None if it is too large to pass on."""
-        sheet, place, text = self._node.sheet, self._node.place, part.text(self._text)
-        if (key := (sheet.name, text)) not in self._known or re.search("SINGLE", text, re.IGNORECASE):
+        sheet, text = self._node.sheet, part.text(self._text)
+        # In the formula's own cell, its neighbours would block an array. But SINGLE goes by the cell that it is in.
+        place = self._node.place if "SINGLE" in formulas.functions(text) else (1, _SPARE_COLUMN)
+        if (key := (sheet.name, place, text)) not in self._known:
             size = (
                 self._engine.evaluate(sheet, place, f"ROWS({text})*COLUMNS({text})")[0][0]
                 if self._shape.is_many(part)

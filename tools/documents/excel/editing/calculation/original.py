@@ -11,8 +11,9 @@ from ..cells import Value
 from ..dependencies import Graph, Input, Node
 from ..workbook import Workbook
 from .calculator import Calculator, has_no_result, same, saved_result
+from .corrections import UntranslatableError
 from .extract import hidden_rows
-from .translation import Translator, UntranslatableError
+from .translation import Translator
 
 _FIRST_VERSION_THAT_NO_LIBRARY_CLAIMS = 5
 

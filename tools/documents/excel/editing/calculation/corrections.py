@@ -1,0 +1,137 @@
+"""Rewrites the calls that an engine would get wrong into equivalents that it gets right."""
+
+import functools
+import re
+from collections.abc import Container
+
+from .. import formulas, functions, parser, syntax, tables
+from ..areas import LAST_COLUMN, LAST_ROW, Area
+from ..dependencies import Node
+from ..formulas import Token
+from ..parser import rebuilt
+from ..sheet import Sheet
+from ..workbook import Workbook
+from .extract import literal
+
+_REWRITTEN = functions.names("""
+    ANCHORARRAY AVERAGEIF DATESTRING FORMULATEXT INDIRECT INT ISFORMULA NUMBERSTRING OFFSET SEQUENCE SUBTOTAL SUMIF TEXT
+    TEXTJOIN
+""")
+MAP = "_xlfn.MAP"
+_GENERAL = "G/通用格式"
+_CHINESE_NUMERALS = re.compile(r'^("\[DBNum\d\](?:\[\$-\w+\])?)(?:General)?"$', re.IGNORECASE)
+_YEAR = re.compile(r'(?<=^")e+(?=["年/.]|-?m)', re.IGNORECASE)
+_TAKE_MANY_RANGES = functions.names("AVERAGEIF COUNTIF COUNTIFS N SUBTOTAL SUMIF SUMIFS T")
+
+
+class UntranslatableError(Exception):
+    """No engine can calculate the formula. The message says why."""
+
+
+class Corrector:
+    def __init__(self, book: Workbook, calculated: Container[object]) -> None:
+        """`calculated` has the cells that the engine is to calculate, and so knows the spills of."""
+        self._book, self._calculated = book, calculated
+        self._is_filtered = functools.cache(self._has_filter)
+        self._sheet = functools.cache(book.sheet)
+
+    def corrected(self, node: Node, text: str) -> str:
+        """Return the formula's text with the corrections made. Raises UntranslatableError."""
+        if _REWRITTEN.isdisjoint(node.functions):
+            return text
+        if node.opaque:
+            text = _range_by_range(text)
+        return self._corrected(node, text, parser.parse(text))
+
+    def _corrected(self, node: Node, text: str, tree: parser.Node) -> str:
+        def correction(call: parser.Node) -> str | None:
+            if call.function not in _REWRITTEN:
+                return None
+            match call.function, [self._corrected(node, text, child).strip() for child in call.children]:
+                case "INT", [number]:  # Excel goes by 15 digits, so 4.35*100 is 435 and not just under it
+                    return f"INT(({number})+ABS({number})*5E-16)"
+                case "TEXTJOIN", [delimiter, "", *texts]:
+                    return f"{call.token.text}({delimiter},TRUE,{','.join(texts)})"
+                case "TEXT", [value, code]:
+                    code = _YEAR.sub("yyyy", _CHINESE_NUMERALS.sub(rf'\1{_GENERAL}"', code))
+                    return f"TEXT({value},{code})"
+                case "NUMBERSTRING", [number, kind]:
+                    return (
+                        f'TEXT(ROUND({number},0),CHOOSE({kind},"[DBNum1]{_GENERAL}","[DBNum2]{_GENERAL}","[DBNum1]0"))'
+                    )
+                case "DATESTRING", [date]:
+                    return f'TEXT({date},"yy年mm月dd日")'
+                case "SUBTOTAL", [kind, *ranges] if any(self._is_filtered(name) for name, _ in node.inputs):
+                    return f"SUBTOTAL(MOD({kind},100)+100,{','.join(ranges)})"  # hidden rows count as filtered out
+                case "ANCHORARRAY", [_]:
+                    return self._spill_range(node, call.children[0].token)
+                case "ISFORMULA" | "FORMULATEXT", [_]:
+                    return self._about_formula(node, call)
+                case "SEQUENCE", ["", *sizes]:
+                    return f"{call.token.text}(1,{','.join(sizes)})"
+                case "SUMIF" | "AVERAGEIF", [cells, criterion, _] if stretched := _stretched(call):
+                    return f"{call.function}({cells},{criterion},{stretched})"
+                case _, arguments:
+                    return f"{call.token.text}({','.join(arguments)})"
+
+        return rebuilt(text, tree, correction)
+
+    def _about_formula(self, node: Node, call: parser.Node) -> str:
+        """Answer ISFORMULA or FORMULATEXT here, since the engines are given most formulas as values."""
+        token = call.children[0].token
+        if not token.reference or token.reference.area.size > 1:
+            raise UntranslatableError(f"{call.function} is not given one plain cell")
+        cell = (self._sheet(token.sheets[0]) if token.sheets else node.sheet).get(*token.reference.area.corner)
+        formula = cell.formula if cell else None
+        if call.function == "ISFORMULA":
+            return literal(formula is not None)
+        if not formula:
+            return "NA()"
+        text = "=" + re.sub(r"_xl(?:fn|ws|pm)\.", "", formula.text)
+        return literal(f"{{{text}}}" if formula.array and not formula.spills else text)
+
+    def _spill_range(self, node: Node, token: Token) -> str | None:
+        if not token.reference:
+            return None
+        sheet = self._sheet(token.sheets[0]) if token.sheets else node.sheet
+        if (anchor := sheet.get(*token.reference.area.corner)) in self._calculated:
+            return None
+        area = anchor and anchor.formula and (anchor.formula.array or token.reference.area)
+        return formulas.absolute(sheet.name, area) if area else formulas.BROKEN
+
+    def _has_filter(self, name: str) -> bool:
+        sheet: Sheet = self._sheet(name)
+        holders = [sheet.root, *(table.root for table in tables.tables_of(self._book, sheet))]
+        return any(holder.find("{*}autoFilter/{*}filterColumn/*") is not None for holder in holders)
+
+
+def _range_by_range(text: str) -> str:
+    """Use MAP where OFFSET or INDIRECT gives several ranges at once, of which the engines would take one or none."""
+    shape = syntax.Shape(text, set())
+
+    def lists_in(call: parser.Node) -> list[parser.Node]:
+        arguments = {"INDIRECT": call.children, "OFFSET": call.children[1:]}.get(call.function, ())
+        return [argument for argument in arguments if shape.is_many(argument)]
+
+    def mapped(call: parser.Node) -> str | None:
+        if lists_in(call):
+            raise UntranslatableError(f"{call.function} gives several ranges at once")
+        lists = [one for child in call.children for one in lists_in(child)]
+        if not lists or call.function not in _TAKE_MANY_RANGES:
+            return None
+        names = {one.span.start: f"_xlpm.item_{at}" for at, one in enumerate(lists)}
+        body = rebuilt(text, call, lambda part: names[part.span.start] if part in lists else None)
+        given = ",".join(one.text(text) for one in lists)
+        return f"{MAP}({given},_xlfn.LAMBDA({','.join(names.values())},{body}))"
+
+    return rebuilt(text, parser.parse(text), mapped)
+
+
+def _stretched(call: parser.Node) -> str | None:
+    """Return the range that SUMIF really adds up, which has the size of its first range whatever is written."""
+    first, _, last = (child.token for child in call.children)
+    if not (first.reference and last.reference):
+        return None
+    size, (top, left) = first.reference.area, last.reference.area.corner
+    area = Area(top, left, min(top + size.height - 1, LAST_ROW), min(left + size.width - 1, LAST_COLUMN))
+    return None if area == last.reference.area else f"{last.prefix}{area}"
