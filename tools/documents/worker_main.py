@@ -1,6 +1,7 @@
 """The worker process. It takes one job after another from its input, and ends when Buddy does."""
 
 import contextlib
+import gc
 import os
 import pickle
 import queue
@@ -19,6 +20,7 @@ from buddy.toolkit.tool import ToolError
 
 def main(scratch: str) -> None:
     tempfile.tempdir = scratch
+    gc.set_threshold(100_000)  # at the usual 700, a large sheet's cells are gone through again and again as they load
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1):  # a library that prints must not garble a reply

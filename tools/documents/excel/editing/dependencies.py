@@ -1,7 +1,9 @@
 """Which formulas read which cells, and so which results an edit makes stale."""
 
 import bisect
+import functools
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -38,6 +40,8 @@ class Node:
     """It refers to a table, or to a run of sheets."""
     reach: tuple[str, ...] = ()
     """The sheets on which it may read cells that it does not name."""
+    copy_of: "Node | None" = None
+    """The formula above from which it is known to be filled down."""
 
     @property
     def outputs(self) -> Area:
@@ -53,6 +57,50 @@ class Node:
         return [*self.inputs, *((name, _EVERYWHERE) for name in self.reach)] if self.reach else self.inputs
 
 
+class _Fill:
+    """Recognises the copies of a formula further down its column, which is much quicker than reading each anew."""
+
+    def __init__(self, first: Node) -> None:
+        self._first = first
+
+    @functools.cached_property
+    def _references(self) -> list[formulas.Reference] | None:
+        """One for each input, or None if the inputs do not simply move with the formula or stay."""
+        first, found = self._first, formulas.tokens(self._first.formula.text)
+        references = [token.reference for token in found if token.reference]
+        is_plain = not (first.names or first.abbreviates or first.external or first.opaque or first.formula.array)
+        is_plain &= all(one.fixed[0] == one.fixed[2] for one in references) and all(t.text != ":" for t in found)
+        return references if is_plain and [one.area for one in references] == [a for _, a in first.inputs] else None
+
+    @functools.cached_property
+    def _pieces(self) -> list[str | int]:
+        """The formula's text, with each row number that moves as its distance from the formula's row."""
+        pieces: list[str | int] = []
+        for token in formulas.tokens(self._first.formula.text):
+            moves = token.reference and not token.reference.fixed[0]
+            pieces.append(token.prefix)
+            for piece in re.split("([0-9]+)", token.text) if moves else [token.text]:
+                pieces.append(int(piece) - self._first.place[0] if moves and piece.isdigit() else piece)
+        return [
+            piece
+            for is_text, group in itertools.groupby(pieces, lambda piece: isinstance(piece, str))
+            for piece in (["".join(map(str, group))] if is_text else group)
+        ]
+
+    def copy(self, place: Place, cell: Cell, formula: Formula) -> Node | None:
+        first, row = self._first, place[0]
+        if formula.array or formula.spills != first.formula.spills or self._references is None:
+            return None
+        if formula.text != "".join([piece if type(piece) is str else str(row + int(piece)) for piece in self._pieces]):
+            return None
+        down = row - first.place[0]
+        inputs = [
+            cells if reference.fixed[0] else (cells[0], cells[1].moved(down, 0))
+            for cells, reference in zip(first.inputs, self._references, strict=True)
+        ]
+        return Node(first.sheet, place, cell, formula, inputs, first.functions, copy_of=first)
+
+
 class Graph:
     """The workbook's formulas as they are now. After an edit, make a new one."""
 
@@ -65,7 +113,14 @@ class Graph:
             scope = sheets[int(name.get("localSheetId"))] if "localSheetId" in name.attrib else None
             self._names[scope, name.get("name").lower()] = name.text or ""
         listed = book.sheets_with_formulas() if whole else []
-        self.nodes = [self._node(sheet, *found) for sheet in listed for found in sheet.formulas()]
+        self.nodes = [node for sheet in listed for node in self._nodes(sheet)]
+
+    def _nodes(self, sheet: Sheet) -> Iterator[Node]:
+        fills: dict[int, _Fill] = {}
+        for place, cell, formula in sheet.formulas():
+            if not (place[1] in fills and (node := fills[place[1]].copy(place, cell, formula))):
+                fills[place[1]] = _Fill(node := self._node(sheet, place, cell, formula))
+            yield node
 
     def node_at(self, sheet: Sheet, place: Place) -> Node | None:
         cell = sheet.get(*place)

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from ..cells import Value
 from ..dependencies import Graph, Node
 from ..workbook import Workbook
-from . import betteroffice_engine, formulon_engine
+from . import betteroffice_engine, formulon_engine, long_columns
 from .corrections import UntranslatableError
 from .extract import Entry, Extract, Grid
 from .formulon_engine import Calculated, Profile
@@ -39,9 +39,8 @@ class Calculator:
     def first_engine(self, given: Mapping[Node, Grid]) -> contextlib.AbstractContextManager[Calculated]:
         """Calculate all the formulas but those whose results are given."""
         extract = self._extract(self.entries, given)
-        for node, entry in self.entries.items():
-            if node not in given:
-                extract.put_formula(entry)
+        for entry in long_columns.combined({node: one for node, one in self.entries.items() if node not in given}):
+            extract.put_formula(entry)
         return formulon_engine.calculated(extract, self._profile(), self._now)
 
     def second_engine(

@@ -13,8 +13,10 @@ from ..sheet import Sheet
 from ..workbook import Workbook
 from .extract import literal
 
-_REWRITTEN = functions.names("""
-    ANCHORARRAY AVERAGEIF DATESTRING FORMULATEXT INDIRECT INT ISFORMULA NUMBERSTRING OFFSET SEQUENCE SUBTOTAL SUMIF TEXT
+_WITH_CRITERIA = functions.names("AVERAGEIF AVERAGEIFS COUNTIF COUNTIFS MAXIFS MINIFS SUMIF SUMIFS")
+_ERROR_CRITERION = re.compile(r'"(?:=|<>)?#(?:N/A|[A-Z/0]+[!?])"', re.IGNORECASE)
+_REWRITTEN = _WITH_CRITERIA | functions.names("""
+    ANCHORARRAY DATESTRING FORMULATEXT INDIRECT INT ISFORMULA NUMBERSTRING OFFSET SEQUENCE SUBTOTAL TEXT
     TEXTJOIN
 """)
 MAP = "_xlfn.MAP"
@@ -69,6 +71,8 @@ class Corrector:
                     return self._about_formula(node, call)
                 case "SEQUENCE", ["", *sizes]:
                     return f"{call.token.text}(1,{','.join(sizes)})"
+                case name, arguments if name in _WITH_CRITERIA and any(map(_ERROR_CRITERION.fullmatch, arguments)):
+                    return _matching_errors(name, arguments)
                 case "SUMIF" | "AVERAGEIF", [cells, criterion, _] if stretched := _stretched(call):
                     return f"{call.function}({cells},{criterion},{stretched})"
                 case _, arguments:
@@ -125,6 +129,16 @@ def _range_by_range(text: str) -> str:
         return f"{MAP}({given},_xlfn.LAMBDA({','.join(names.values())},{body}))"
 
     return rebuilt(text, parser.parse(text), mapped)
+
+
+def _matching_errors(function: str, arguments: list[str]) -> str:
+    """Spell out a criterion such as "<>#N/A", which formulon takes for ordinary text."""
+    cells, criterion, *others = arguments
+    if function not in ("COUNTIF", "SUMIF") or not criterion.upper().endswith('#N/A"'):
+        raise UntranslatableError(f"{function} looks for an error value")
+    wanted = "1" if function == "COUNTIF" else "N(_xlpm.b)"
+    matching, rest = ("0", wanted) if "<>" in criterion else (wanted, "0")
+    return f"SUM({MAP}({cells},{(others or [cells])[0]},_xlfn.LAMBDA(_xlpm.a,_xlpm.b,IF(ISNA(_xlpm.a),{matching},{rest}))))"
 
 
 def _stretched(call: parser.Node) -> str | None:

@@ -48,7 +48,7 @@ class Calculated:
 
     def evaluate(self, sheet: Sheet, place: Place, text: str) -> Grid:
         """Return what an array formula would give in that cell."""
-        rows = self._workbook.evaluate_formula_array(*self._position(sheet, place), f"={text}")
+        rows = self._workbook.evaluate_formula_array(*self._position(sheet, place), "=" + text.replace("_xleta.", ""))
         return [[_value(value) for value in row] for row in rows]
 
     def _position(self, sheet: Sheet, place: Place) -> tuple[int, int, int]:

@@ -1,6 +1,7 @@
 """Gets the first engine's results, and decides which of them a witness confirms."""
 
 import datetime
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -88,10 +89,11 @@ def _disputed(calculator: Calculator, results: dict[Node, Grid], nodes: Collecti
 def _filled_columns(results: dict[Node, Grid]) -> Iterable[list[Node]]:
     """Group the formulas that were filled down together, leaving out those that no witness could repeat."""
     columns: dict[tuple[str, int, str], list[Node]] = defaultdict(list)
+    pattern = functools.cache(functools.partial(_DIGITS.sub, ""))
     for node, grid in results.items():
         # Whether a spill is blocked is decided against the real sheet.
         if functions.RANDOM.isdisjoint(node.functions) and not (node.formula.spills and grid == [["#SPILL!"]]):
-            columns[node.sheet.name, node.place[1], _DIGITS.sub("", node.formula.text)].append(node)
+            columns[node.sheet.name, node.place[1], pattern((node.copy_of or node).formula.text)].append(node)
     return columns.values()
 
 
