@@ -8,7 +8,8 @@ from xml.sax.saxutils import escape
 from .areas import Area, Place, column_number, letters
 
 _ATTRIBUTE = re.compile(r"""([\w:.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
-_CELL = re.compile(r"<c\b([^>]*?)(?:/>|>(.*?)</c>)", re.DOTALL)
+_CELL = re.compile(r'<c\b(?: r="([A-Z]+)[0-9]+")?(?: s="([0-9]+)")?(?: t="(\w+)")?([^>]*?)(?:/>|>(.*?)</c>)', re.DOTALL)
+"""The usual attributes in their usual order, any others, and the content."""
 _FORMULA = re.compile(r"<f\b([^>]*?)(?:/>|>([^<]*)</f>)")
 _VALUE = re.compile(r"<v\b[^>]*?(?:/>|>([^<]*)</v>)")
 _PHONETIC = re.compile(r"<rPh\b.*?</rPh>", re.DOTALL)
@@ -91,6 +92,13 @@ class Cell:
         return not (self.content or self.formula)
 
     def value(self, shared_strings: list[str]) -> Value:
+        if (
+            self.kind == "n"
+            and len(self.content) > len("<v></v>")
+            and self.content.count("<") == 2
+            and self.content[2] == ">"
+        ):
+            return float(self.content[3:-4])  # by far the commonest
         if self.kind == "inlineStr":
             return text_of(self.content) if self.content else None
         if not (found := _VALUE.search(self.content)):
@@ -171,16 +179,17 @@ class Row:
 
 def _parse_cells(xml: str, row: int) -> dict[int, Cell]:
     cells, column = {}, 0
-    for tag, content in _CELL.findall(xml):
-        attributes, formula = attributes_of(tag), None
-        column = column_number(attributes.pop("r").rstrip("0123456789")) if "r" in attributes else column + 1
+    for name, style, kind, others, content in _CELL.findall(xml):
+        attributes, formula = attributes_of(others) if others else {}, None
+        if attributes:
+            name = attributes.pop("r", name).rstrip("0123456789")
+            style, kind = attributes.pop("s", style), attributes.pop("t", kind)
+        column = column_number(name) if name else column + 1
         if "<f" in content and (found := _FORMULA.search(content)):
             formula = Formula(html.unescape(found[2] or ""), None, attributes_of(found[1]), origin=(row, column))
             if formula.attributes.get("t") in ("array", "dataTable"):
                 formula.array = Area.parse(formula.attributes.pop("ref"))
                 formula.spills = "cm" in attributes
             content = content.replace(found[0], "", 1)
-        cells[column] = Cell(
-            int(attributes.pop("s", 0)), attributes.pop("t", "n"), content.strip(), formula, attributes
-        )
+        cells[column] = Cell(int(style) if style else 0, kind or "n", content.strip(), formula, attributes)
     return cells

@@ -16,13 +16,14 @@ from .extract import literal
 _WITH_CRITERIA = functions.names("AVERAGEIF AVERAGEIFS COUNTIF COUNTIFS MAXIFS MINIFS SUMIF SUMIFS")
 _ERROR_CRITERION = re.compile(r'"(?:=|<>)?#(?:N/A|[A-Z/0]+[!?])"', re.IGNORECASE)
 _REWRITTEN = _WITH_CRITERIA | functions.names("""
-    ANCHORARRAY DATESTRING FORMULATEXT INDIRECT INT ISFORMULA NUMBERSTRING OFFSET SEQUENCE SUBTOTAL TEXT
+    ANCHORARRAY DATESTRING FORMULATEXT INDIRECT INT ISFORMULA NUMBERSTRING OFFSET ROUNDDOWN ROUNDUP SEQUENCE SUBTOTAL TEXT
     TEXTJOIN
 """)
 MAP = "_xlfn.MAP"
 _GENERAL = "G/通用格式"
 _CHINESE_NUMERALS = re.compile(r'^("\[DBNum\d\](?:\[\$-\w+\])?)(?:General)?"$', re.IGNORECASE)
 _YEAR = re.compile(r'(?<=^")e+(?=["年/.]|-?m)', re.IGNORECASE)
+_LOOK_AT_CELLS = functions.names("ANCHORARRAY FORMULATEXT ISFORMULA")
 _TAKE_MANY_RANGES = functions.names("AVERAGEIF COUNTIF COUNTIFS N SUBTOTAL SUMIF SUMIFS T")
 
 
@@ -35,12 +36,17 @@ class Corrector:
         """`calculated` has the cells that the engine is to calculate, and so knows the spills of."""
         self._book, self._calculated = book, calculated
         self._is_filtered = functools.cache(self._has_filter)
+        self._model = functools.cache(lambda first: self.corrected(first, first.formula.text))
         self._sheet = functools.cache(book.sheet)
 
     def corrected(self, node: Node, text: str) -> str:
         """Return the formula's text with the corrections made. Raises UntranslatableError."""
         if _REWRITTEN.isdisjoint(node.functions):
             return text
+        if (first := node.copy_of) and _LOOK_AT_CELLS.isdisjoint(node.functions):
+            if (model := self._model(first)) == first.formula.text:
+                return text
+            return formulas.copied(model, node.place[0] - first.place[0], 0)
         if node.opaque:
             text = _range_by_range(text)
         return self._corrected(node, text, parser.parse(text))
@@ -52,6 +58,8 @@ class Corrector:
             match call.function, [self._corrected(node, text, child).strip() for child in call.children]:
                 case "INT", [number]:  # Excel goes by 15 digits, so 4.35*100 is 435 and not just under it
                     return f"INT(({number})+ABS({number})*5E-16)"
+                case "ROUNDDOWN" | "ROUNDUP", [number, digits]:  # or 45350.8 comes out as 45350.799999999996
+                    return f"ROUND({call.function}({number},{digits}),{digits})"
                 case "TEXTJOIN", [delimiter, "", *texts]:
                     return f"{call.token.text}({delimiter},TRUE,{','.join(texts)})"
                 case "TEXT", [value, code]:
@@ -133,12 +141,14 @@ def _range_by_range(text: str) -> str:
 
 def _matching_errors(function: str, arguments: list[str]) -> str:
     """Spell out a criterion such as "<>#N/A", which formulon takes for ordinary text."""
+    if not any(_ERROR_CRITERION.fullmatch(one) and "<>" in one for one in arguments):
+        plain = (one.strip('"=').upper() if _ERROR_CRITERION.fullmatch(one) else one for one in arguments)
+        return f"{function}({','.join(plain)})"
     cells, criterion, *others = arguments
     if function not in ("COUNTIF", "SUMIF") or not criterion.upper().endswith('#N/A"'):
         raise UntranslatableError(f"{function} looks for an error value")
     wanted = "1" if function == "COUNTIF" else "N(_xlpm.b)"
-    matching, rest = ("0", wanted) if "<>" in criterion else (wanted, "0")
-    return f"SUM({MAP}({cells},{(others or [cells])[0]},_xlfn.LAMBDA(_xlpm.a,_xlpm.b,IF(ISNA(_xlpm.a),{matching},{rest}))))"
+    return f"SUM({MAP}({cells},{(others or [cells])[0]},_xlfn.LAMBDA(_xlpm.a,_xlpm.b,IF(ISNA(_xlpm.a),0,{wanted}))))"
 
 
 def _stretched(call: parser.Node) -> str | None:

@@ -25,7 +25,7 @@ _FAULTS = {
     "it takes a blank in an array for 0, or looks only at its first item": "TEXTJOIN AND OR",
     "it knows few number formats": "TEXT FIXED",
     "it counts hidden rows and other subtotals": "SUBTOTAL AGGREGATE",
-    "it takes no wildcard, or no calculated table": "VLOOKUP HLOOKUP MATCH SEARCH",
+    "it takes no wildcard": "SEARCH",
     "it lacks them": """
         ASC CEILING.MATH CUMIPMT CUMPRINC DAVERAGE DAYS360 DB DCOUNT DCOUNTA DDB DEC2BIN DEC2HEX DGET DMAX DMIN
         DOLLAR DOLLARFR DSUM EFFECT ERROR.TYPE FINDB FLOOR.MATH GROUPBY GROWTH HEX2DEC IPMT IRR ISNONTEXT ISREF
@@ -117,10 +117,18 @@ class _Parts:
 
         return rebuilt(text, tree, replacement)
 
+    def _is_settled(self, part: parser.Node) -> bool:
+        match part.function, part.children:
+            case "IF", [condition, *_]:  # it does not stretch a column of conditions across a table
+                return self._shape.is_many(condition)
+            case "HLOOKUP" | "MATCH" | "VLOOKUP", [wanted, table, *_]:  # it takes no wildcard or calculated table
+                sought = self._value(wanted) or [[None]]
+                return table.kind != "reference" or any(mark in str(sought[0][0]) for mark in "*?~")
+        return part.function in SETTLED or (part.kind == "operator" and part.token.text in _OPERATORS)
+
     def _handed_over(self, part: parser.Node) -> str | None:
         """Return the first engine's value for a part that is settled, and claim that its arguments are right."""
-        spreads = part.function == "IF" and self._shape.is_many(part.children[0])  # it does not stretch arrays to fit
-        if not (spreads or part.function in SETTLED or (part.kind == "operator" and part.token.text in _OPERATORS)):
+        if not self._is_settled(part):
             return None
         grid = self._value(part)
         if not grid or any(isinstance(value, Error) and value in _DOUBTFUL for row in grid for value in row):

@@ -11,6 +11,8 @@ from .extract import Entry
 
 _FEWEST_ROWS = 1000
 _NEED_THEIR_CELL = functions.DEPEND_ON_POSITION | functions.HIDE_THEIR_INPUTS | functions.RANDOM
+_CHOOSERS = functions.names("CHOOSE IF IFS SWITCH")
+"""They pass a reference on, perhaps to SUM, which treats it otherwise than a value."""
 
 
 def combined(entries: Mapping[Node, Entry]) -> Iterator[Entry]:
@@ -42,7 +44,7 @@ def _as_one(run: list[Node], entry: Entry) -> Entry | None:
     for parent in tree.walk():
         for at, child in enumerate(parent.children):
             if (reference := child.token.reference) and not (reference.fixed[0] and reference.fixed[2]):
-                if reference.shape != "cell" or not _takes_a_value(parent, at):
+                if reference.shape != "cell" or not _takes_a_value(parent, at, is_outermost=parent is tree):
                     return None
                 area = reference.area._replace(bottom=reference.area.top + len(run) - 1)
                 columns[child.text(entry.text)] = f"{child.token.prefix}{area}"
@@ -56,10 +58,10 @@ def _as_one(run: list[Node], entry: Entry) -> Entry | None:
     return Entry(entry.sheet, Area(*run[0].place, *run[-1].place), text, is_array=True)
 
 
-def _takes_a_value(parent: parser.Node, argument: int) -> bool:
+def _takes_a_value(parent: parser.Node, argument: int, *, is_outermost: bool) -> bool:
     """Return whether a cell's value in that place does just what a reference to the cell would."""
     if parent.kind == "operator":
         return parent.token.text not in parser.REFERENCE_OPERATORS
-    if parent.function in ("IF", "IFS", "CHOOSE", "SWITCH"):  # they pass a reference on, perhaps to SUM
-        return argument == 0
+    if parent.function in _CHOOSERS:
+        return argument == 0 or is_outermost
     return functions.takes_one_value(parent.function, argument)
