@@ -41,4 +41,6 @@ def listed(counts: Counter[Held]) -> str:
         "form fields": tr("form fields ({count})", count=counts["form fields"]),
         "unchecked": tr("any formulas, charts or pictures (Buddy cannot check this file for them)"),
     }
+    if counts["saved results"] <= counts["formulas"]:  # they go without saying
+        del names["saved results"]
     return ", ".join(name for kind, name in names.items() if counts[kind])

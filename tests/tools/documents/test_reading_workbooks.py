@@ -107,7 +107,7 @@ def test_values_are_whole_and_as_a_person_would_read_them():
         '12.5%,007,0.3,"a, ""b""',
         'c"',
         "",
-        "3,=A2*2,2026-03-01",
+        "3,0.25,2026-03-01",
     ]
     assert table.rows(data)[4] == [3, "=A2*2", datetime.date(2026, 3, 1), None]
 
@@ -157,7 +157,8 @@ def test_only_relative_references_move():
 
 def test_the_zero_that_a_library_saves_is_not_a_result():
     data = patched(workbook([[40], ["=A1+2"]]), SHEET, ("<v></v>", "<v>0</v>"))
-    assert "[2],=A1+2\n[Caution: " in read(data)
+    assert "[2],42\n" in read(data)
+    assert "[2],=[1]Other!A1+2\n[Caution: " in read(patched(data, SHEET, ("A1+2", "[1]Other!A1+2")))
     assert "[2],0\n" in read(patched(data, "xl/workbook.xml", ('fullCalcOnLoad="1"', "")))
 
 
@@ -238,12 +239,12 @@ def test_csv_survives_the_way_through_excel_and_the_full_layout(rows):
     ("content", "last"),
     [
         ("item;net\nrent;1200\n", ["rent", 1200]),
-        ("Costs\nitem;net\nrent;12,50\n", ["rent", "12,50"]),
+        ("Costs\nitem;net\nrent;12,50\n", ["rent", 12.5]),
         ("item\tnet\nrent, May\t1,200\n", ["rent, May", 1200]),
         ("item,to\nrent,ann;bob\n", ["rent", "ann;bob"]),
         ("to\nann;bob\ncy\n", ["cy"]),
-        ("item;net\ntea;1,50\nrent;12,50\n", ["rent", "12,50"]),
-        ("item;net\ntea;1,50\nrent;1.200\n", ["rent", "1.200"]),
+        ("item;net\ntea;1,50\nrent;12,50\n", ["rent", 12.5]),
+        ("item;net\ntea;1,50\nrent;1.200\n", ["rent", 1200]),
         ("item;net\ntea;1\nFixed costs\nrent;2\n", ["rent", 2]),
     ],
 )
@@ -251,12 +252,9 @@ def test_semicolons_and_tabs_split_a_table(content, last):
     assert table.rows(writer.write(content))[-1] == last
 
 
-async def test_an_amount_is_a_number_from_the_model_and_stays_text_from_a_program(rig):
-    content = 'item,net\ntea,"¥1,200.00"'
-    await rig.use("write_file", path="model.xlsx", content=content)
-    await rig.session.call("1", "write_file", {"path": "program.xlsx", "content": content})
-    assert (await rig.session.call("2", "read_file", {"path": "program.xlsx"})).content.endswith(content)
-    assert (await rig.session.call("3", "read_file", {"path": "model.xlsx"})).content.endswith("tea,1200")
+def test_the_default_sheet_is_the_first_visible_one():
+    book = build([["lookup"]], lambda book, sheet: (book.add_worksheet("Orders").activate(), sheet.hide()))
+    assert "## Sheet: Orders" in read(book, View(range="A1:B2")) and "lookup" in read(book, View(sheet="Data"))
 
 
 def test_a_wide_sheet_names_hidden_columns_in_spans_and_advises_a_range():

@@ -15,6 +15,7 @@ from buddy.tools.documents.composing.jobs import make
 from buddy.tools.documents.excel import writer as excel
 from buddy.tools.documents.holdings import holdings
 from buddy.tools.documents.word.styles import element
+from tests.support.workbooks import build
 
 
 def saved(thing, *arguments):
@@ -92,3 +93,11 @@ async def test_what_a_command_strips_is_told_to_the_model_and_the_user(rig):
     assert "Lost" not in (await rig.use("shell", command="echo >> a.xlsx")).content
     assert "formulas: 2, charts: 1" in (await rig.use("shell", command="cat plain.bin > a.xlsx")).content
     assert "formulas (2), charts (1)" in rig.of("session/notice")[-1].text
+
+
+async def test_a_command_that_strips_saved_results_is_reported(rig):
+    await rig.start(mode="full")
+    rig.write("a.xlsx", original := build([[1, ("=A1*2", 2), ("=A1-1", 0)]]))
+    rig.write("bare.bin", saved(openpyxl.load_workbook(io.BytesIO(original))))
+    await rig.use("shell", command="cp bare.bin a.xlsx")
+    assert "Lost: saved results: 2." in rig.model.results()[-1]

@@ -6,7 +6,8 @@ import psutil
 import pytest
 
 from buddy.toolkit.tool import ToolError
-from buddy.tools.documents import worker
+from buddy.tools.documents import editors, worker
+from tests.support.workbooks import build
 
 
 class Calling:
@@ -52,3 +53,11 @@ async def test_a_job_that_takes_too_much_memory_is_ended(monkeypatch):
     monkeypatch.setattr(worker, "MOST_MEMORY", 1000)
     with pytest.raises(ToolError, match="of memory"):
         await job("import time; time.sleep(60)")
+
+
+async def test_an_edit_that_takes_too_long_is_stopped_and_says_so(monkeypatch):
+    monkeypatch.setattr(editors, "MOST_SECONDS", 0)
+    editor = editors.editors()[".xlsx"]
+    edits = editor.parse([{"op": "formula", "range": "A1:A900000", "formula": "=ROW()"}])
+    with pytest.raises(ToolError, match="stopped after 0 seconds, and the file is unchanged"):
+        await editor.apply(build(), edits, {})
