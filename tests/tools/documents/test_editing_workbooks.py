@@ -152,7 +152,7 @@ def test_a_formula_that_works_on_arrays_is_stored_as_one(formula, is_array):
         (op("delete_rows", rows=["B"]), "does not name rows"),
         (op("delete_sheet", sheet="Data"), "would break"),
         (op("sort", range="A2:B7", by="A"), "merged"),
-        (op("sort", range="A2:C5", by=[{"column": "B", "descending": True}]), "B5"),
+        (op("sort", range="A2:C5", by=[{"column": "B", "descending": True}]), "would scatter"),
         (op("add_sheet", name="data"), "already"),
         (op("chart", kind="pie", data="E1:F4", at="H1"), "no numbers"),
     ],
@@ -193,7 +193,7 @@ def test_a_row_added_to_a_list_looks_like_the_list_but_never_like_its_headings()
 
 
 def test_a_total_that_misses_new_rows_is_pointed_out():
-    assert "Data!B6 (=SUM(B2:B4))" in edit(build(SALES), op("insert_rows", at=5)).summary
+    assert "Data!B6 (=SUM(B2:B4))" in edit(build(SALES), op("insert_rows", at=2)).summary
 
 
 def test_deleted_rows_shrink_ranges_and_rules_keep_their_meaning():

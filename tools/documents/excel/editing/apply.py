@@ -1,6 +1,7 @@
 """Applies a list of edits to a workbook."""
 
-from collections.abc import Callable, Mapping, Sequence
+import itertools
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from buddy.toolkit.editors import Edited, Operation, numbered
@@ -9,10 +10,11 @@ from . import (
     calculation,
     chart_values,
     charts,
+    checks,
     contents,
     copying,
     formatting,
-    holders,
+    highlighting,
     layout,
     sheet_list,
     shifting,
@@ -20,7 +22,9 @@ from . import (
     tables,
 )
 from . import operations as op
+from .protection import Protection
 from .report import Report
+from .sweep import sweep
 from .workbook import Workbook
 
 _ACTIONS: dict[type[Operation], Callable[[Workbook, Any, Report], None]] = {
@@ -29,7 +33,7 @@ _ACTIONS: dict[type[Operation], Callable[[Workbook, Any, Report], None]] = {
     op.Clear: contents.clear,
     op.Copy: copying.copy_range,
     op.Format: formatting.format_cells,
-    op.Highlight: formatting.highlight,
+    op.Highlight: highlighting.highlight,
     op.Widths: formatting.set_widths,
     op.Freeze: formatting.freeze,
     op.Sort: sorting.sort,
@@ -48,17 +52,36 @@ _ACTIONS: dict[type[Operation], Callable[[Workbook, Any, Report], None]] = {
 
 def apply(data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -> Edited:
     book = Workbook(data)
-    report = Report(book)
-    for number, edit in enumerate(edits, 1):
+    report, protection = Report(book), Protection(book)
+    for number, edit in _steps(edits):
         with numbered(number, edit):
+            protection.before(edit)
             _ACTIONS[type(edit)](book, edit, report)
-            for sheet in list(book.loaded.values()):
-                tables.match_headers(book, sheet)
+            for sheet in list(book.touched.values()):
+                tables.match_definitions(book, sheet)
+                protection.after(edit, sheet)
+            book.touched.clear()
     calculation.calculate(book, report)
+    checks.check_sums(book, report)
+    checks.check_drop_downs(book, report)
+    sweep(book, report)
     chart_values.refresh(book)
     _fit_new_sheets(book, {edit.name for edit in edits if isinstance(edit, op.AddSheet)})
-    _warn(book, report, renamed=any(isinstance(edit, op.RenameSheet | op.DeleteSheet) for edit in edits))
-    return Edited(book.save(), report.summary(), report.before(), report.after())
+    _warn_of_macros(book, report, renamed=any(isinstance(edit, op.RenameSheet | op.DeleteSheet) for edit in edits))
+    question = protection.question(report)
+    return Edited(book.save(), report.summary(), report.before(), report.after(), question)
+
+
+def _steps(edits: Sequence[Operation]) -> Iterator[tuple[int, Operation]]:
+    """Yield each edit with its number. Rows that are deleted from a sheet one after another go in one step."""
+
+    def run_of(entry: tuple[int, Operation]) -> object:
+        return entry[1].sheet if isinstance(entry[1], op.DeleteRows) else entry[0]
+
+    for _, run in itertools.groupby(enumerate(edits, 1), run_of):
+        (number, edit), *rest = entries = list(run)
+        deletions = [(at, one) for at, one in entries if isinstance(one, op.DeleteRows)]
+        yield number, shifting.joined_deletions(deletions) if rest else edit
 
 
 def _fit_new_sheets(book: Workbook, names: set[str]) -> None:
@@ -68,22 +91,7 @@ def _fit_new_sheets(book: Workbook, names: set[str]) -> None:
                 layout.widen(sheet, column, layout.fitting_width(book, sheet, column))
 
 
-def _warn(book: Workbook, report: Report, renamed: bool) -> None:
-    """Of what an edit cannot take along."""
-    changed = [sheet for sheet in book.loaded.values() if sheet.edited or sheet.rearranged]
-    table_sheets = {name: table.sheet_name for name, table in tables.all_tables(book).items()}
-    for source in holders.pivot_sources(book):
-        name = source.get("sheet") or table_sheets.get(source.get("name", "").lower())
-        if any(name in (sheet.name, None) for sheet in changed):
-            report.note(
-                "A pivot table may draw on changed cells. It shows its old figures until the user refreshes it."
-            )
-    if book.package.related(book.part, "vbaProject") and (renamed or any(sheet.rearranged for sheet in changed)):
+def _warn_of_macros(book: Workbook, report: Report, renamed: bool) -> None:
+    moved = any(sheet.rearranged for sheet in book.loaded.values())
+    if book.package.related(book.part, "vbaProject") and (renamed or moved):
         report.note("The macros are unchanged, so any that name moved cells or sheets need checking.")
-    for sheet in changed:
-        if sheet.root.find("{*}sheetProtection[@sheet]") is not None:
-            report.note(
-                f"The sheet {sheet.name} is protected in Excel, and still is. Tell the user that you changed it."
-            )
-    if book.package.related("", "origin"):
-        report.note("The workbook was signed, and any change makes the signature invalid. Tell the user.")

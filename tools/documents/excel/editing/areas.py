@@ -34,6 +34,7 @@ class Area(NamedTuple):
     right: int
 
     @classmethod
+    @functools.lru_cache(1 << 14)
     def parse(cls, text: str) -> "Area":
         """From B2, B2:D9, B:D or 2:9. Raises ValueError."""
         corners = [_CORNER.fullmatch(corner.strip()) for corner in text.upper().replace("$", "").split(":")]
@@ -110,6 +111,9 @@ class Area(NamedTuple):
             self._replace(top=cut.bottom + 1),
         ]
         return [area for area in around if area.height > 0 and area.width > 0]
+
+
+EVERYWHERE = Area(1, 1, LAST_ROW, LAST_COLUMN)
 
 
 def area_list(text: str) -> list[Area]:

@@ -2,17 +2,20 @@
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ...ooxml_package import Element, discard, local_name
 from . import formulas
 from .areas import Area, Place, area_list, stacked
-from .moves import Move
+from .moves import Axis, Deletion, Move, Span
 from .sheet import Sheet
 from .workbook import Workbook
 
 _RULES = ("{*}conditionalFormatting", "{*}dataValidation", "{*}ignoredError", "{*}protectedRange")
 _SINGLES = {"mergeCell": "ref", "hyperlink": "ref", "cellWatch": "r", "inputCells": "r"}
+_POINT, _DIGIT = 12_700, 66_675
+"""In a drawing's units, as is how far a picture may reach into the next line without being on it."""
+_OVERHANG = 3 * _POINT
 _SHAPE = re.compile(r"<(\w+):shape\b.*?</\1:shape>", re.DOTALL)
 _NOTE_CELL = re.compile(r"(<\w+:Row>)\s*(\d+)(\s*</\w+:Row>\s*<\w+:Column>)\s*(\d+)")
 _SHAPE_BOX = re.compile(r"(<\w+:Anchor>)([\d\s,]+)")
@@ -48,6 +51,32 @@ def rebase(rule: Element, old: Place, new: Place) -> None:
             element.text = formulas.copied(element.text, new[0] - old[0], new[1] - old[1])
 
 
+def clear_rules(sheet: Sheet, area: Area, kind: str) -> None:
+    """Take the area out of each conditionalFormatting or dataValidation."""
+    for rule in list(sheet.root.iter(f"{{*}}{kind}")):
+        areas = areas_of(rule)
+        if (rest := [piece for other in areas for piece in other.without(area)]) != areas:
+            if rest:
+                rebase(rule, first_cell(areas), first_cell(rest))
+            set_areas(rule, rest)
+
+
+def clear_remarks(book: Workbook, sheet: Sheet, area: Area) -> None:
+    """Remove the links, notes and comments of the area's cells."""
+    package = book.package
+    for root in [sheet.root, *map(package.xml, package.related(sheet.part, "comments", "threadedComment"))]:
+        for remark in list(root.iter("{*}hyperlink", "{*}comment", "{*}threadedComment")):
+            if area.covers(Area.parse(remark.get("ref"))):
+                discard(remark)
+                sheet.modified = True
+
+    def unless_cleared(shape: str) -> str:
+        note = _NOTE_CELL.search(shape)
+        return "" if note and area.holds(int(note[2]) + 1, int(note[4]) + 1) else shape
+
+    _change_old_shapes(book, sheet, unless_cleared)
+
+
 @contextlib.contextmanager
 def moving(book: Workbook, sheet: Sheet, move: Move) -> Iterator[None]:
     """References are rewritten inside this block, while each rule's formula stands for a cell that will remain."""
@@ -67,6 +96,7 @@ def moving(book: Workbook, sheet: Sheet, move: Move) -> Iterator[None]:
             _discard_sparkline(sparkline)
     for element in list(sheet.root.iter(*(f"{{*}}{name}" for name in _SINGLES))):
         _move_attribute(element, _SINGLES[local_name(element)], move)
+    sheet.reindex()
     yield
     for rule, anchor, areas, first in rules:
         rebase(rule, anchor, first)
@@ -79,11 +109,43 @@ def moving(book: Workbook, sheet: Sheet, move: Move) -> Iterator[None]:
     for root in [sheet.root, *map(package.xml, package.related(sheet.part, "drawing"))]:
         for start in root.iter("{*}from"):
             _move_anchor(start, move)
-    for part in package.related(sheet.part, "vmlDrawing"):
-        text = package.parts[part].decode(errors="surrogateescape")
-        package.parts[part] = _SHAPE.sub(lambda shape: _moved_shape(shape[0], move), text).encode(
-            errors="surrogateescape"
-        )
+    _change_old_shapes(book, sheet, lambda shape: _moved_shape(shape, move))
+
+
+def _change_old_shapes(book: Workbook, sheet: Sheet, change: Callable[[str], str]) -> None:
+    for part in book.package.related(sheet.part, "vmlDrawing"):
+        text = _SHAPE.sub(lambda shape: change(shape[0]), book.package.parts[part].decode(errors="surrogateescape"))
+        book.package.parts[part] = text.encode(errors="surrogateescape")
+
+
+def delete_pictures(book: Workbook, sheet: Sheet, deletion: Deletion) -> None:
+    """Remove the pictures and shapes that lie wholly on lines which are about to go, such as a person's photo."""
+    for part in book.package.related(sheet.part, "drawing"):
+        for anchor in [start.getparent() for start in book.package.xml(part).iterfind("*/{*}from")]:
+            floats = anchor.get("editAs") == "absolute" or anchor.find(".//{*}graphicFrame") is not None
+            if not floats and not deletion.span(*_lines_under(sheet, anchor, deletion)):
+                anchor.getparent().remove(anchor)
+
+
+def _lines_under(sheet: Sheet, anchor: Element, axis: Axis) -> Span:
+    name = "row" if axis.rows else "col"
+
+    def corner(end: str) -> tuple[int, int]:
+        return int(anchor.findtext(f"{{*}}{end}/{{*}}{name}")) + 1, int(anchor.findtext(f"{{*}}{end}/{{*}}{name}Off"))
+
+    def size(line: int) -> float:
+        if axis.rows:
+            return float(sheet.rows[line].attributes.get("ht", 15) if line in sheet.rows else 15) * _POINT
+        return float(sheet.column_settings(line).get("width", sheet.default_width)) * _DIGIT
+
+    first, offset = corner("from")
+    if anchor.find("{*}to") is not None:
+        last, offset = corner("to")
+    else:
+        last, offset = first, offset + int(anchor.find("{*}ext").get("cy" if axis.rows else "cx"))
+        while offset > size(last) and last < axis.limit:
+            last, offset = last + 1, offset - int(size(last))
+    return first, max(first, last - (offset <= _OVERHANG))
 
 
 def _discard_sparkline(sparkline: Element) -> None:

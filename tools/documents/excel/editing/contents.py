@@ -7,9 +7,10 @@ from buddy.text.i18n import tr
 from buddy.toolkit.tool import ToolError
 
 from ...limits import storable
-from . import formula_input, formulas, layout, syntax, tables
+from . import attachments, formula_input, formulas, layout, spills, syntax, tables, totals
 from .areas import LAST_COLUMN, LAST_ROW, Area, Place, address
 from .cells import Cell, Formula
+from .moves import Axis
 from .operations import Clear, Constant, Fill, Set
 from .report import Report, label
 from .sheet import Sheet
@@ -21,13 +22,11 @@ _DATE_WIDTHS = {"yyyy-mm-dd": 12, "yyyy-mm-dd hh:mm:ss": 20}
 
 
 def bounded(sheet: Sheet, area: Area) -> Area:
-    """Whole rows and columns end where the sheet's cells do."""
-    if area.bottom == LAST_ROW or area.right == LAST_COLUMN:
-        used = sheet.used()
-        bottom = max(used.bottom, area.top) if area.bottom == LAST_ROW else area.bottom
-        area = area._replace(
-            bottom=bottom, right=max(used.right, area.left) if area.right == LAST_COLUMN else area.right
-        )
+    """Whole rows and columns end where the sheet's data does."""
+    if area.bottom == LAST_ROW:
+        area = area._replace(bottom=max(sheet.last_row(), area.top))
+    if area.right == LAST_COLUMN:
+        area = area._replace(right=max(sheet.last_column(), area.left))
     if area.size > MOST_CELLS:
         raise ToolError(f"{area} has over {MOST_CELLS:,} cells. Do it in parts.", "bad_arguments")
     return area
@@ -51,9 +50,15 @@ def check_writable(book: Workbook, sheet: Sheet, area: Area) -> None:
             raise ToolError(f"{place} is the pivot table {name}. Change its source, or write somewhere else.")
 
 
+def make_room(book: Workbook, sheet: Sheet, area: Area) -> None:
+    """Prepare cells for being written. As in Excel, a spill gives way."""
+    spills.retract(sheet, area.overlap)
+    check_writable(book, sheet, area)
+
+
 def check_visible(sheet: Sheet, area: Area) -> None:
     """Once cells are written: a merged range shows only its first."""
-    for merged in sheet.merged():
+    for merged in sheet.merged(area):
         for place, cell in sheet.cells(shared) if (shared := merged.overlap(area)) else ():
             if place != merged.corner and not cell.blank:
                 advice = f'Write to {address(*merged.corner)}, or unmerge them with format and "merge": false.'
@@ -70,8 +75,8 @@ def set_values(book: Workbook, edit: Set, report: Report) -> None:
     area = Area(at.top, at.left, at.top + len(edit.values) - 1, at.left + max(1, *map(len, edit.values)) - 1)
     if at.size > 1 and not at.covers(area):
         raise ToolError(f"The values fill {area}, which is more than {at}. Give only the first cell.", "bad_arguments")
-    check_writable(book, sheet, area)
-    _grow_table(book, sheet, area, report)
+    make_room(book, sheet, area)
+    grow_table(book, sheet, area, report)
     for row, values in enumerate(edit.values, at.top):
         for column, value in enumerate(values, at.left):
             old = sheet.get(row, column)
@@ -81,6 +86,7 @@ def set_values(book: Workbook, edit: Set, report: Report) -> None:
                     write(report, sheet, (row, column), cell)
     check_visible(sheet, area)
     report.note(f"Set {label(sheet, area)}.")
+    totals.count_entries(book, sheet, area, report)
     if any(isinstance(value, str) and value.startswith("=") for values in edit.values for value in values):
         report.note('Text that starts with "=" was stored as text. For a formula, use the op formula.')
 
@@ -119,7 +125,7 @@ def _style_for(sheet: Sheet, row: int, column: int) -> int:
     return above.style if all(alike) or (has_figures and (alike[0] or row == 3)) else sheet.style_at(row, column)
 
 
-def _grow_table(book: Workbook, sheet: Sheet, area: Area, report: Report) -> None:
+def grow_table(book: Workbook, sheet: Sheet, area: Area, report: Report) -> None:
     """As in Excel, rows that are written right under a table join it."""
     others = tables.tables_of(book, sheet)
     for table in others:
@@ -127,9 +133,11 @@ def _grow_table(book: Workbook, sheet: Sheet, area: Area, report: Report) -> Non
         added = old._replace(top=old.bottom + 1, bottom=area.bottom)
         if table.has_totals or area.top > added.top or not added.overlap(area):
             continue
-        taken = [*sheet.merged(), *(other.area for other in others)]
+        taken = [*sheet.merged(added), *sheet.arrays(), *(other.area for other in others)]
         if all(cell.blank for _, cell in sheet.cells(added)) and not any(map(added.overlap, taken)):
+            body = table.body
             table.resize(old._replace(bottom=added.bottom))
+            totals.follow(book, sheet, totals.Resize(Axis(rows=True), body, table.body), report)
             for row in added.rows:
                 for column in added.columns:
                     if not sheet.get(row, column):
@@ -141,15 +149,11 @@ def _grow_table(book: Workbook, sheet: Sheet, area: Area, report: Report) -> Non
 def fill_formula(book: Workbook, edit: Fill, report: Report) -> None:
     sheet, area = book.locate(edit.sheet, edit.range)
     area = bounded(sheet, area)
-    check_writable(book, sheet, area)
+    make_room(book, sheet, area)
     text = formula_input.stored(book, sheet, area.corner, storable(edit.formula))
     shape = syntax.Shape(text, syntax.range_names(book))
-    if shape.gives_many and not edit.array:
-        raise ToolError(
-            'This formula gives several values. Add "array": true, with the whole range that they fill. '
-            "Or write it for the first cell alone, such as =B2*C2, and it is filled down the range.",
-            "bad_arguments",
-        )
+    if not edit.array:
+        syntax.check_fillable(text, area, shape)
     if edit.array and area.size > 1 and any(table.area.overlap(area) for table in tables.tables_of(book, sheet)):
         raise ToolError("A table cannot hold an array formula of several cells. Put it outside the table.")
     for row, column in area.places():
@@ -160,18 +164,20 @@ def fill_formula(book: Workbook, edit: Fill, report: Report) -> None:
                 cell.style = book.styles.with_number_format(cell.style, "General")
         if not edit.array:
             own = formulas.copied(text, row - area.top, column - area.left)
-            cell.formula = Formula(own, Area.of(row, column) if shape.needs_array else None, stale=True)
+            cell.formula = shape.formula(own, (row, column))
         elif (row, column) == area.corner:
             cell.formula = Formula(text, area, stale=True)
         write(report, sheet, (row, column), cell)
     report.show_results(sheet, area)
     check_visible(sheet, area)
     tables.adopt_formulas(book, sheet, area)
+    totals.count_entries(book, sheet, area, report)
 
 
 def clear(book: Workbook, edit: Clear, report: Report) -> None:
     sheet, area = book.locate(edit.sheet, edit.range)
     if edit.what != "formats":
+        spills.retract(sheet, lambda spill: area.holds(*spill.corner))
         check_writable(book, sheet, area)
     for place, cell in list(sheet.cells(area)):
         if edit.what != "formats" and not cell.blank:
@@ -179,6 +185,10 @@ def clear(book: Workbook, edit: Clear, report: Report) -> None:
         if edit.what != "contents":
             cell.style, sheet.modified = 0, True
     if edit.what != "contents":
-        layout.unmerge(sheet, area)
+        sheet.merges.remove(area)
+        attachments.clear_rules(sheet, area, "conditionalFormatting")
         report.did(tr("{range}: formats cleared", range=label(sheet, area)))
+    if edit.what == "all":
+        attachments.clear_rules(sheet, area, "dataValidation")
+        attachments.clear_remarks(book, sheet, area)
     report.note(f"Cleared {label(sheet, area)}.")

@@ -6,10 +6,11 @@ from buddy.text.i18n import tr
 from buddy.toolkit.tool import ToolError
 
 from ...ooxml_package import Element, add_child, ensure_child, local_name
-from . import attachments, calculation, formulas, layout
+from . import attachments, calculation, formulas, holders, layout, tables, totals
 from .areas import LAST_ROW, Area, stacked
 from .cells import Cell
-from .contents import bounded, check_visible, check_writable, write
+from .contents import bounded, check_visible, grow_table, make_room, write
+from .holders import Holder
 from .operations import Copy
 from .report import Report, label
 from .sheet import ORDER, Sheet
@@ -27,13 +28,15 @@ def copy_range(book: Workbook, edit: Copy, report: Report) -> None:
         to.columns[:: area.width][: to.width // area.width or 1],
     )
     filled = Area(to.top, to.left, tops[-1] + area.height - 1, lefts[-1] + area.width - 1)
-    if edit.what != "formats":
-        check_writable(book, target, filled)
     cells = _cells(book, source, area, edit, report)
+    if edit.what != "formats":
+        make_room(book, target, filled)
+        if any(not cell.blank for cell in cells.values()):
+            grow_table(book, target, filled, report)
     styles = {place: source.style_at(*place) for place in area.places()}
-    merges = [merged for merged in source.merged() if area.covers(merged)]
+    merges = [merged for merged in source.merged(area) if area.covers(merged)]
     if edit.what != "values":
-        layout.unmerge(target, filled)
+        target.merges.remove(filled)
         _copy_rules(source, area, target, filled)
     for down, across in ((top - area.top, left - area.left) for top in tops for left in lefts):
         for (row, column), style in styles.items():
@@ -48,7 +51,7 @@ def copy_range(book: Workbook, edit: Copy, report: Report) -> None:
             elif not (new.blank and old.blank and new.style == old.style):
                 write(report, target, place, new)
         for merged in merges if edit.what != "values" else ():
-            layout.merge(target, merged.moved(down, across))
+            layout.merge(book, target, merged.moved(down, across))
     check_visible(target, filled)
     for column, copied in zip(area.columns, filled.columns, strict=False) if edit.what != "values" else ():
         width = source.column_settings(column).get("width")
@@ -56,6 +59,25 @@ def copy_range(book: Workbook, edit: Copy, report: Report) -> None:
             layout.widen(target, copied, float(width))
     report.did(tr("{source}: copied to {target}", source=label(source, area), target=label(target, filled)))
     report.note(f"Copied {label(source, area)} to {label(target, filled)}.")
+    if edit.what != "formats":
+        _check_formulas(book, target, filled, report)
+        totals.count_entries(book, target, filled, report)
+
+
+def _check_formulas(book: Workbook, sheet: Sheet, area: Area, report: Report) -> None:
+    for table in tables.tables_of(book, sheet):
+        if any(table.area.overlap(array) and area.overlap(array) for array in sheet.arrays()):
+            raise ToolError(f'The table {table.name} cannot hold an array formula. Use "what": "values".')
+    broken = [
+        Holder("cell", "", sheet, place, formula.text)
+        for place, _, formula in sheet.formulas(area)
+        if formulas.BROKEN in formula.text
+    ]
+    if broken:
+        advice = (
+            'A relative reference moves with the copy, and may fall off the sheet. Fix it with $, or copy "values".'
+        )
+        report.note(f"These copies refer to #REF!: {holders.listed(broken)}. {advice}")
 
 
 def _cells(book: Workbook, sheet: Sheet, area: Area, edit: Copy, report: Report) -> dict[tuple[int, int], Cell]:
@@ -98,12 +120,7 @@ def _copy_rules(source: Sheet, area: Area, target: Sheet, filled: Area) -> None:
                 new := copy.deepcopy(rule), attachments.first_cell(areas), attachments.first_cell(pasted)
             )
             copies.append((new, pasted))
-    for rule in target.root.findall("{*}dataValidations/*"):  # a cell can have only one
-        areas = attachments.areas_of(rule)
-        if (rest := [piece for other in areas for piece in other.without(filled)]) != areas:
-            if rest:
-                attachments.rebase(rule, attachments.first_cell(areas), attachments.first_cell(rest))
-            attachments.set_areas(rule, rest)
+    attachments.clear_rules(target, filled, "dataValidation")  # a cell can have only one
     for rule, pasted in copies:
         _add_rule(target, rule)
         attachments.set_areas(rule, pasted)

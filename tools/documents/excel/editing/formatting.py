@@ -1,17 +1,18 @@
-"""The operations that change how cells look: format, highlight, widths and freeze."""
+"""The operations that change how cells look: format, widths and freeze."""
+
+import itertools
 
 from buddy.text.i18n import tr
 from buddy.toolkit.tool import ToolError
 
-from ...ooxml_package import add_child
-from . import formula_input, layout, tables
+from . import layout
 from .areas import LAST_ROW, Area, letters
 from .cells import Cell
 from .contents import bounded
 from .moves import spans
-from .operations import Format, Freeze, Highlight, Widths
+from .operations import Format, Freeze, Widths
 from .report import Report, label
-from .sheet import ORDER, Sheet
+from .sheet import Sheet
 from .workbook import Workbook
 
 _MOST_COLUMNS = 1000
@@ -20,15 +21,14 @@ _MOST_COLUMNS = 1000
 def format_cells(book: Workbook, edit: Format, report: Report) -> None:
     if not (wanted := edit.model_dump(exclude={"sheet", "range"}, exclude_none=True)):
         raise ToolError(f"Say what to change. The form is {edit.form()}.", "bad_arguments")
-    for part in edit.range.split(",") if "!" not in edit.range else [edit.range]:
+    for part in edit.ranges:
         sheet, area = book.locate(edit.sheet, part)
         if wanted.keys() != {"merge"}:
             _restyle(book, sheet, area, edit)
         if edit.merge:
-            _check_mergeable(book, sheet, area)
-            layout.merge(sheet, area)
+            layout.merge(book, sheet, area)
         elif edit.merge is False:
-            layout.unmerge(sheet, area)
+            sheet.merges.remove(area)
         settings = ", ".join(f"{name} = {value}" for name, value in wanted.items())
         report.did(
             tr("{range}: formatted ({settings})", range=label(sheet, part.rpartition("!")[2]), settings=settings)
@@ -38,7 +38,9 @@ def format_cells(book: Workbook, edit: Format, report: Report) -> None:
 
 def _restyle(book: Workbook, sheet: Sheet, area: Area, edit: Format) -> None:
     needed: dict[int, int] = {}
-    for row, column in bounded(sheet, area).places():
+    filled = bounded(sheet, area)
+    formatted = [place for beyond in area.without(filled) for place, _ in sheet.cells(beyond)]
+    for row, column in itertools.chain(filled.places(), formatted):
         cell = sheet.get(row, column) or Cell(sheet.style_at(row, column))
         cell.style = book.styles.formatted(cell.style, edit)
         sheet.row(row).cells[column] = cell
@@ -49,26 +51,6 @@ def _restyle(book: Workbook, sheet: Sheet, area: Area, edit: Format) -> None:
     if area.height == LAST_ROW and area.width <= _MOST_COLUMNS:  # so that cells typed in later have it too
         for settings in map(sheet.column, area.columns):
             settings.set("style", str(book.styles.formatted(int(settings.get("style", 0)), edit)))
-
-
-def _check_mergeable(book: Workbook, sheet: Sheet, area: Area) -> None:
-    if any(map(area.overlap, [*sheet.arrays(), *(table.area for table in tables.tables_of(book, sheet))])):
-        raise ToolError("Cells of a table or of an array formula cannot be merged.")
-
-
-def highlight(book: Workbook, edit: Highlight, report: Report) -> None:
-    sheet, area = book.locate(edit.sheet, edit.range)
-    if not (edit.fill or edit.color or edit.bold):
-        raise ToolError("Give a fill, a color or bold.", "bad_arguments")
-    text = formula_input.stored(book, sheet, area.corner, edit.formula)
-    for rule in sheet.root.iter("{*}cfRule"):  # the new rule comes first, as in Excel
-        if "priority" in rule.attrib:
-            rule.set("priority", str(int(rule.get("priority")) + 1))
-    style = book.styles.highlight(edit.bold, edit.color, edit.fill)
-    rules = add_child(sheet.root, "conditionalFormatting", ORDER, sqref=area)
-    add_child(add_child(rules, "cfRule", type="expression", dxfId=style, priority=1), "formula").text = text
-    report.did(tr("{range}: highlighted where ={formula}", range=label(sheet, area), formula=text))
-    report.note(f"Added a conditional format to {label(sheet, area)}, where ={text}.")
 
 
 def set_widths(book: Workbook, edit: Widths, report: Report) -> None:

@@ -27,6 +27,8 @@ _TOKEN = re.compile(
 _CORNER = re.compile(r"(?:(\$?)([A-Za-z]+))?(?:(\$?)([0-9]+))?")
 _CELL_BEFORE_COLON = re.compile(rf"{_COLUMN}{_ROW}(?=:)")
 _PLAIN_SHEET_NAME = re.compile(r"(?![A-Za-z]{1,3}[0-9]+$|[RrCc][0-9]*$|[Rr][0-9]*[Cc])[^\W\d]\w*")
+_SHAPES = {"cell": "{1}{0}", "range": "{1}{0}:{3}{2}", "columns": "{1}:{3}", "rows": "{0}:{2}"}
+"""How each shape of reference spells its top, left, bottom and right."""
 _FUNCTION_PREFIX = re.compile(r"^(?:_XL[A-Z]+\.)+")
 
 
@@ -38,22 +40,9 @@ class Reference(NamedTuple):
     """cell, range, columns or rows."""
 
     def __str__(self) -> str:
-        top, left, bottom, right = (
-            "$" * fixed + text
-            for fixed, text in zip(
-                self.fixed,
-                (str(self.area.top), letters(self.area.left), str(self.area.bottom), letters(self.area.right)),
-                strict=True,
-            )
-        )
-        match self.shape:
-            case "cell":
-                return left + top
-            case "columns":
-                return f"{left}:{right}"
-            case "rows":
-                return f"{top}:{bottom}"
-        return f"{left}{top}:{right}{bottom}"
+        (top, left, bottom, right), marks = self.area, ["$" if fixed else "" for fixed in self.fixed]
+        sides = f"{marks[0]}{top}", marks[1] + letters(left), f"{marks[2]}{bottom}", marks[3] + letters(right)
+        return _SHAPES[self.shape].format(*sides)
 
     def copied(self, down: int, across: int) -> "Reference | None":
         """None if it falls off the sheet."""
@@ -141,7 +130,40 @@ def rewritten(formula: str, change: Callable[[Token], Token]) -> str:
 
 def copied(formula: str, down: int, across: int) -> str:
     """The formula as it reads when it is copied or filled that far."""
+    if not (down or across):
+        return formula
+    pattern, rows, columns, reach = _template(formula)
+    if reach.holds(down, across):
+        return pattern.format([row + down for row in rows], [letters(column + across) for column in columns])
     return rewritten(formula, lambda t: t.pointing_at(t.reference.copied(down, across)) if t.reference else t)
+
+
+@functools.lru_cache(4096)
+def _template(formula: str) -> tuple[str, list[int], list[int], Area]:
+    """Prepare a formula for filling many cells.
+
+    Returns a format string, the relative rows and columns that go into it, and how far it can be copied before a
+    reference leaves the sheet or turns round."""
+    pattern, low, high = "", [-LAST_ROW, -LAST_COLUMN], [LAST_ROW, LAST_COLUMN]
+    relative: tuple[list[int], list[int]] = [], []
+    for token in tokens(formula):
+        pattern += (token.prefix + ("" if token.reference else token.text)).replace("{", "{{").replace("}", "}}")
+        if not (reference := token.reference):
+            continue
+        sides = []
+        for side, (line, fixed) in enumerate(zip(reference.area, reference.fixed, strict=True)):
+            axis, opposite = side % 2, (side + 2) % 4
+            if fixed:
+                sides.append(f"${letters(line) if axis else line}")
+                continue
+            least, most = 1, (LAST_ROW, LAST_COLUMN)[axis]
+            if reference.fixed[opposite]:
+                least, most = (least, reference.area[opposite]) if side < 2 else (reference.area[opposite], most)
+            low[axis], high[axis] = max(low[axis], least - line), min(high[axis], most - line)
+            sides.append(f"{{{axis}[{len(relative[axis])}]}}")
+            relative[axis].append(line)
+        pattern += _SHAPES[reference.shape].format(*sides)
+    return pattern, *relative, Area(*low, *high)
 
 
 def functions(formula: str) -> set[str]:

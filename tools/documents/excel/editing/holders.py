@@ -1,10 +1,13 @@
 """Every place in a workbook that holds a formula or a reference: cells, names, rules, tables, charts and controls."""
 
+import functools
 import html
 import re
 from collections.abc import Callable
 from typing import NamedTuple
 from xml.sax.saxutils import escape
+
+from lxml import etree
 
 from buddy.toolkit.tool import ToolError
 
@@ -18,8 +21,12 @@ from .workbook import Workbook
 
 _NEED_THEIR_CELLS = ("cell", "chart", "pivot table")
 _IN_SHEET = ("{*}formula", "{*}formula1", "{*}formula2", "{*}f")
-_ATTRIBUTES = ("fmlaLink", "fmlaRange", "fmlaGroup", "fmlaTxbx", "textlink", "linkedCell", "listFillRange")
-_IN_VML = re.compile(r"(<\w+:Fmla(?:Link|Range|Group|Txbx|Pict)>)([^<]+)")
+_ATTRIBUTES = (
+    *("fmlaLink", "fmlaRange", "fmlaGroup", "fmlaTxbx", "linkedCell", "listFillRange"),
+    *("textlink", "macro", "link"),
+)
+_WITH_ATTRIBUTES = etree.XPath(f"descendant-or-self::*[{' or '.join(f'@{name}' for name in _ATTRIBUTES)}]")
+_IN_VML = re.compile(r"(<\w+:Fmla(?:Macro|Link|Range|Group|Txbx|Pict)>)([^<]+)")
 
 
 class Holder(NamedTuple):
@@ -40,27 +47,41 @@ class Holder(NamedTuple):
         """Whether a reference here is to that sheet, and no other."""
         return [name.lower() for name in token.sheets] == [sheet.name.lower()] if token.prefix else self.sheet is sheet
 
+    def mark_stale(self) -> None:
+        """Have a cell's formula calculated again."""
+        if self.sheet and self.place and (cell := self.sheet.get(*self.place)) and cell.formula:
+            cell.formula.stale = True
+
 
 Change = Callable[[Holder, Token], Token]
 
 
-def rewrite_all(book: Workbook, change: Change, only: Sheet | None = None) -> None:
-    """Pass every token of every formula through `change`; with `only`, just those that belong to one sheet."""
-    for sheet in [only] if only else book.sheets():
-        _in_cells(sheet, change)
-        _around_cells(book, sheet, change)
+def rewrite_all(
+    book: Workbook, change: Change, only: Sheet | None = None, *, mentioning: str = "", external: bool = False
+) -> None:
+    """Pass every token of every formula through `change`, those of defined names first.
+
+    With `only`, just the formulas that belong to one sheet. Cells whose formula lacks the text `mentioning` are passed
+    over, and so are references to other files, unless `external`."""
+
+    def visit(holder: Holder, token: Token) -> Token:
+        return token if not external and token.external else change(holder, token)
+
+    scope = str(book.names.index(only.name)) if only else ""
     for name in book.defined_names:
-        owner = book.names[int(name.get("localSheetId"))] if "localSheetId" in name.attrib else None
-        if not only or owner == only.name:
-            _in_text(name, Holder("name", name.get("name"), None), change)
+        if not only or name.get("localSheetId") == scope:
+            _in_text(name, Holder("name", name.get("name"), None), visit)
+    for sheet in [only] if only else book.sheets():
+        _in_cells(sheet, visit, mentioning.lower())
+        _around_cells(book, sheet, visit)
     if not only:
-        for part in book.package.related(book.part, "chartsheet"):
-            _in_drawings(book, part, None, change)
-        _in_pivot_sources(book, change)
+        for part in book.chart_sheets:
+            _in_drawings(book, part, None, visit)
+        _in_pivot_sources(book, visit)
 
 
 def _changed(text: str, holder: Holder, change: Change) -> str:
-    return formulas.rewritten(text, lambda token: token if token.external else change(holder, token))
+    return formulas.rewritten(text, functools.partial(change, holder))
 
 
 def _in_text(element: Element, holder: Holder, change: Change) -> None:
@@ -73,8 +94,10 @@ def _in_attribute(element: Element, name: str, holder: Holder, change: Change) -
         element.set(name, _changed(text, holder, change))
 
 
-def _in_cells(sheet: Sheet, change: Change) -> None:
+def _in_cells(sheet: Sheet, change: Change, mentioning: str) -> None:
     for place, _, formula in sheet.formulas():
+        if mentioning not in formula.text.lower():
+            continue
         text = _changed(formula.text, Holder("cell", "", sheet, place, formula.text), change)
         if text != formula.text:
             formula.text, sheet.modified = text, True
@@ -88,14 +111,17 @@ def _around_cells(book: Workbook, sheet: Sheet, change: Change) -> None:
         _in_attribute(element, "val", rule, change)
     for element in sheet.root.iter("{*}hyperlink"):
         if RELATION_ID not in element.attrib:  # otherwise it is a place in another file
+            old = element.get("location")
             _in_attribute(element, "location", Holder("link", f"in {element.get('ref')}", sheet), change)
+            if element.get("location") != old:
+                element.attrib.pop("display", None)  # it is often the old location, and the cell has the text
     for part in package.related(sheet.part, "table"):
         table = package.xml(part)
         for element in table.iter("{*}calculatedColumnFormula", "{*}totalsRowFormula"):
             _in_text(element, Holder("table", table.get("displayName"), sheet), change)
     control = Holder("control", "", sheet)
     for root in [sheet.root, *map(package.xml, package.related(sheet.part, "ctrlProp", "drawing"))]:
-        for element in root.iter("{*}*"):
+        for element in _WITH_ATTRIBUTES(root):
             for name in _ATTRIBUTES:
                 _in_attribute(element, name, control, change)
     for part in package.related(sheet.part, "vmlDrawing"):  # it is often not well-formed, so it is not parsed
@@ -116,10 +142,13 @@ def _in_drawings(book: Workbook, owner: str, sheet: Sheet | None, change: Change
             _in_text(element, Holder("chart", "", sheet), change)
 
 
+def sources_of(cache: Element) -> list[Element]:
+    """Return the elements that say which cells of this workbook a pivot cache reads."""
+    return [source for source in cache.iter("{*}worksheetSource", "{*}rangeSet") if RELATION_ID not in source.attrib]
+
+
 def pivot_sources(book: Workbook) -> list[Element]:
-    caches = map(book.package.xml, book.package.related(book.part, "pivotCacheDefinition"))
-    sources = (source for cache in caches for source in cache.iter("{*}worksheetSource", "{*}rangeSet"))
-    return [source for source in sources if RELATION_ID not in source.attrib]
+    return [source for part in book.pivot_caches for source in sources_of(book.package.xml(part))]
 
 
 def _in_pivot_sources(book: Workbook, change: Change) -> None:
@@ -130,6 +159,25 @@ def _in_pivot_sources(book: Workbook, change: Change) -> None:
             source.attrib.update({"sheet": token.sheets[0], "ref": token.text})
         else:
             _in_attribute(source, "name", holder, change)
+
+
+def mark_readers_stale(book: Workbook, name: str) -> None:
+    """Have the formulas that use a defined name calculated again, also where they use it through other names."""
+    names, fresh = set[str](), {name.lower()}
+    while fresh:
+        names |= fresh
+        fresh = {one.get("name").lower() for one in book.defined_names if _uses(one.text or "", fresh)} - names
+    for sheet in book.sheets_with_formulas():
+        for _, _, formula in sheet.formulas():
+            formula.stale |= _uses(formula.text, names)
+
+
+def _uses(formula: str, names: set[str]) -> bool:
+    return any(map(formula.lower().__contains__, names))
+
+
+def listed(holders: list[Holder]) -> str:
+    return some(list(dict.fromkeys(map(str, holders))))
 
 
 def refuse_broken(book: Workbook, broken: list[Holder], lost: str, report: Report) -> None:
@@ -145,7 +193,6 @@ def refuse_broken(book: Workbook, broken: list[Holder], lost: str, report: Repor
     if names:
         rewrite_all(book, find_users)
     if needy:
-        listed = some(list(dict.fromkeys(map(str, needy))))
-        raise ToolError(f"This would break {listed}, which uses {lost}. Change or clear that first.")
-    if others := [str(holder) for holder in broken if not holder.name.startswith("_xlnm.")]:
-        report.note(f"As in Excel, {some(list(dict.fromkeys(others)))} now refers to #REF!.")
+        raise ToolError(f"This would break {listed(needy)}, which uses {lost}. Change or clear that first.")
+    if others := [holder for holder in broken if not holder.name.startswith("_xlnm.")]:
+        report.note(f"As in Excel, {listed(others)} now refers to #REF!.")

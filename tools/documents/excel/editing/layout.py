@@ -5,7 +5,8 @@ import unicodedata
 
 from buddy.toolkit.tool import ToolError
 
-from ...ooxml_package import add_child, discard, ensure_child
+from ...ooxml_package import add_child, ensure_child
+from . import tables
 from .areas import Area, address
 from .cells import Cell
 from .report import value_text
@@ -31,8 +32,8 @@ def widen(sheet: Sheet, column: int, width: float) -> None:
 
 
 def fitting_width(book: Workbook, sheet: Sheet, column: int) -> float:
-    spanning = {area.corner for area in sheet.merged() if area.width > 1}
-    cells = sheet.cells(Area(1, column, _ROWS_MEASURED, column))
+    measured = Area(1, column, _ROWS_MEASURED, column)
+    spanning, cells = {area.corner for area in sheet.merged(measured) if area.width > 1}, sheet.cells(measured)
     widest = max((shown_width(book, cell) for place, cell in cells if place not in spanning), default=0)
     return max(min(widest + 2, _WIDEST), sheet.default_width)
 
@@ -72,17 +73,11 @@ def freeze(sheet: Sheet, rows: int, columns: int) -> None:
         add_child(view, "pane", order, **splits, topLeftCell=first, activePane=active, state="frozen")
 
 
-def merge(sheet: Sheet, area: Area) -> None:
+def merge(book: Workbook, sheet: Sheet, area: Area) -> None:
+    if any(map(area.overlap, [*sheet.arrays(), *(table.area for table in tables.tables_of(book, sheet))])):
+        raise ToolError(f"{area} would be merged, which cells of a table or of an array formula cannot be.")
     if hidden := [place for place, cell in sheet.cells(area) if not cell.blank and place != area.corner]:
         raise ToolError(f"Merging {area} would lose what {address(*hidden[0])} holds. Clear it first.")
-    unmerge(sheet, area)
+    sheet.merges.remove(area)
     if area.size > 1:
-        merges = ensure_child(sheet.root, "mergeCells", ORDER)
-        add_child(merges, "mergeCell", ref=area)
-        merges.set("count", str(len(merges)))
-
-
-def unmerge(sheet: Sheet, area: Area) -> None:
-    for element in sheet.root.findall("{*}mergeCells/{*}mergeCell"):
-        if Area.parse(element.get("ref")).overlap(area):
-            discard(element)
+        sheet.merges.add(area)

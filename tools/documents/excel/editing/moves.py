@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from buddy.toolkit.tool import ToolError
 
-from .areas import LAST_COLUMN, LAST_ROW, Area, Place, stacked
+from .areas import LAST_COLUMN, LAST_ROW, Area, Place, letters, stacked
 
 Span = tuple[int, int]
 """The first and last of some rows or columns."""
@@ -32,11 +32,33 @@ class Move(ABC):
         """A cell to write a rule's formula for while references are rewritten, and that cell's place afterwards."""
 
 
-class Shift(Move):
-    """Rows or columns come or go, and those after them move."""
+class Axis:
+    """The direction down the rows, or across the columns. A line is one of those."""
 
     def __init__(self, rows: bool) -> None:
         self.rows, self.limit = rows, LAST_ROW if rows else LAST_COLUMN
+
+    def along(self, area: Area) -> Span:
+        return (area.top, area.bottom) if self.rows else (area.left, area.right)
+
+    def length(self, area: Area) -> int:
+        return area.height if self.rows else area.width
+
+    def placed(self, area: Area, first: int, last: int) -> Area:
+        return Area(first, area.left, last, area.right) if self.rows else Area(area.top, first, area.bottom, last)
+
+    def line_of(self, place: Place) -> int:
+        return place[0] if self.rows else place[1]
+
+    def name(self, line: int) -> str:
+        return str(line) if self.rows else letters(line)
+
+
+class Shift(Axis, Move):
+    """Rows or columns come or go, and those after them move."""
+
+    at: int
+    """The first line that comes or goes."""
 
     @abstractmethod
     def span(self, first: int, last: int) -> Span | None: ...
@@ -48,11 +70,13 @@ class Shift(Move):
     def line(self, number: int) -> int | None:
         return span[0] if (span := self.span(number, number)) else None
 
-    def along(self, area: Area) -> Span:
-        return (area.top, area.bottom) if self.rows else (area.left, area.right)
+    @abstractmethod
+    def runs(self) -> list[tuple[int, int, int]]:
+        """Return each stretch of lines that moves as one: its first line, its last, and how far it goes."""
 
-    def placed(self, area: Area, first: int, last: int) -> Area:
-        return area._replace(top=first, bottom=last) if self.rows else area._replace(left=first, right=last)
+    def place(self, place: Place) -> Place | None:
+        line = self.line(self.line_of(place))
+        return None if line is None else (line, place[1]) if self.rows else (place[0], line)
 
     def area(self, area: Area) -> Area | None:
         if self.along(area) == (1, self.limit):
@@ -84,8 +108,11 @@ class Insertion(Shift):
         self.at, self.count, self.like = at, count, like
 
     def span(self, first: int, last: int) -> Span | None:
-        first, last = (number + self.count * (number >= self.at) for number in (first, last))
+        first, last = first + self.count * (first >= self.at), last + self.count * (last >= self.at)
         return (first, min(last, self.limit)) if first <= self.limit else None
+
+    def runs(self) -> list[tuple[int, int, int]]:
+        return [(self.at, self.limit - self.count, self.count)]
 
     def cuts(self, area: Area) -> bool:
         first, last = self.along(area)
@@ -101,7 +128,7 @@ class Insertion(Shift):
 class Deletion(Shift):
     def __init__(self, rows: bool, gone: list[Span]) -> None:
         super().__init__(rows)
-        self.gone = gone
+        self.gone, self.at = gone, gone[0][0]
         self._starts = [first for first, _ in gone]
         self._totals = [0, *itertools.accumulate(last - first + 1 for first, last in gone)]
 
@@ -113,6 +140,10 @@ class Deletion(Shift):
     def span(self, first: int, last: int) -> Span | None:
         new = first - self._up_to(first - 1), last - self._up_to(last)
         return None if new[0] > new[1] else (new[0], last) if first < last == self.limit else new
+
+    def runs(self) -> list[tuple[int, int, int]]:
+        ends = [*self._starts[1:], self.limit + 1]
+        return [(last + 1, end - 1, -self._up_to(last)) for (_, last), end in zip(self.gone, ends, strict=True)]
 
     def cuts(self, area: Area) -> bool:
         first, last = self.along(area)

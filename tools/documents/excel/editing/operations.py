@@ -108,6 +108,10 @@ class Format(OnSheet):
     wrap: bool | None = None
     merge: bool | None = None
 
+    @property
+    def ranges(self) -> list[str]:
+        return [self.range] if "!" in self.range else self.range.split(",")
+
 
 class Highlight(OnSheet):
     op = "highlight"

@@ -43,8 +43,8 @@ def value_text(book: Workbook, cell: Cell | None) -> str:
 @dataclass
 class Report:
     book: Workbook
-    notes: list[str] = field(default_factory=list)
-    """For the model."""
+    _notes: dict[str, None] = field(default_factory=dict)
+    """For the model, each once."""
     _before: list[str] = field(default_factory=list)
     _after: list[str | tuple[str, Cell]] = field(default_factory=list)
     """A cell is shown at the end, when it has its result."""
@@ -53,8 +53,7 @@ class Report:
     _shown: set[Cell] = field(default_factory=set)
 
     def note(self, text: str) -> None:
-        if text not in self.notes:
-            self.notes.append(text)
+        self._notes[text] = None
 
     def did(self, text: str) -> None:
         """A change that is not one cell's, in the user's language."""
@@ -105,7 +104,7 @@ class Report:
 
     def summary(self) -> str:
         shown = itertools.islice(self._results.items(), 30)
-        return "\n".join([*(f"{title} gives {self._list_results(cells)}" for title, cells in shown), *self.notes])
+        return "\n".join([*(f"{title} gives {self._list_results(cells)}" for title, cells in shown), *self._notes])
 
     def _list_results(self, cells: list[tuple[Place, Cell]]) -> str:
         """In a long range each result is given once, so that the few which differ are not lost among the rest."""

@@ -10,13 +10,16 @@ from buddy.toolkit.tool import ToolError
 from ...ooxml_package import MAIN, RELATION_ID, Package, add_child, discard, relations_part, relative
 from ..sheet_names import check_sheet_name
 from . import dependencies, formulas, holders, tables
+from .areas import EVERYWHERE
 from .formulas import Token
 from .holders import Holder
 from .operations import AddSheet, CopySheet, DeleteSheet, RenameSheet
 from .report import Report
 from .sheet import Sheet
+from .sweep import pivots
 from .workbook import CONTENT_TYPE, Workbook
 
+_UNNAMED_SHEETS = re.compile(r"(?:INDIRECT|CELL)\(|:[^,()]*!", re.IGNORECASE)
 _EMPTY = f'<worksheet xmlns="{MAIN}"><dimension ref="A1"/><sheetData/></worksheet>'.encode()
 _SHARED = ("image", "pivotCacheDefinition")
 _NOT_COPIED = ("slicer", "timeline", "threadedComment", "queryTable", "control", "tableSingleCells")
@@ -34,6 +37,7 @@ def _add(book: Workbook, name: str, xml: bytes) -> Sheet:
     number = max(int(entry.get("sheetId")) for entry in book.entries) + 1
     entry = add_child(book.root.find("{*}sheets"), "sheet", name=name, sheetId=number)
     entry.set(RELATION_ID, book.package.relate(book.part, "worksheet", part))
+    book.relist(None, name, part)
     return book.sheet(name)
 
 
@@ -44,9 +48,22 @@ def _renamed(token: Token, old: str, new: str) -> Token:
 
 def _mark_stale(book: Workbook, reads: str = "") -> None:
     """INDIRECT may name a sheet in its text, and a sum across sheets may lose one."""
-    graph = dependencies.Graph(book)
-    affected = (node for node in graph.nodes if node.opaque or any(name == reads.lower() for name, _ in node.inputs))
-    dependencies.mark_stale(book, graph, affected)
+    texts = [name.text or "" for name in book.defined_names]
+    texts += [formula.text for sheet in book.sheets_with_formulas() for _, _, formula in sheet.formulas()]
+    if any(map(_UNNAMED_SHEETS.search, texts)):
+        graph = dependencies.Graph(book)
+        affected = (
+            node for node in graph.nodes if node.opaque or any(name == reads.lower() for name, _ in node.inputs)
+        )
+        dependencies.mark_stale(book, graph, affected)
+
+
+def _rename_in_pivot_charts(book: Workbook, old: str, new: str) -> None:
+    """Such a chart names its pivot table as [File.xlsx]Sheet!Table."""
+    for owner in [*book.worksheet_parts().values(), *book.chart_sheets] if book.pivot_caches else ():
+        for part in holders.chart_parts(book, owner):
+            for name in book.package.xml(part).iterfind("{*}pivotSource/{*}name"):
+                name.text = name.text.replace(f"]{old}!", f"]{new}!")
 
 
 def rename_sheet(book: Workbook, edit: RenameSheet, report: Report) -> None:
@@ -54,11 +71,13 @@ def rename_sheet(book: Workbook, edit: RenameSheet, report: Report) -> None:
     old = sheet.name
     check_sheet_name(edit.name, set(book.names) - {old})
     _mark_stale(book)
-    holders.rewrite_all(book, lambda holder, token: _renamed(token, old, edit.name))
+    holders.rewrite_all(book, lambda holder, token: _renamed(token, old, edit.name), mentioning=old.partition("'")[0])
+    _rename_in_pivot_charts(book, old, edit.name)
     for source in holders.pivot_sources(book):
         if source.get("sheet") == old:
             source.set("sheet", edit.name)
     book.entries[book.names.index(old)].set("name", edit.name)
+    book.relist(old, edit.name, sheet.part)
     sheet.name = edit.name
     report.did(tr("{sheet}: renamed to {name}", sheet=old, name=edit.name))
     report.note(f"Renamed {old} to {edit.name}.")
@@ -66,8 +85,7 @@ def rename_sheet(book: Workbook, edit: RenameSheet, report: Report) -> None:
 
 def copy_sheet(book: Workbook, edit: CopySheet, report: Report) -> None:
     source = book.sheet(edit.sheet)
-    dependencies.mark_stale(book, dependencies.Graph(book))
-    taken = tables.all_tables(book)
+    taken = tables.all_tables(book) if tables.tables_of(book, source) else {}
     sheet = _add(book, edit.name, source.xml())
     _copy_relations(book.package, source.part, sheet.part)
     for element, name in (("{*}sheetViews/*", "tabSelected"), ("{*}sheetPr", "codeName")):
@@ -76,8 +94,10 @@ def copy_sheet(book: Workbook, edit: CopySheet, report: Report) -> None:
     for (row, column), _, formula in sheet.formulas():
         original = source.get(row, column)
         formula.stale = bool(original and original.formula and original.formula.stale)
+    sheet.changed, sheet.edited, sheet.erased = set(source.changed), set(source.edited), list(source.erased)
+    sheet.rearranged, scope = source.rearranged, str(book.names.index(source.name))
     for name in book.defined_names:
-        if name.get("localSheetId") == str(book.names.index(source.name)):
+        if name.get("localSheetId") == scope:
             name.addnext(own := copy.deepcopy(name))
             own.set("localSheetId", str(len(book.names) - 1))
     new_names = _rename_tables(book, sheet, taken)
@@ -135,13 +155,18 @@ def delete_sheet(book: Workbook, edit: DeleteSheet, report: Report) -> None:
     ):
         raise ToolError("The sheet has slicers or a pivot table that they may control, so only Excel can delete it.")
     _mark_stale(book, sheet.name)
-    used = sheet.used()
     for row in sorted(sheet.rows):
-        report.removed(f"{formulas.sheet_prefix(sheet.name)}{row}:{row}", sheet, used._replace(top=row, bottom=row))
+        report.removed(
+            f"{formulas.sheet_prefix(sheet.name)}{row}:{row}", sheet, EVERYWHERE._replace(top=row, bottom=row)
+        )
     gone = {table.name.lower() for table in tables.tables_of(book, sheet)}
     book.package.unrelate(next(r for r in book.package.relations(book.part) if r.id == entry.get(RELATION_ID)))
     entry.getparent().remove(entry)
-    del book.loaded[sheet.part]
+    book.relist(sheet.name, None, sheet.part)
+    book.deleted.append(book.loaded.pop(sheet.part))
+    del book.touched[sheet.part]
+    if book.package.related(sheet.part, "pivotTable"):
+        pivots.drop_unused_caches(book)
     _renumber(book, index, entry.get("sheetId"), book.entries.index(visible[0]))
     broken: list[Holder] = []
 

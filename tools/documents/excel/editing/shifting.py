@@ -1,16 +1,19 @@
 """Inserting and deleting rows and columns."""
 
+import itertools
+from collections.abc import Sequence
+
 from buddy.text.i18n import tr
+from buddy.toolkit.editors import numbered
 from buddy.toolkit.tool import ToolError
 
 from ...ooxml_package import discard
-from . import attachments, dependencies, formulas, functions, holders, layout, table_shifting, tables
-from .areas import LAST_COLUMN, Area, letters
+from . import attachments, layout, spills, table_shifting, tables, totals
+from .areas import EVERYWHERE, LAST_COLUMN, LAST_ROW, Area, letters
 from .cells import Cell, Row
-from .formulas import Token
-from .holders import Holder
-from .moves import Deletion, Insertion, Shift, spans
+from .moves import Deletion, Insertion, Shift, Span, spans
 from .operations import DeleteColumns, DeleteRows, InsertColumns, InsertRows
+from .reference_shift import ReferenceShift
 from .report import Report, label, some
 from .sheet import Sheet
 from .workbook import Workbook
@@ -19,8 +22,11 @@ from .workbook import Workbook
 def insert_rows(book: Workbook, edit: InsertRows, report: Report) -> None:
     sheet = book.sheet(edit.sheet)
     shift = Insertion(True, edit.at, edit.count, _model_row(book, sheet, edit.at))
-    merged = [area for area in sheet.merged() if area.top == area.bottom == shift.like]
+    merged = [area for area in sheet.merged(shift.placed(EVERYWHERE, shift.like, shift.like)) if area.height == 1]
+    totalled = [table for table in tables.tables_of(book, sheet) if table.has_totals and table.area.bottom == edit.at]
     _shift(book, sheet, shift, report)
+    for table in totalled:
+        totals.follow(book, sheet, totals.Resize(shift, table.body._replace(bottom=edit.at - 1), table.body), report)
     like = shift.line(shift.like) or shift.like
     model = sheet.rows.get(like, Row(like))
     looks = {name: value for name, value in model.attributes.items() if name not in ("hidden", "collapsed")}
@@ -28,7 +34,7 @@ def insert_rows(book: Workbook, edit: InsertRows, report: Report) -> None:
         sheet.row(row).attributes = dict(looks)
         sheet.row(row).cells.update({at: Cell(cell.style) for at, cell in model.cells.items() if cell.style})
         for area in merged:
-            layout.merge(sheet, area._replace(top=row, bottom=row))
+            layout.merge(book, sheet, area._replace(top=row, bottom=row))
         for table in tables.tables_of(book, sheet):
             if row in table.body.rows and like in table.body.rows:
                 tables.fill_calculated_columns(sheet, table, row, like)
@@ -64,7 +70,7 @@ def insert_columns(book: Workbook, edit: InsertColumns, report: Report) -> None:
 
 def delete_rows(book: Workbook, edit: DeleteRows, report: Report) -> None:
     sheet, shift = book.sheet(edit.sheet), Deletion(True, spans(edit.rows, rows=True))
-    for number in sorted(number for number in sheet.rows if not shift.line(number)):
+    for number in (number for first, last in shift.gone for number in range(first, last + 1) if number in sheet.rows):
         report.removed(label(sheet, f"{number}:{number}"), sheet, Area(number, 1, number, LAST_COLUMN))
     _shift(book, sheet, shift, report)
     where = some([f"{first}:{last}" for first, last in shift.gone], 20)
@@ -83,20 +89,38 @@ def delete_columns(book: Workbook, edit: DeleteColumns, report: Report) -> None:
     report.note(f"Deleted the columns {where}.")
 
 
+def joined_deletions(edits: Sequence[tuple[int, DeleteRows]]) -> DeleteRows:
+    """Return one edit that does what these numbered edits do in turn to one sheet."""
+    steps: list[Span] = []
+    for number, edit in edits:
+        with numbered(number, edit):
+            steps += reversed(spans(edit.rows, rows=True))
+    reach = max(last for _, last in steps) + sum(last - first + 1 for first, last in steps)
+    remaining, gone = list(range(1, min(reach, LAST_ROW) + 1)), []
+    for first, last in steps:
+        gone += remaining[first - 1 : last]
+        del remaining[first - 1 : last]
+    runs = [list(run) for _, run in itertools.groupby(enumerate(sorted(gone)), lambda pair: pair[1] - pair[0])]
+    return DeleteRows(sheet=edits[0][1].sheet, rows=[f"{run[0][1]}-{run[-1][1]}" for run in runs])
+
+
 def _shift(book: Workbook, sheet: Sheet, shift: Shift, report: Report) -> None:
+    spills.retract(sheet, shift.cuts)
     _check(book, sheet, shift)
-    graph = dependencies.Graph(book)
-    _mark_stale(book, graph, sheet, shift)
-    _warn_of_counting(graph, sheet, shift, report)
-    _move_cells(sheet, shift)  # first, so that a formula which goes is not asked about
+    references = ReferenceShift(book, sheet, shift)
+    if isinstance(shift, Deletion):
+        attachments.delete_pictures(book, sheet, shift)
+    sheet.shift(shift)  # first, so that a formula which goes is not asked about
     table_shifting.shift_tables(book, sheet, shift)
     with attachments.moving(book, sheet, shift):
-        _rewrite_references(book, sheet, shift, report)
+        references.rewrite(report)
     _move_settings(sheet, shift)
     for root in map(book.package.xml, book.package.related(sheet.part, "pivotTable")):
         location = root.find("{*}location")
         location.set("ref", str(shift.area(Area.parse(location.get("ref")))))
-    sheet.modified = sheet.rearranged = True
+    if isinstance(shift, Insertion):
+        totals.count_in(book, sheet, shift, shift.placed(EVERYWHERE, shift.at, shift.at + shift.count - 1), report)
+        references.tell_of_misses(report)
 
 
 def _check(book: Workbook, sheet: Sheet, shift: Shift) -> None:
@@ -108,84 +132,10 @@ def _check(book: Workbook, sheet: Sheet, shift: Shift) -> None:
             raise ToolError(f"The sheet has a what-if data table at {formula.array}, which only Excel can move.")
         if formula.array and shift.cuts(formula.array) and shift.area(formula.array):
             raise ToolError(f"That would cut through the array formula in {formula.array}. Clear it first.")
-
-
-def _mark_stale(book: Workbook, graph: dependencies.Graph, sheet: Sheet, shift: Shift) -> None:
-    def is_affected(node: dependencies.Node) -> bool:
-        measures = node.functions & functions.DEPEND_ON_POSITION or node.opaque
-        return bool(measures) or any(name == sheet.name.lower() and shift.cuts(area) for name, area in node.inputs)
-
-    dependencies.mark_stale(book, graph, filter(is_affected, graph.nodes))
-
-
-def _warn_of_counting(graph: dependencies.Graph, sheet: Sheet, shift: Shift, report: Report) -> None:
-    """As in Excel, the 3 in VLOOKUP(A1,D:F,3) stays a 3, and so comes to mean another column."""
-    function, lines = ("HLOOKUP", "rows") if shift.rows else ("VLOOKUP", "columns")
-
-    def is_cut(name: str, area: Area) -> bool:
-        first, last = shift.along(area)
-        return name == sheet.name.lower() and first < last and shift.cuts(area)
-
-    counting = [node for node in graph.nodes if function in node.functions]
-    if cells := [label(node.sheet, node.outputs) for node in counting if any(is_cut(*one) for one in node.inputs)]:
-        report.note(
-            f"{function} counts {lines}, and its number was not changed, so it may now give a wrong value. "
-            f"Check and rewrite it in the cells that were {some(cells)} before this edit."
-        )
-
-
-def _move_cells(sheet: Sheet, shift: Shift) -> None:
-    def check_edge(lost: list[Cell]) -> None:
-        if isinstance(shift, Insertion) and any(not cell.blank for cell in lost):
+    if isinstance(shift, Insertion):
+        edge = shift.placed(EVERYWHERE, max(shift.at, shift.limit - shift.count + 1), shift.limit)
+        if shift.at + shift.count - 1 > shift.limit or any(not cell.blank for _, cell in sheet.cells(edge)):
             raise ToolError("That would push cells off the edge of the sheet.")
-
-    if shift.rows:
-        check_edge([cell for at, row in sheet.rows.items() if not shift.line(at) for cell in row.cells.values()])
-        sheet.rows = {new: row for number, row in sheet.rows.items() if (new := shift.line(number))}
-    else:
-        lines = {column: shift.line(column) for column in sheet.used().columns}
-        for row in sheet.rows.values():
-            check_edge([cell for column, cell in row.cells.items() if not lines[column]])
-            moved = {new: cell for column, cell in row.cells.items() if (new := lines[column])}
-            row.cells.clear()
-            row.cells.update(moved)
-    for _, _, formula in sheet.formulas():
-        formula.array = formula.array and shift.area(formula.array)
-
-
-def _rewrite_references(book: Workbook, sheet: Sheet, shift: Shift, report: Report) -> None:
-    broken: list[Holder] = []
-    left_out: list[Holder] = []
-
-    def change(holder: Holder, token: Token) -> Token:
-        if not (reference := token.reference):
-            return token
-        area = shift.area(reference.area)
-        if len(token.sheets) == 2 and area != reference.area and sheet.name in book.sheets_between(*token.sheets):
-            raise ToolError(f"{holder} reads the same cells of several sheets, and would miss those that move here.")
-        # A name's relative reference is to a cell near wherever the name is used.
-        if not holder.means(token, sheet) or (holder.kind == "name" and not _is_fixed(reference, shift)):
-            return token
-        if not area:
-            broken.append(holder)
-        elif isinstance(shift, Insertion) and _just_misses(holder, reference, shift):
-            left_out.append(holder)
-        return token.pointing_at(area and reference._replace(area=area))
-
-    holders.rewrite_all(book, change)
-    holders.refuse_broken(book, broken, "cells that would be deleted", report)
-    if left_out:
-        listed = some(list(dict.fromkeys(map(str, left_out))))
-        report.note(f"The new cells lie just outside a range used by {listed}. Rewrite it if it should include them.")
-
-
-def _is_fixed(reference: formulas.Reference, shift: Shift) -> bool:
-    return all(reference.fixed[0::2] if shift.rows else reference.fixed[1::2])
-
-
-def _just_misses(holder: Holder, reference: formulas.Reference, shift: Insertion) -> bool:
-    first, last = shift.along(reference.area)
-    return holder.kind in ("cell", "chart", "name") and first < last and shift.at in (first, last + 1)
 
 
 def _move_settings(sheet: Sheet, shift: Shift) -> None:
@@ -203,6 +153,7 @@ def _move_settings(sheet: Sheet, shift: Shift) -> None:
             run.attrib.update({"min": str(moved.left), "max": str(moved.right)})
         else:
             discard(run)
+    sheet.reindex()
     rows, columns = layout.frozen(sheet)
     if (count := rows if shift.rows else columns) and (now := (shift.span(1, count) or (0, 0))[1]) != count:
         layout.freeze(sheet, *((now, columns) if shift.rows else (rows, now)))

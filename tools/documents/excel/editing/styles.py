@@ -33,12 +33,17 @@ class Styles:
         self._known: dict[str, dict[bytes, int]] = {}
         self.number_format = functools.cache(self._number_format)
         self.formatted = functools.cache(self._formatted)
+        self.locked = functools.cache(self._locked)
         self.quoted = functools.cache(self._quoted)
 
     def _number_format(self, style: int) -> str:
         number = int(self._entry("cellXfs", style).get("numFmtId", 0))
         custom = self._root.find(f"{{*}}numFmts/{{*}}numFmt[@numFmtId='{number}']")
         return _BUILT_IN.get(number, "#,##0.00") if custom is None else str(custom.get("formatCode"))
+
+    def _locked(self, style: int) -> bool:
+        protection = self._entry("cellXfs", style).find("{*}protection")
+        return protection is None or protection.get("locked", "1") in ("1", "true")
 
     def shows_date(self, style: int) -> bool:
         return bool(re.search("[yd]|mmm", _LITERAL.sub("", self.number_format(style)).lower()))
@@ -53,7 +58,7 @@ class Styles:
             return style
         if quoted:
             entry.set("quotePrefix", "1")
-        return self._index("cellXfs", entry)
+        return self.index("cellXfs", entry)
 
     def _formatted(self, style: int, wanted: Format) -> int:
         entry = copy.deepcopy(self._entry("cellXfs", style))
@@ -61,7 +66,7 @@ class Styles:
         def derive(kind: str, change: Callable[[Element, Format], None]) -> None:
             part = copy.deepcopy(self._entry(f"{kind}s", int(entry.get(f"{kind}Id", 0))))
             change(part, wanted)
-            entry.attrib.update({f"{kind}Id": str(self._index(f"{kind}s", part)), f"apply{kind.title()}": "1"})
+            entry.attrib.update({f"{kind}Id": str(self.index(f"{kind}s", part)), f"apply{kind.title()}": "1"})
 
         if wanted.model_fields_set & {"bold", "italic", "underline", "strike", "size", "color", "font"}:
             derive("font", _change_font)
@@ -76,9 +81,9 @@ class Styles:
             if value:
                 ensure_child(entry, "alignment", "alignment protection extLst").set(name, value)
                 entry.set("applyAlignment", "1")
-        return self._index("cellXfs", entry)
+        return self.index("cellXfs", entry)
 
-    def highlight(self, bold: bool | None, color: str | None, fill: str | None) -> int:
+    def highlight(self, bold: bool | None, color: str | None, fill: str | None) -> Element:
         """The partial style that a conditional format lays over a cell's own."""
         entry = etree.Element(etree.QName(etree.QName(self._root).namespace, "dxf"))
         if bold:
@@ -87,7 +92,7 @@ class Styles:
             add_child(ensure_child(entry, "font"), "color", rgb=_rgb(color))
         if fill:
             add_child(add_child(add_child(entry, "fill"), "patternFill"), "bgColor", rgb=_rgb(fill))
-        return self._index("dxfs", entry)
+        return entry
 
     def _format_id(self, code: str) -> int:
         if code in _STANDARD:
@@ -105,7 +110,7 @@ class Styles:
         entries = self._root.find(f"{{*}}{kind}")
         return entries[index if index < len(entries) else 0]
 
-    def _index(self, kind: str, entry: Element) -> int:
+    def index(self, kind: str, entry: Element) -> int:
         """The place of an entry like this one, which is added if there is none."""
         entries = ensure_child(self._root, kind, _ORDER)
         if kind not in self._known:

@@ -6,16 +6,27 @@ from dataclasses import dataclass
 
 from buddy.toolkit.tool import ToolError
 
-from ...ooxml_package import Element, Relation, ensure_child
+from ...ooxml_package import Element, Relation, add_child, ensure_child
 from . import formulas, holders
 from .areas import Area, address
-from .cells import Cell, Formula, decoded, encoded
+from .cells import Cell, Error, Formula, decoded, encoded, number_text
 from .formulas import Token
 from .report import value_text
 from .sheet import Sheet
 from .workbook import Workbook
 
 _COLUMN_ORDER = "calculatedColumnFormula totalsRowFormula xmlColumnPr extLst"
+_LONGEST_NAME = 255
+_TOTALS = {
+    101: "average",
+    102: "countNums",
+    103: "count",
+    104: "max",
+    105: "min",
+    107: "stdDev",
+    109: "sum",
+    110: "var",
+}
 _ITEM = re.compile(r"\[((?:'.|[^\[\]'])*)\]", re.DOTALL)
 
 
@@ -106,22 +117,54 @@ def all_tables(book: Workbook) -> dict[str, Table]:
     return {table.name.lower(): table for name, part in parts for table in tables_on(book, name, part)}
 
 
-def match_headers(book: Workbook, sheet: Sheet) -> None:
-    """Rename each column, in formulas too, after a header cell that has changed."""
+def match_definitions(book: Workbook, sheet: Sheet) -> None:
+    """Make each table's definition say what its header and totals cells do. Excel takes a difference for damage."""
     for table in tables_of(book, sheet):
-        area, old = table.area, table.column_names
-        if not table.has_header or not any((area.top, column) in sheet.changed for column in area.columns):
-            continue
-        new = list(old)
-        for index, column in enumerate(area.columns):
-            if (area.top, column) in sheet.changed:
-                new[index] = _header_text(book, sheet, table, column, new)
-        if len({name.lower() for name in new}) < len(new):
-            raise ToolError(f"Two columns of the table {table.name} would have the same heading. Make them differ.")
-        for element, was, name in zip(table.columns, old, new, strict=True):
-            if name != was:
-                element.set("name", encoded(name).replace("\n", "_x000a_"))
-        _rename_columns(book, table, {was.lower(): name for was, name in zip(old, new, strict=True) if was != name})
+        _match_headers(book, sheet, table)
+        for column, element in zip(table.area.columns, table.columns, strict=True):
+            if table.has_totals and (table.area.bottom, column) in sheet.changed:
+                _match_total(book, table, element, sheet.row(table.area.bottom).cells.setdefault(column, Cell()))
+
+
+def _match_total(book: Workbook, table: Table, column: Element, cell: Cell) -> None:
+    for name in ("totalsRowLabel", "totalsRowFunction"):
+        column.attrib.pop(name, None)
+    for old in column.findall("{*}totalsRowFormula"):
+        column.remove(old)
+    value = book.value(cell)
+    if not cell.formula and isinstance(value, str) and not isinstance(value, Error):
+        column.set("totalsRowLabel", _stored_name(value))
+    elif not cell.blank:
+        cell.formula = cell.formula or Formula(number_text(value) if isinstance(value, float) else str(value).upper())
+        own = f"{table.name}[{decoded(column.get('name'))}]"
+        function = {f"SUBTOTAL({n},{own})": name for n, name in _TOTALS.items()}.get(cell.formula.text, "custom")
+        column.set("totalsRowFunction", function)
+        if function == "custom":
+            array = {"array": 1} if cell.formula.array else {}
+            add_child(column, "totalsRowFormula", _COLUMN_ORDER, **array).text = cell.formula.text
+
+
+def _stored_name(text: str) -> str:
+    if len(text.encode("utf-16-le")) > 2 * _LONGEST_NAME:
+        raise ToolError(f"A table's heading or label can have {_LONGEST_NAME} characters at most. Shorten it.")
+    return encoded(text).replace("\n", "_x000a_").replace("\t", "_x0009_")
+
+
+def _match_headers(book: Workbook, sheet: Sheet, table: Table) -> None:
+    """Rename each column, in formulas too, after a header cell that has changed."""
+    area, old = table.area, table.column_names
+    new = list(old)
+    for index, column in enumerate(area.columns if table.has_header else ()):
+        if (area.top, column) in sheet.changed:
+            new[index] = _header_text(book, sheet, table, column, new)
+    if new == old:
+        return
+    if len({name.lower() for name in new}) < len(new):
+        raise ToolError(f"Two columns of the table {table.name} would have the same heading. Make them differ.")
+    for element, was, name in zip(table.columns, old, new, strict=True):
+        if name != was:
+            element.set("name", _stored_name(name))
+    _rename_columns(book, table, {was.lower(): name for was, name in zip(old, new, strict=True) if was != name})
 
 
 def _header_text(book: Workbook, sheet: Sheet, table: Table, column: int, taken: list[str]) -> str:
@@ -148,8 +191,7 @@ def _rename_columns(book: Workbook, table: Table, names: dict[str, str]) -> None
         is_ours = token.kind == "table" and table_name(token) == table.name.lower()
         return token._replace(text=_ITEM.sub(renamed, token.text)) if is_ours else token
 
-    if names:
-        holders.rewrite_all(book, change)
+    holders.rewrite_all(book, change, mentioning="[")
 
 
 def fill_calculated_columns(sheet: Sheet, table: Table, row: int, like: int) -> None:
@@ -159,7 +201,9 @@ def fill_calculated_columns(sheet: Sheet, table: Table, row: int, like: int) -> 
         if element.find("{*}calculatedColumnFormula") is not None and model and model.formula:
             array = model.formula.array and Area.of(row, column)
             formula = Formula(formulas.copied(model.formula.text, row - like, 0), array, stale=True)
-            sheet.put(row, column, Cell(model.style, formula=formula))
+            formula.spills = model.formula.spills
+            dynamic = {name: value for name, value in model.attributes.items() if name == "cm"}
+            sheet.put(row, column, Cell(model.style, formula=formula, attributes=dynamic))
 
 
 def adopt_formulas(book: Workbook, sheet: Sheet, area: Area) -> None:

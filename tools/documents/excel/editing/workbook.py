@@ -1,13 +1,14 @@
 """A workbook that is being edited. Each sheet is parsed when it is first needed."""
 
 import datetime
+import itertools
 import re
 from functools import cached_property
 
 from buddy.toolkit.tool import ToolError
 
 from ...ooxml_package import MAIN, RELATION_ID, Element, Package
-from . import formulas, styles
+from . import formulas, shared_strings, styles
 from .areas import Area
 from .cells import Cell, Value
 from .sheet import Sheet, plain_xml
@@ -19,9 +20,12 @@ ORDER = """
 """
 CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.{}+xml"
 
-_STRING = re.compile(r"<si\b[^>]*?(?:/>|>(.*?)</si>)", re.DOTALL)
 _FORMULA_TAG = re.compile(rb"[<:]f[ >/]|\x00f\x00")
 _FALSE_LEAP_DAY = 60  # Excel believes in 29 February 1900
+
+
+def _stripped(name: str) -> str:
+    return name.strip().lower()
 
 
 class Workbook:
@@ -36,9 +40,18 @@ class Workbook:
             raise ToolError(f"This kind of workbook cannot be edited. {advice}")
         self.loaded: dict[str, Sheet] = {}
         """By part."""
+        self.touched: dict[str, Sheet] = {}
+        """Those that the current edit has asked for."""
+        self.deleted: list[Sheet] = []
+        self._parts: dict[str, str] | None = None
         self.new_charts: set[str] = set()
         calculated = self.setting("calcPr", "calcCompleted")
         self.may_hold_placeholders = self.setting("calcPr", "fullCalcOnLoad") and not calculated
+
+    @cached_property
+    def original(self) -> "Workbook":
+        """The workbook as it was opened, for finding out what the edits have changed."""
+        return Workbook(self.data)
 
     @property
     def entries(self) -> list[Element]:
@@ -53,18 +66,45 @@ class Workbook:
     def defined_names(self) -> list[Element]:
         return list(self.root.iterfind("{*}definedNames/{*}definedName"))
 
+    @cached_property
+    def chart_sheets(self) -> list[str]:
+        return self.package.related(self.part, "chartsheet")
+
+    @cached_property
+    def pivot_caches(self) -> list[str]:
+        return self.package.related(self.part, "pivotCacheDefinition")
+
     def worksheet_parts(self) -> dict[str, str]:
-        """By the sheet's name."""
-        parts = {found.id: found.part for found in self.package.relations(self.part) if found.kind == "worksheet"}
-        return {e.get("name"): parts[e.get(RELATION_ID)] for e in self.entries if e.get(RELATION_ID) in parts}
+        """By the sheet's name. Whoever changes the list of sheets calls `relist`."""
+        if self._parts is None:
+            parts = {found.id: found.part for found in self.package.relations(self.part) if found.kind == "worksheet"}
+            self._parts = {
+                e.get("name"): parts[e.get(RELATION_ID)] for e in self.entries if e.get(RELATION_ID) in parts
+            }
+        return self._parts
+
+    def relist(self, name: str | None, new_name: str | None, part: str) -> None:
+        """Take note of a sheet that was added, renamed or deleted."""
+        parts = self.worksheet_parts()
+        if name:
+            parts = self._parts = {new_name or name if old == name else old: kept for old, kept in parts.items()}
+        if new_name:
+            parts[new_name] = part
+        elif name:
+            del parts[name]
 
     def sheet(self, name: str | None) -> Sheet:
+        """Return the sheet that an edit names, which is by default the first visible one."""
         parts = self.worksheet_parts()
-        wanted = next(iter(parts), "") if name is None else name
-        for spelling in (str, str.lower, lambda text: text.strip().lower()):
-            if found := next((known for known in parts if spelling(known) == spelling(wanted)), None):
-                return self._load(found, parts[found])
-        raise ToolError(f"There is no sheet {name!r}. The sheets are: {', '.join(map(repr, parts))}.", "not_found")
+        if name is None:
+            listed = self.root.iterfind("{*}sheets/{*}sheet")
+            visible = (entry.get("name") for entry in listed if entry.get("state", "visible") == "visible")
+            name = next(filter(parts.__contains__, itertools.chain(visible, parts)), "")
+        loosely = (known for fold in (str.lower, _stripped) for known in parts if fold(known) == fold(name))
+        if not (found := name if name in parts else next(loosely, None)):
+            raise ToolError(f"There is no sheet {name!r}. The sheets are: {', '.join(map(repr, parts))}.", "not_found")
+        self.touched[parts[found]] = sheet = self._load(found, parts[found])
+        return sheet
 
     def _load(self, name: str, part: str) -> Sheet:
         if part not in self.loaded:
@@ -104,7 +144,7 @@ class Workbook:
     @cached_property
     def _shared_strings(self) -> list[str]:
         parts = self.package.related(self.part, "sharedStrings")
-        return _STRING.findall(plain_xml(self.package.parts[parts[0]])) if parts else []
+        return shared_strings.ENTRY.findall(plain_xml(self.package.parts[parts[0]])) if parts else []
 
     def value(self, cell: Cell | None) -> Value:
         if cell is None:
@@ -132,6 +172,9 @@ class Workbook:
     def save(self) -> bytes:
         changed = {part: sheet.xml() for part, sheet in self.loaded.items() if sheet.needs_saving}
         for relation in self.package.relations(self.part):
-            if changed and relation.kind == "calcChain":  # Excel rebuilds it, but takes a wrong one for damage
+            # Excel rebuilds the chain, but takes a wrong one for damage.
+            if relation.kind == "calcChain" and (changed or self.deleted):
                 self.package.unrelate(relation)
+        if changed or self.deleted:
+            changed |= shared_strings.swept(self.package, self.part, changed)
         return self.package.save(changed)

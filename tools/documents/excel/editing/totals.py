@@ -1,0 +1,193 @@
+"""Finds the lists that new rows or columns belong to, and makes the references to those lists take them in."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from . import formulas, holders
+from .areas import LAST_COLUMN, LAST_ROW, Area, Place
+from .formulas import Reference, Token
+from .holders import Holder
+from .moves import Axis
+from .report import Report
+from .sheet import Sheet
+from .workbook import Workbook
+
+_TOTALLING = {
+    *("SUM", "SUMIF", "SUMIFS", "SUMPRODUCT", "SUBTOTAL", "AGGREGATE", "COUNT", "COUNTA", "COUNTIF", "COUNTIFS"),
+    *("AVERAGE", "AVERAGEIF", "AVERAGEIFS", "MEDIAN", "MAX", "MAXIFS", "MIN", "MINIFS", "STDEV", "STDEV.P", "STDEV.S"),
+}
+_WIDEST_GAP = 20
+"""How many empty lines may lie between a list and its total."""
+
+
+class Resize(NamedTuple):
+    """A list that is to begin or end elsewhere."""
+
+    axis: Axis
+    old: Area
+    new: Area
+
+
+def count_in(book: Workbook, sheet: Sheet, axis: Axis, added: Area, report: Report) -> None:
+    """Make the new cells part of each list whose total lies beyond them."""
+    for resize in _joined_lists(sheet, axis, added):
+        follow(book, sheet, resize, report)
+
+
+def count_entries(book: Workbook, sheet: Sheet, area: Area, report: Report) -> None:
+    """Count figures that were written between a list and its total, but leave out a second total of the same list."""
+    for axis in (Axis(rows=True), Axis(rows=False)):
+        if own := next((one for one in _totalled(sheet, axis, area.corner) if _is_before(axis, one, area)), None):
+            _leave_out(book, sheet, axis, own, area, report)
+        elif any(cell.formula or isinstance(book.value(cell), float) for _, cell in sheet.cells(area)):
+            for resize in _joined_lists(sheet, axis, area):
+                if axis.along(resize.new)[0] == axis.along(resize.old)[0]:  # what is typed over a list is its heading
+                    follow(book, sheet, resize, report)
+
+
+def _is_before(axis: Axis, listed: Area, area: Area) -> bool:
+    in_line = axis.placed(listed, 1, axis.limit).holds(*area.corner)
+    return in_line and axis.along(listed)[1] < axis.along(area)[0]
+
+
+def _leave_out(book: Workbook, sheet: Sheet, axis: Axis, listed: Area, summary: Area, report: Report) -> None:
+    """Keep a subtotal or an average that was written under a list from being counted as one of its entries."""
+    (first, last), end = axis.along(listed), axis.along(summary)[1]
+    if not _is_empty(sheet, axis, listed, last + 1, axis.along(summary)[0] - 1):
+        return
+    for place, _ in sheet.cells(axis.placed(listed, end + 1, end + _WIDEST_GAP)):
+        for area in _totalled(sheet, axis, place):
+            stop = axis.along(area)[1]
+            counts_it = area == axis.placed(listed, first, stop) and area.overlap(summary)
+            if counts_it and _is_empty(sheet, axis, area, end + 1, stop):
+                whole = _whole_list(sheet, axis, listed)
+                follow(book, sheet, Resize(axis, axis.placed(whole, first, stop), whole), report)
+                return
+
+
+def _joined_lists(sheet: Sheet, axis: Axis, added: Area) -> list[Resize]:
+    start, end = axis.along(added)
+    found: list[Resize] = []
+    for place in _formulas_near(sheet, axis, added):
+        line = axis.line_of(place)
+        for area in _totalled(sheet, axis, place):
+            first, last = axis.along(area)
+            if last < start <= end < line:
+                span, gaps = (first, end), [(last + 1, start - 1), (end + 1, line - 1)]
+            elif line < start <= end < first:
+                span, gaps = (start, last), [(line + 1, start - 1), (end + 1, first - 1)]
+            else:
+                continue
+            known = any(one.old.covers(area) and axis.along(one.old) == (first, last) for one in found)
+            beside = axis.placed(area, *span).overlap(added)
+            if beside and not known and all(_is_empty(sheet, axis, area, *gap) for gap in gaps):
+                whole = _whole_list(sheet, axis, area)
+                found.append(Resize(axis, whole, axis.placed(whole, *span)))
+    return found
+
+
+def _formulas_near(sheet: Sheet, axis: Axis, added: Area) -> Iterator[Place]:
+    start, end = axis.along(added)
+    for first, last in ((end + 1, end + _WIDEST_GAP), (start - _WIDEST_GAP, start - 1)):
+        near = axis.placed(added._replace(left=1, right=LAST_COLUMN), first, last)
+        yield from (place for place, _, _ in sheet.formulas(near))
+
+
+def _totalled(sheet: Sheet, axis: Axis, place: Place) -> list[Area]:
+    """Return the ranges of its own sheet that a cell totals along the axis."""
+    cell = sheet.get(*place)
+    if not (cell and cell.formula) or "(" not in (text := cell.formula.text):
+        return []
+    if _TOTALLING.isdisjoint(formulas.functions(text)) or _is_filled(sheet, axis, place, text):
+        return []
+    here = Holder("cell", "", sheet, place, text)
+    ranges = [token.reference for token in formulas.tokens(text) if token.reference and here.means(token, sheet)]
+    in_line = [one for one in ranges if axis.placed(one.area, 1, axis.limit).holds(*place)]
+    return [one.area for one in ranges if axis.length(one.area) > 1 or (one in in_line and _is_range(one, text))]
+
+
+def _is_range(reference: Reference, formula: str) -> bool:
+    """Return whether it is a list, which may have just one entry, as in SUM(B2)."""
+    return reference.shape != "cell" or formula.upper() == f"SUM({reference})"
+
+
+def _is_filled(sheet: Sheet, axis: Axis, place: Place, text: str) -> bool:
+    """Return whether the formula is one of a series along the axis, such as a running total."""
+    for step in (-1, 1):
+        down, across = (step, 0) if axis.rows else (0, step)
+        cell = sheet.get(place[0] + down, place[1] + across)
+        if cell and cell.formula and cell.formula.text == formulas.copied(text, down, across):
+            return True
+    return False
+
+
+def _is_empty(sheet: Sheet, axis: Axis, area: Area, first: int, last: int) -> bool:
+    return last - first < _WIDEST_GAP and all(cell.blank for _, cell in sheet.cells(axis.placed(area, first, last)))
+
+
+def _whole_list(sheet: Sheet, axis: Axis, area: Area) -> Area:
+    """Widen a range to the neighbours that are filled at either of its ends, such as its labels."""
+    cross = Axis(not axis.rows)
+
+    def is_filled(line: int) -> bool:
+        ends = (sheet.get(*cross.placed(axis.placed(area, end, end), line, line).corner) for end in axis.along(area))
+        return any(cell and not cell.blank for cell in ends)
+
+    low, high = cross.along(area)
+    while low > 1 and is_filled(low - 1):
+        low -= 1
+    while high < LAST_ROW and is_filled(high + 1):
+        high += 1
+    return cross.placed(area, low, high)
+
+
+def follow(book: Workbook, sheet: Sheet, resize: Resize, report: Report) -> None:
+    """Change every reference to the whole length of a list, in formulas, names, charts and pivot tables alike."""
+    axis, old, new = resize
+    (first, last), (new_first, new_last) = axis.along(old), axis.along(new)
+    changed: list[Holder] = []
+    uneven: list[Holder] = []
+
+    def resized(holder: Holder, token: Token) -> Reference | None:
+        reference = token.reference
+        if not reference or not holder.means(token, sheet) or not reference.area.overlap(old):
+            return None
+        start, end = axis.along(reference.area)
+        if start > first or end < last or not (holder.kind == "chart" or _is_range(reference, holder.text)):
+            return None
+        if (end != last and new_last != last) or (start != first and new_first != first):
+            return None
+        area = axis.placed(reference.area, start + new_first - first, end + new_last - last)
+        return reference._replace(area=area, shape="range" if reference.shape == "cell" else reference.shape)
+
+    def change(holder: Holder, token: Token) -> Token:
+        if not (reference := resized(holder, token)) or not token.reference:
+            return token
+        anchored = all(reference.fixed[0::2] if axis.rows else reference.fixed[1::2])
+        if holder.kind in ("name", "rule", "table") and not anchored:
+            return token  # it is relative to whichever cell it is used for
+        if holder.sheet and holder.place:
+            circular = holder.sheet is sheet and reference.area.holds(*holder.place)
+            if circular or (not anchored and _is_filled(holder.sheet, axis, holder.place, holder.text)):
+                return token
+            if any(is_left_behind(holder, other, token.reference.area) for other in formulas.tokens(holder.text)):
+                uneven.append(holder)
+                return token
+            holder.mark_stale()
+        changed.append(holder)
+        return token.pointing_at(reference)
+
+    def is_left_behind(holder: Holder, token: Token, area: Area) -> bool:
+        """SUMPRODUCT, SUMIFS and their like need ranges of one length."""
+        pairs = token.reference and axis.length(token.reference.area) == axis.length(area) > 1
+        return bool(pairs) and formulas.functions(holder.text) != {"SUM"} and not resized(holder, token)
+
+    holders.rewrite_all(book, change, mentioning=axis.name(last))
+    for name in {holder.name for holder in changed if holder.kind == "name"}:
+        holders.mark_readers_stale(book, name)
+    sheet.rearranged = True
+    if changed:
+        verb = "take in the new cells" if new.covers(old) else "leave out the new total"
+        report.note(f"To {verb}, these ranges now follow the list at {new}: {holders.listed(changed)}.")
+    if uneven:
+        report.note(f"{holders.listed(uneven)} misses the new cells. Rewrite it.")
