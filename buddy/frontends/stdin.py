@@ -6,7 +6,7 @@ import sys
 
 from buddy.common.errors import UsageError
 from buddy.frontends.console import tell
-from buddy.text.decoding import decode
+from buddy.text.decoding import OF_OUTPUT, decode
 from buddy.text.i18n import tr
 from buddy.toolkit.functions import call_function
 
@@ -44,7 +44,7 @@ async def _read(*, expected: bool) -> str:
 
 def decode_piped(data: bytes) -> str | None:
     """None if it is not text. Single NULs end lines, as `find -print0` writes them."""
-    text = decode(data)
+    text = decode(data, among=OF_OUTPUT)
     if text is None and b"\0\0" not in data:
-        text = decode(data.replace(b"\0", b"\n"))
+        text = decode(data.replace(b"\0", b"\n"), among=OF_OUTPUT)
     return text and text.replace("\r\n", "\n").replace("\0", "\n")

@@ -80,9 +80,9 @@ def detect(data: bytes, *, cut: bool = False, among: Sequence[str] = _USUAL) -> 
     return Encoding.named(guess["encoding"], data, doubtful=guess["confidence"] < _LOW_CONFIDENCE)
 
 
-def decode(data: bytes) -> str | None:
+def decode(data: bytes, *, among: Sequence[str] = _USUAL) -> str | None:
     """None for binary data."""
-    encoding = detect(data)
+    encoding = detect(data, among=among)
     return encoding.decode(data) if encoding else None
 
 
