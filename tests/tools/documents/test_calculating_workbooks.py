@@ -200,7 +200,8 @@ def test_results_that_cannot_be_calculated_go_with_their_rows_in_a_sort():
 @pytest.mark.parametrize(
     ("formula", "result"),
     [('=INDIRECT("A"&2)', 5), ("=SUM(OFFSET(B1,1,-1))", 5), ("=SUM(A1:INDEX(A3:A4,1))", 9), ("=SUM(Data:Last!A2)", 5),
-     ("=Twice", 10), ('=SUMIF(B1:B3,"x",A1)', 5), ('=INDIRECT("Input")', 5), ("=SUM(2:2)", 5)],
+     ("=Twice", 10), ('=SUMIF(B1:B3,"x",A1)', 5), ('=INDIRECT("Input")', 5), ("=SUM(2:2)", 5),
+     ('=INDIRECT("In"&"put")', 5)],
 )  # fmt: skip
 def test_a_result_follows_its_input_however_that_is_named(formula, result):
     def more(book, sheet):

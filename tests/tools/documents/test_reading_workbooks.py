@@ -109,7 +109,7 @@ def test_values_are_whole_and_as_a_person_would_read_them():
         "",
         "3,0.25,2026-03-01",
     ]
-    assert table.rows(data)[4] == [3, "=A2*2", datetime.date(2026, 3, 1), None]
+    assert table.rows(data)[4] == [3, 0.25, datetime.date(2026, 3, 1), None]
 
 
 @pytest.mark.parametrize(

@@ -74,3 +74,12 @@ def test_a_whole_column_s_formula_is_not_filled_down_but_one_for_each_row_is():
         edit(build(ROWS), op("formula", range="D1:D4", formula="=B1:B4*2"))
     data = edit(build(ROWS), op("formula", range="D1:D2", formula="=B1*{1,2}")).data
     assert grid(data, "D1:E2") == [[1, 2], [2, 4]]
+
+
+def test_a_blocker_that_nothing_reads_is_respected_and_no_reader_counts_the_blocked_values():
+    book = build([["a", 1], ["b", 2, None, None, "mine"]])
+    edited = edit(
+        book, op("formula", range="D1", formula="=OFFSET(A1,0,0,2,2)"), op("formula", range="G1", formula="=COUNTA(D2)")
+    )
+    assert grid(edited.data, "D1:G2") == [["#VALUE!", None, None, 0], [None, "mine", None, None]]
+    assert "D1:E2 is not free" in edited.summary

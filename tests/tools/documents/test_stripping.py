@@ -99,5 +99,4 @@ async def test_a_command_that_strips_saved_results_is_reported(rig):
     await rig.start(mode="full")
     rig.write("a.xlsx", original := build([[1, ("=A1*2", 2), ("=A1-1", 0)]]))
     rig.write("bare.bin", saved(openpyxl.load_workbook(io.BytesIO(original))))
-    await rig.use("shell", command="cp bare.bin a.xlsx")
-    assert "Lost: saved results: 2." in rig.model.results()[-1]
+    assert "Lost: saved results: 2." in (await rig.use("shell", command="cp bare.bin a.xlsx")).content

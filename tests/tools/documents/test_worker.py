@@ -6,7 +6,8 @@ import psutil
 import pytest
 
 from buddy.toolkit.tool import ToolError
-from buddy.tools.documents import editors, worker
+from buddy.tools.documents import worker
+from buddy.tools.documents.editors import editors
 from tests.support.workbooks import build
 
 
@@ -56,8 +57,8 @@ async def test_a_job_that_takes_too_much_memory_is_ended(monkeypatch):
 
 
 async def test_an_edit_that_takes_too_long_is_stopped_and_says_so(monkeypatch):
-    monkeypatch.setattr(editors, "MOST_SECONDS", 0)
-    editor = editors.editors()[".xlsx"]
+    monkeypatch.setitem(editors.__globals__, "MOST_SECONDS", 0)
+    editor = editors()[".xlsx"]
     edits = editor.parse([{"op": "formula", "range": "A1:A900000", "formula": "=ROW()"}])
     with pytest.raises(ToolError, match="stopped after 0 seconds, and the file is unchanged"):
         await editor.apply(build(), edits, {})

@@ -131,7 +131,7 @@ class Graph:
         self._collect(node, formula.text, ())
         if "INDIRECT" in node.functions or formula.is_data_table:
             node.reach = tuple(name.lower() for name in self._book.names)
-        elif "OFFSET" in node.functions or "GETPIVOTDATA" in node.functions:
+        elif not node.functions.isdisjoint(("ANCHORARRAY", "GETPIVOTDATA", "OFFSET")):
             node.reach = tuple(dict.fromkeys(name for name, _ in node.inputs))
         return node
 
@@ -161,8 +161,7 @@ class Graph:
             elif token.reference:
                 node.abbreviates |= ":" in token.prefix
                 if not _is_only_measured(found, index):
-                    # A name's relative reference goes wherever the name is used.
-                    area = token.reference.area if not within or all(token.reference.fixed) else _EVERYWHERE
+                    area = used_at(token.reference, node.place) if within else token.reference.area
                     node.inputs += [(name, area) for name in self._sheets_of(node, token)]
             elif (definition := self.definition(node.sheet, token)) is not None:
                 if definition not in within:
@@ -200,6 +199,14 @@ class Graph:
                     found.add(node)
                     waiting += [(node.sheet.name.lower(), place) for place in node.outputs.places()]
         return found
+
+
+def used_at(reference: formulas.Reference, place: Place) -> Area:
+    """Return the cells that a reference in a name's definition means there. It is written for A1, and wraps around."""
+    steps, limits = (place[0] - 1, place[1] - 1) * 2, (LAST_ROW, LAST_COLUMN) * 2
+    sides = zip(reference.area, reference.fixed, steps, limits, strict=True)
+    top, left, bottom, right = (side if fixed else (side + step - 1) % limit + 1 for side, fixed, step, limit in sides)
+    return Area(min(top, bottom), min(left, right), max(top, bottom), max(left, right))
 
 
 def _is_only_measured(found: tuple[Token, ...], index: int) -> bool:

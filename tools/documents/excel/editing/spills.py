@@ -50,8 +50,8 @@ def resize(book: Workbook, sheet: Sheet, anchor: Cell, wanted: Area) -> bool:
         _vacate(sheet, old, formula.array)
         sheet.changed.update(place for area in formula.array.without(old) for place in area.places())
         sheet.modified = True
-    if formula.array != old or not is_free:
-        sheet.changed.add(wanted.corner)  # for the formulas that read the whole spill, as A1# does
+    if not is_free:  # the formulas that read these cells were calculated as if it had spilled
+        sheet.changed.update(wanted.places())
     return is_free
 
 

@@ -37,6 +37,7 @@ class Corrector:
         self._book, self._calculated = book, calculated
         self._is_filtered = functools.cache(self._has_filter)
         self._model = functools.cache(lambda first: self.corrected(first, first.formula.text))
+        self._named_ranges = functools.cache(self._list_named_ranges)
         self._sheet = functools.cache(book.sheet)
 
     def corrected(self, node: Node, text: str) -> str:
@@ -60,6 +61,8 @@ class Corrector:
                     return f"INT(({number})+ABS({number})*5E-16)"
                 case "ROUNDDOWN" | "ROUNDUP", [number, digits]:  # or 45350.8 comes out as 45350.799999999996
                     return f"ROUND({call.function}({number},{digits}),{digits})"
+                case "INDIRECT", [wanted, *style] if ranges := self._named_ranges(node.sheet):
+                    return _with_names(wanted, style, ranges)
                 case "TEXTJOIN", [delimiter, "", *texts]:
                     return f"{call.token.text}({delimiter},TRUE,{','.join(texts)})"
                 case "TEXT", [value, code]:
@@ -106,10 +109,25 @@ class Corrector:
         if not token.reference:
             return None
         sheet = self._sheet(token.sheets[0]) if token.sheets else node.sheet
-        if (anchor := sheet.get(*token.reference.area.corner)) in self._calculated:
+        anchor = sheet.get(*token.reference.area.corner)
+        if anchor and anchor.formula and anchor.formula.spills and anchor in self._calculated:
             return None
         area = anchor and anchor.formula and (anchor.formula.array or token.reference.area)
         return formulas.absolute(sheet.name, area) if area else formulas.BROKEN
+
+    def _list_named_ranges(self, sheet: Sheet) -> dict[str, str]:
+        """Return the address of each named range, table and table's column, by its name in lower case."""
+        ranges = {}
+        for table in tables.all_tables(self._book).values():
+            ranges[table.name.lower()] = formulas.absolute(table.sheet_name, table.body)
+            for column, name in zip(table.area.columns, table.column_names, strict=False):
+                cells = table.body._replace(left=column, right=column)
+                ranges[f"{table.name}[{name}]".lower()] = formulas.absolute(table.sheet_name, cells)
+        for scope in (None, str(self._book.names.index(sheet.name))):
+            for defined in self._book.defined_names:
+                if defined.get("localSheetId") == scope and defined.text:
+                    ranges[defined.get("name").lower()] = ranges.get(defined.text.lower(), defined.text)
+        return {name: text for name, text in ranges.items() if [t.kind for t in formulas.tokens(text)] == ["area"]}
 
     def _has_filter(self, name: str) -> bool:
         sheet: Sheet = self._sheet(name)
@@ -137,6 +155,16 @@ def _range_by_range(text: str) -> str:
         return f"{MAP}({given},_xlfn.LAMBDA({','.join(names.values())},{body}))"
 
     return rebuilt(text, parser.parse(text), mapped)
+
+
+def _with_names(wanted: str, style: list[str], ranges: dict[str, str]) -> str:
+    """Return a call of INDIRECT that looks its text up among the names first, since the engines know only addresses."""
+    if [token.kind for token in formulas.tokens(wanted)] == ["string"]:
+        address = literal(ranges[key]) if (key := wanted[1:-1].lower()) in ranges else wanted
+    else:
+        names, addresses = (",".join(map(literal, texts)) for texts in (ranges, ranges.values()))
+        address = f"IFERROR(INDEX({{{addresses}}},1,MATCH({wanted},{{{names}}},0)),{wanted})"
+    return f"INDIRECT({','.join([address, *style])})"
 
 
 def _matching_errors(function: str, arguments: list[str]) -> str:

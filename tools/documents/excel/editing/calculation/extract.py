@@ -10,7 +10,7 @@ from typing import NamedTuple
 from xml.sax.saxutils import escape, quoteattr
 
 from ....ooxml_package import MAIN, RELATED
-from .. import formulas, spills, tables
+from .. import formulas, spills
 from ..areas import Area, Place, letters, stacked
 from ..cells import Cell, Error, Value, encoded, number_text
 from ..dependencies import Node
@@ -122,20 +122,8 @@ class Extract:
         )
         return (
             f'<workbook xmlns="{MAIN}" xmlns:r="{RELATED}"><workbookPr date1904="{self._book.epoch.year == 1904:d}"/>'
-            f"<sheets>{sheets}</sheets><definedNames>{''.join(self._range_names())}</definedNames></workbook>"
+            f"<sheets>{sheets}</sheets></workbook>"
         )
-
-    def _range_names(self) -> Iterable[str]:
-        """Yield the names that INDIRECT may be given. Those in a formula's own text are spelled out."""
-        for name in self._book.defined_names:
-            found = formulas.tokens(name.text or "")
-            owner = self._book.names[int(name.get("localSheetId"))] if "localSheetId" in name.attrib else None
-            if len(found) == 1 and found[0].reference and not found[0].external and owner in (None, *self.names):
-                scope = f' localSheetId="{self.names.index(owner)}"' if owner else ""
-                yield f"<definedName name={quoteattr(name.get('name'))}{scope}>{escape(name.text)}</definedName>"
-        for table in tables.all_tables(self._book).values():
-            cells = escape(formulas.absolute(table.sheet_name, table.body))
-            yield f"<definedName name={quoteattr(table.name)}>{cells}</definedName>"
 
     def _sheet_xml(self, name: str) -> str:
         pieces, hidden = [f'<worksheet xmlns="{MAIN}"><sheetData>'], self._hidden[name]

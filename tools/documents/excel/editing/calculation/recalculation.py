@@ -55,12 +55,15 @@ def calculate(book: Workbook, report: Report, *, afresh: bool = False) -> None:
                 _store(book, report, node, outcome.results[node])
                 causes.pop(node, None)
             elif node.formula.stale:
+                if afresh or node.cell.content or not node.formula.origin:  # or else an earlier edit has named it
+                    causes[node] = outcome.causes.get(node, _DEPENDENT)
                 _store(book, report, node, [[None]])
-                causes[node] = outcome.causes.get(node, _DEPENDENT)
         done = (done | waiting) - lost
         if not any(sheet.changed for sheet in book.loaded.values()):
             break
         dependencies.mark_stale(book, graph)
+        for node in done:
+            node.formula.stale &= not (node.formula.spills and book.value(node.cell) == "#SPILL!")
         waiting = {node for node in graph.nodes if node.formula.stale}
     else:
         for node in waiting:
@@ -122,6 +125,8 @@ def _store(book: Workbook, report: Report, node: Node, grid: Grid) -> None:
         if not spills.resize(book, sheet, node.cell, wanted):
             grid = [[Error("#SPILL!")]]
             report.note(f"{label(sheet, address(*node.place))} cannot spill, since {wanted} is not free. Clear it.")
+        elif grid == [["#SPILL!"]]:
+            report.note(f"{label(sheet, address(*node.place))} cannot spill, since cells that it needs are not free.")
         elif wanted != before:
             report.note(f"{label(sheet, address(*node.place))} spills over {wanted}.")
     results = {(r, c): value for r, row in enumerate(grid, node.place[0]) for c, value in enumerate(row, node.place[1])}
@@ -134,6 +139,7 @@ def _store(book: Workbook, report: Report, node: Node, grid: Grid) -> None:
             cell.store(value, is_result=True)
             sheet.row(row).cells[column] = cell
             sheet.edited.add((row, column))
+            node.formula.origin = None  # it no longer has the result that it came with
     if node.outputs != before and node.outputs.size > 1:
         report.show_results(sheet, node.outputs)
     node.formula.stale = False

@@ -6,8 +6,7 @@ from collections.abc import Container
 from buddy.toolkit.tool import ToolError
 
 from .. import formulas, functions, syntax
-from ..areas import LAST_COLUMN, LAST_ROW, Area
-from ..dependencies import Graph, Node
+from ..dependencies import Graph, Node, used_at
 from ..formulas import Token
 from ..workbook import Workbook
 from .corrections import MAP, Corrector, UntranslatableError
@@ -16,8 +15,7 @@ from .extract import Entry
 _NEED_THE_FILE = frozenset({"CELL", "INFO", "SHEETS", "PHONETIC", "GETPIVOTDATA"})
 _FIXED_DECIMALS = re.compile(r"[#0,]*0(?:\.([0#]+))?(%?)")
 _NOT_DIGITS = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|[ ()$¥€£+-]')
-_NOT_AN_OFFSET = re.compile(r"(?<!\b[RrCc])(?<![\]0-9][Cc])\[")
-"""A bracket that is not one of R[1]C[-2]."""
+_OUT_OF_REACH = re.compile(r"\[[#@\[]|\.xl", re.IGNORECASE)
 _LONGEST = 100_000
 
 
@@ -58,7 +56,7 @@ class Translator:
                     "area", ",".join(formulas.sheet_prefix(name) + token.text for name in run) or formulas.BROKEN
                 )
             if token.reference and within:
-                return _relative_to(node, token)
+                return token.pointing_at(token.reference._replace(area=used_at(token.reference, node.place)))
             if (definition := self._graph.definition(node.sheet, token)) is not None:
                 if definition in within:
                     raise UntranslatableError(f"the name {token.text} is defined by itself")
@@ -94,14 +92,5 @@ def _check(node: Node) -> None:
             raise UntranslatableError(f"{name} cannot be calculated here")
     if "INDIRECT" in node.functions:
         texts = "".join(token.text for token in formulas.tokens(node.formula.text) if token.kind == "string")
-        if _NOT_AN_OFFSET.search(texts):
-            raise UntranslatableError("INDIRECT names a table's column or another file")
-
-
-def _relative_to(node: Node, token: Token) -> Token:
-    """Move a reference of a name's definition, which is written for A1 and wraps around the sheet's edges."""
-    assert token.reference
-    steps, limits = (node.place[0] - 1, node.place[1] - 1) * 2, (LAST_ROW, LAST_COLUMN) * 2
-    sides = zip(token.reference.area, token.reference.fixed, steps, limits, strict=True)
-    area = Area(*(side if fixed else (side + step - 1) % limit + 1 for side, fixed, step, limit in sides))
-    return token.pointing_at(token.reference._replace(area=area))
+        if _OUT_OF_REACH.search(texts):
+            raise UntranslatableError("INDIRECT names a part of a table or another file")
