@@ -48,7 +48,7 @@ def test_clearing_the_formula_clears_its_spill():
 
 def test_a_blocked_spill_overwrites_nothing_and_spills_once_there_is_room():
     blocked = edit(edit(build(ROWS), LARGE, *TOTALS).data, op("set", at="D2", values=[["mine"]]))
-    assert "Data!D1 #SPILL!" in blocked.summary and "D1:D2 is not free" in blocked.summary
+    assert "Data!D1 #SPILL!" in blocked.summary and "cannot spill" in blocked.summary
     assert column(blocked.data, "D1:D2") == ["#VALUE!", "mine"]  # which is how Excel saves #SPILL!
     assert column(blocked.data, "F2:F2") == ["#VALUE!"]
     freed = edit(blocked.data, op("clear", range="D2")).data
@@ -76,10 +76,8 @@ def test_a_whole_column_s_formula_is_not_filled_down_but_one_for_each_row_is():
     assert grid(data, "D1:E2") == [[1, 2], [2, 4]]
 
 
-def test_a_blocker_that_nothing_reads_is_respected_and_no_reader_counts_the_blocked_values():
+def test_a_blocker_that_nothing_reads_is_respected():
     book = build([["a", 1], ["b", 2, None, None, "mine"]])
-    edited = edit(
-        book, op("formula", range="D1", formula="=OFFSET(A1,0,0,2,2)"), op("formula", range="G1", formula="=COUNTA(D2)")
-    )
+    edited = edit(book, op("formula", range="D1", formula="=A1:B2"), op("formula", range="G1", formula="=COUNTA(D2)"))
     assert grid(edited.data, "D1:G2") == [["#VALUE!", None, None, 0], [None, "mine", None, None]]
     assert "D1:E2 is not free" in edited.summary

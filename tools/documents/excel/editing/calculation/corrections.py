@@ -20,6 +20,7 @@ _REWRITTEN = _WITH_CRITERIA | functions.names("""
     SUBTOTAL TEXT TEXTJOIN
 """)
 MAP = "_xlfn.MAP"
+_MOST_CASES = 126
 _GENERAL = "G/通用格式"
 _CHINESE_NUMERALS = re.compile(r'^("\[DBNum\d\](?:\[\$-\w+\])?)(?:General)?"$', re.IGNORECASE)
 _YEAR = re.compile(r'(?<=^")e+(?=["年/.]|-?m)', re.IGNORECASE)
@@ -125,7 +126,7 @@ class Corrector:
                 ranges[f"{table.name}[{name}]".lower()] = formulas.absolute(table.sheet_name, cells)
         for scope in (None, str(self._book.names.index(sheet.name))):
             for defined in self._book.defined_names:
-                if defined.get("localSheetId") == scope and defined.text:
+                if defined.get("localSheetId") == scope and defined.text and not defined.get("name").startswith("_xl"):
                     ranges[defined.get("name").lower()] = ranges.get(defined.text.lower(), defined.text)
         return {name: text for name, text in ranges.items() if [t.kind for t in formulas.tokens(text)] == ["area"]}
 
@@ -162,8 +163,9 @@ def _with_names(wanted: str, style: list[str], ranges: dict[str, str]) -> str:
     if [token.kind for token in formulas.tokens(wanted)] == ["string"]:
         address = literal(ranges[key]) if (key := wanted[1:-1].lower()) in ranges else wanted
     else:
-        names, addresses = (",".join(map(literal, texts)) for texts in (ranges, ranges.values()))
-        address = f"IFERROR(INDEX({{{addresses}}},1,MATCH({wanted},{{{names}}},0)),{wanted})"
+        address, cases = wanted, [f"{literal(name)},{literal(cells)}" for name, cells in ranges.items()]
+        for start in range(0, len(cases), _MOST_CASES):
+            address = f"_xlfn.SWITCH(LOWER({wanted}),{','.join(cases[start : start + _MOST_CASES])},{address})"
     return f"INDIRECT({','.join([address, *style])})"
 
 
