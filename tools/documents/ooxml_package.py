@@ -79,7 +79,8 @@ def discard(element: Element) -> None:
 class Package:
     def __init__(self, data: bytes) -> None:
         with zipfile.ZipFile(checked_package(data)) as archive:
-            self.parts = {name: archive.read(name) for name in archive.namelist()}
+            names = {name.replace("\\", "/").lstrip("/"): name for name in archive.namelist()}
+            self.parts = {part: archive.read(name) for part, name in names.items() if part}
         self._opened = dict(self.parts)
         self._trees: dict[str, tuple[Element, bytes]] = {}
         """Each parsed part, and what it serialized to before any change."""

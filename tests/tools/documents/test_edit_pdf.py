@@ -117,6 +117,19 @@ def test_right_to_left_text_has_its_numbers_and_latin_words_left_to_right(line, 
     assert "".join(map(str, lettering._levels(line))) == levels
 
 
+def test_answers_that_were_left_for_the_viewer_to_draw_still_show_once_appended():
+    widgets = "".join(
+        f"<</Subtype/Widget/F 4/T(f{n}){answer}/Rect[9 {9 + 30 * n} 99 {29 + 30 * n}]>>"
+        for n, answer in enumerate(("/FT/Tx/V(Leeds)", "/FT/Btn/V/Yes/AS/Yes"))
+    )
+    undrawn = PdfWriter(clone_from=opened(pdf("", annotations=widgets)))
+    undrawn.set_need_appearances_writer(True)
+    document = pypdfium2.PdfDocument(edit(form(), op("append", path="b"), b=saved(undrawn)))
+    document.init_forms()
+    pypdfium2.raw.FPDFPage_Flatten(document[1], 0)
+    assert set(document.get_page(1).get_textpage().get_text_bounded().split()) == {"Leeds", "X"}
+
+
 def test_two_copies_of_a_form_keep_their_own_answers():
     ann, bo = (edit(form(), op("fill", values={"Name": name})) for name in ("Ann", "Bo"))
     both = edit(ann, op("append", path="bo"), bo=bo)

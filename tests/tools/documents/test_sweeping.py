@@ -96,6 +96,7 @@ def test_a_deleted_slide_leaves_the_deck(seed):
         "", "thumbnail", package.add("docProps/thumbnail.png", marked_picture(f"zq{doomed[0]}q"), "image/png")
     )
     package.xml("docProps/app.xml").find("{*}TitlesOfParts")[0][0].text = f"zq{doomed[0]}q"
+    package.xml("docProps/core.xml").find("{*}title").text = f"zq{doomed[0]}qtitle"
     data = zipped({name: package.read(name) for name in package.parts})
     after = edited("slides", data, op("delete_slides", slides=",".join(map(str, doomed))), validate=not seed).data
     assert {n for n in numbers if not holding(after, f"zq{n}q")} == set(doomed)

@@ -8,6 +8,7 @@ import pytest
 from pypdf import PdfReader
 from pypdf.generic import StreamObject
 
+from buddy.toolkit.tool import ToolError
 from tests.tools.documents.edited_files import edited, op
 from tests.tools.documents.prose_files import pdf_file, shown
 
@@ -130,6 +131,11 @@ def test_an_appended_link_leads_to_its_own_files_page():
         link = added["/Annots"][2].get_object()
         assert (link.get("/Dest") or link["/A"]["/D"])[0] in [one.indirect_reference for one in after.pages[2:]]
     assert set(after.get_fields()) >= {"f0", "f1", "form2.f0", "form2.f1"}
+
+
+def test_a_form_whose_pages_exist_only_as_xfa_is_not_joined():
+    with pytest.raises(ToolError, match="print it to a new PDF"):
+        edited("pdf", page(""), op("append", path="b"), b=page("", "/NeedsRendering true"))
 
 
 def test_appended_attachments_are_kept_even_under_one_name():

@@ -6,7 +6,7 @@ from typing import Any
 from buddy.text.i18n import tr
 from buddy.toolkit.editors import Edited, Operation, numbered
 
-from . import filling, operations, replacing, report, tables
+from . import filling, operations, replacing, report, tables, titles
 from .document import Document
 from .leftovers import Leftovers
 
@@ -32,6 +32,7 @@ def apply_edits(
 ) -> Edited:
     """Apply the edits, and then `sweep` out what they orphaned. `protected` names the protections that they broke."""
     before, steps, notes = report.outline(document), {**_SHARED, **own}, []
+    copied = titles.copied(document)
     for number, edit in enumerate(edits, 1):
         with numbered(number, edit):
             if note := steps[type(edit)](document, edit):
@@ -43,6 +44,7 @@ def apply_edits(
     if document.is_signed:
         questions.append(tr("The file is digitally signed, and this change voids the signature."))
     sweep()
+    titles.clear_deleted(document, copied)
     document.sweep()
     leftovers = Leftovers(document)
     for number, edit in enumerate(edits, 1):

@@ -83,7 +83,7 @@ class _Places:
 
 def _lost_fields(parent: Any, key: str, gone: set[int], staying: set[int]) -> dict[int, Any]:
     """Remove the widgets of dropped pages and the fields that are left with none, and return them by id."""
-    lost = {}
+    lost: dict[int, Any] = {}
     for field in (one for one in _objects(parent, key) if id(one) not in staying):
         staying.add(id(field))  # a damaged file may list it twice
         had_kids = bool(listed(field, "/Kids"))
