@@ -45,6 +45,7 @@ COMMON = """
     COUNTA(UNIQUE(FILTER(A1:A6,A1:A6<>""))) → 4 | INDEX(SORT(E1:E6,,-1),2) → 32 | INDEX(SORTBY(A1:A4,E1:E4,-1),1) → fig
     LET(r,IRR({-100,110}),ROUND(r,4)) → 0.1 | LET(f,LAMBDA(x,x*2),f(3)) → 6 | FORMULATEXT(G4)&"" → =NA() | Twice → 4
     SUM(GROUPBY(D1:D3,E1:E3,SUM,,0)) → 7 | SUM(PIVOTBY(D1:D3,F1:F3,E1:E3,SUM,,0,,0)) → 7 | SUM(@E1,1) → 2 | Left → 0
+    SUM(E1,IF(E2>0,A1,0)) → 1
 """
 LACKING = """
     ASC("a") → a | CEILING.MATH(2.1) → 3 | FLOOR.MATH(-2.1) → -3 | CUMIPMT(0.1,2,210,1,2,0) → -32 | DAYS360(1,361) → 355

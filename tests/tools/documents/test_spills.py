@@ -6,6 +6,7 @@ from functools import partial
 import pytest
 
 from buddy.toolkit.tool import ToolError
+from buddy.tools.documents.excel.reader import read
 from tests.support import workbooks
 from tests.support.workbooks import build, column, grid, op, parts
 
@@ -23,6 +24,7 @@ def test_a_spill_is_saved_as_a_dynamic_array_and_read_by_other_formulas():
     edited = workbooks.edit(build(ROWS), LARGE, *TOTALS)
     assert column(edited.data, "D1:D3") == [3, 4, None] and column(edited.data, "F1:F2") == [7, 7]
     assert 'cm="1"><f t="array" ref="D1:D2">' in anchor(edited.data) and "spills over D1:D2" in edited.summary
+    assert "=FILTER(B1:B4,B1:B4>2) spills over D1:D2" in read(edited.data)
     assert b'fDynamic="1"' in parts(edited.data)["xl/metadata.xml"]
 
 

@@ -15,6 +15,7 @@ from .parts import is_on, string_of, unescaped
 
 _SLICE = 200_000
 _DATA = re.compile(rb"<((?:\w+:)?)sheetData\b[^>]*?(/?)>")
+_WHOLE_SPILL = re.compile(r"_xlfn\.ANCHORARRAY\(([^()]+)\)")
 _ROOT = re.compile(rb"<([\w:]+)")
 _ROW_NUMBER = re.compile(rb"""[^>]*?\sr=["'](\d+)""")
 
@@ -110,7 +111,8 @@ class SheetXml:
             if source is None:
                 yield column, value, style, None
             else:
-                yield column, None if self.uncalculated else value, style, self._formula(source, number, column)
+                formula = self._formula(source, number, column, spills=cell.get("cm") is not None)
+                yield column, None if self.uncalculated else value, style, formula
 
     def _value(self, cell: Element, saved: str | None, style: Style) -> Value:
         kind = cell.get("t", "n")
@@ -135,13 +137,14 @@ class SheetXml:
             return "[picture or linked data]"
         return unescaped(saved)
 
-    def _formula(self, source: Element, row: int, column: int) -> Formula:
+    def _formula(self, source: Element, row: int, column: int, *, spills: bool) -> Formula:
         kind, group = source.get("t"), source.get("si", "")
         if not source.text:
             return self._filled.get(group) or ("=(a what-if table)" if kind == "dataTable" else "=(not saved)",)
         text = f"={source.text.removeprefix('=')}"
         if kind == "array" and self._shared.marked:
-            text = f"{{{text}}}" + f" over {source.get('ref')}" * (":" in source.get("ref", ""))
+            cells = f" {'spills ' * spills}over {source.get('ref')}" * (":" in source.get("ref", ""))
+            text = (_WHOLE_SPILL.sub(r"\1#", text) if spills else f"{{{text}}}") + cells
         formula = relative(text, row, column)
         if kind == "shared":
             self._filled[group] = formula

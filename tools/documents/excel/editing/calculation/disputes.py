@@ -121,6 +121,8 @@ class _Parts:
         match part.function, part.children:
             case "IF", [condition, *_]:  # it does not stretch a column of conditions across a table
                 return self._shape.is_many(condition)
+            case "SUM", arguments:  # it takes a cell that IF passes on for a value, and so does not skip text
+                return any(one.function == "IF" and not self._shape.is_many(one) for one in arguments)
             case "HLOOKUP" | "MATCH" | "VLOOKUP", [wanted, table, *_]:  # it takes no wildcard or calculated table
                 sought = self._value(wanted) or [[None]]
                 return table.kind != "reference" or any(mark in str(sought[0][0]) for mark in "*?~")

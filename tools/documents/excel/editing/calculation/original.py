@@ -52,6 +52,8 @@ class Original:
             or node.sheet.part not in self._names
         ):
             return None
+        if node.formula.spills and node.cell.kind == "e":  # it may stand for #SPILL!, which no input explains
+            return None
         if (key := (node.sheet.part, place)) not in self._nodes:
             earlier = self._graph.node_at(self._book.sheet(self._names[node.sheet.part]), place)
             self._nodes[key] = earlier if earlier and not has_no_result(self._book, earlier) else None
