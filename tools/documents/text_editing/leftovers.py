@@ -85,7 +85,7 @@ class Leftovers:
 
 def _pattern(text: str) -> re.Pattern[str]:
     """Match the text, but not inside a longer word or number: these places are full of codes."""
-    return re.compile(rf"(?<![^\W_\x80-\U0010ffff]){re.escape(fold(text).strip())}(?![^\W_\x80-\U0010ffff])")
+    return re.compile(rf"(?<![A-Za-z0-9]){re.escape(fold(text).strip())}(?![A-Za-z0-9])")
 
 
 def _without(text: str, part: str) -> str:
