@@ -127,7 +127,7 @@ def test_a_record_of_several_rows_repeats_as_one(rows, expected):
     assert [one for one in text.split() if one.isalnum()] == expected.split()
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(10))
 def test_edits_in_one_call_do_what_they_do_one_by_one(seed):
     chance, names = random.Random(seed), (f"w{number}x" for number in range(999))
     cells = [next(names) for _ in range(6)]

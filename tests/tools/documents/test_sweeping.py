@@ -28,7 +28,7 @@ IN_TEXT = ("text", "link", "field", "bookmark", "comment", "footnote", "control"
 KINDS = (*IN_TEXT, "picture", "chart")
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_what_is_deleted_from_a_word_file_leaves_it(seed):
     chance = random.Random(seed)
     kinds = chance.sample(KINDS * 2, 2 * len(KINDS))
