@@ -139,7 +139,7 @@ def test_a_formula_that_works_on_arrays_is_stored_as_one(formula, is_array):
         (op("formula", range="E1", formula="=SUMM(B2)"), "no function"),
         (op("formula", range="E1", formula="=SUM（B2）"), "punctuation"),
         (op("formula", range="E1", formula="=Other!B2"), "'My notes'"),
-        (op("formula", range="E1", formula="=B2:B4*2"), "several values"),
+        (op("formula", range="E1:E2", formula="=B2:B4*2"), "several values"),
         (op("formula", range="E1", formula='=WEBSERVICE("x")'), "outside"),
         (op("set", at="B7", values=[[1]]), "merged"),
         (op("set", at="XFD1", values=[[1, 2]]), "edge"),

@@ -83,16 +83,31 @@ def test_a_column_before_the_totals_is_counted():
     assert column(after, "E1:E2") == [13, 23]
 
 
+@pytest.mark.parametrize("reader", ["=COUNTIF($B$1:$B$2,1)", "=SUM(A1:B2)", "=SUM(INDEX(A1:B1,1,2))", "=A1+B1"])
+def test_a_formula_that_is_no_total_of_its_row_does_not_take_in_a_new_column(reader):
+    assert formula(edit(build([[1, 2, (reader, 1)], [3, 4]]), op("insert_columns", at="C")).data, "D1") == reader
+
+
 def test_a_total_above_its_list_and_one_of_a_single_entry_count_a_new_row():
     above = edit(build([["Total", ("=SUM(B2:B4)", 60)], *MONTHS[1:]]), op("insert_rows", at=2), april(2)).data
     single = edit(build([*MONTHS[:2], ["Total", ("=SUM(B2)", 10)]]), op("insert_rows", at=3), april(3)).data
     assert (formula(above, "B1"), formula(single, "B4")) == ("=SUM(B2:B5)", "=SUM(B2:B3)")
 
 
-def test_an_average_under_a_list_is_not_counted_in_its_total():
+@pytest.mark.parametrize(
+    ("written", "total"),
+    [("=ROUND(AVERAGE(B2:B4),1)", 60), ("=B2+B3+B4", 60), ("=B6/3", 60), ("=SUM(B2:B4)*10%", 66), ("=B2+B3", 90)],
+)
+def test_a_summary_under_a_list_is_not_counted_in_its_total_but_a_charge_is(written, total):
     inserted = edit(build([*MONTHS, TOTAL]), op("insert_rows", at=5)).data
-    after = edit(inserted, op("formula", range="B5", formula="=AVERAGE(B2:B4)")).data
-    assert column(after, "B5:B6") == [20, 60]
+    for before in (inserted, build([*MONTHS, [], TOTAL])):
+        assert column(edit(before, op("formula", range="B5", formula=written)).data, "B6:B6") == [total]
+
+
+@pytest.mark.parametrize("rate", [0.1, None])
+def test_a_row_that_a_total_already_left_out_stays_out(rate):
+    edited = edit(build([*MONTHS, ["Rate", rate], TOTAL]), op("set", at="B5", values=[[0.2]]))
+    assert formula(edited.data, "B6") == "=SUM(B2:B4)" and ("just outside" in edited.summary) == (rate is None)
 
 
 def test_a_row_under_the_total_or_in_the_next_list_is_not_counted():

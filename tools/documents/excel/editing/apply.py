@@ -20,6 +20,7 @@ from . import (
     shifting,
     sorting,
     tables,
+    totals,
 )
 from . import operations as op
 from .protection import Protection
@@ -55,12 +56,15 @@ def apply(data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -
     report, protection = Report(book), Protection(book)
     for number, edit in _steps(edits):
         with numbered(number, edit):
+            if not isinstance(edit, op.Set | op.Format):
+                totals.follow_tables(book, report)
             protection.before(edit)
             _ACTIONS[type(edit)](book, edit, report)
             for sheet in list(book.touched.values()):
                 tables.match_definitions(book, sheet)
                 protection.after(edit, sheet)
             book.touched.clear()
+    totals.follow_tables(book, report)
     calculation.calculate(book, report)
     checks.check_sums(book, report)
     checks.check_drop_downs(book, report)

@@ -10,7 +10,6 @@ from ...limits import storable
 from . import attachments, formula_input, formulas, layout, spills, syntax, tables, totals
 from .areas import LAST_COLUMN, LAST_ROW, Area, Place, address
 from .cells import Cell, Formula
-from .moves import Axis
 from .operations import Clear, Constant, Fill, Set
 from .report import Report, label
 from .sheet import Sheet
@@ -135,9 +134,9 @@ def grow_table(book: Workbook, sheet: Sheet, area: Area, report: Report) -> None
             continue
         taken = [*sheet.merged(added), *sheet.arrays(), *(other.area for other in others)]
         if all(cell.blank for _, cell in sheet.cells(added)) and not any(map(added.overlap, taken)):
-            body = table.body
+            body, _ = book.grown_tables.get((sheet, old.corner), (table.body, None))
             table.resize(old._replace(bottom=added.bottom))
-            totals.follow(book, sheet, totals.Resize(Axis(rows=True), body, table.body), report)
+            book.grown_tables[sheet, old.corner] = body, table.body
             for row in added.rows:
                 for column in added.columns:
                     if not sheet.get(row, column):

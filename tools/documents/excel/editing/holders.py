@@ -47,6 +47,11 @@ class Holder(NamedTuple):
         """Whether a reference here is to that sheet, and no other."""
         return [name.lower() for name in token.sheets] == [sheet.name.lower()] if token.prefix else self.sheet is sheet
 
+    def now(self) -> "Holder":
+        """Return it with the formula that its cell has now."""
+        cell = self.sheet.get(*self.place) if self.sheet and self.place else None
+        return self._replace(text=cell.formula.text) if cell and cell.formula else self
+
     def mark_stale(self) -> None:
         """Have a cell's formula calculated again."""
         if self.sheet and self.place and (cell := self.sheet.get(*self.place)) and cell.formula:
@@ -115,20 +120,26 @@ def _around_cells(book: Workbook, sheet: Sheet, change: Change) -> None:
             _in_attribute(element, "location", Holder("link", f"in {element.get('ref')}", sheet), change)
             if element.get("location") != old:
                 element.attrib.pop("display", None)  # it is often the old location, and the cell has the text
-    for part in package.related(sheet.part, "table"):
+    relations = package.relations(sheet.part)
+
+    def related(*kinds: str) -> list[str]:
+        return [relation.part for relation in relations if relation.kind in kinds]
+
+    for part in related("table"):
         table = package.xml(part)
         for element in table.iter("{*}calculatedColumnFormula", "{*}totalsRowFormula"):
             _in_text(element, Holder("table", table.get("displayName"), sheet), change)
     control = Holder("control", "", sheet)
-    for root in [sheet.root, *map(package.xml, package.related(sheet.part, "ctrlProp", "drawing"))]:
+    for root in [sheet.root, *map(package.xml, related("ctrlProp", "drawing"))]:
         for element in _WITH_ATTRIBUTES(root):
             for name in _ATTRIBUTES:
                 _in_attribute(element, name, control, change)
-    for part in package.related(sheet.part, "vmlDrawing"):  # it is often not well-formed, so it is not parsed
+    for part in related("vmlDrawing"):  # it is often not well-formed, so it is not parsed
         text = package.parts[part].decode(errors="surrogateescape")
         text = _IN_VML.sub(lambda found: found[1] + escape(_changed(html.unescape(found[2]), control, change)), text)
         package.parts[part] = text.encode(errors="surrogateescape")
-    _in_drawings(book, sheet.part, sheet, change)
+    if relations:
+        _in_drawings(book, sheet.part, sheet, change)
 
 
 def chart_parts(book: Workbook, owner: str) -> list[str]:

@@ -41,12 +41,8 @@ class ReferenceShift:
     def tell_of_misses(self, report: Report) -> None:
         """Name the ranges that end right beside the new cells, and have not been made to take them in."""
         names = {name.get("name"): name.text or "" for name in self._book.defined_names} if self._missing else {}
-
-        def text_now(holder: Holder) -> str:
-            cell = holder.sheet.get(*holder.place) if holder.sheet and holder.place else None
-            return cell.formula.text if cell and cell.formula else names.get(holder.name, "")
-
-        if missing := [holder for holder, reference in self._missing if reference in text_now(holder)]:
+        texts = ((holder, names.get(holder.name) or holder.now().text, old) for holder, old in self._missing)
+        if missing := [holder for holder, text, old in texts if old in text]:
             advice = "Rewrite it if it should include them."
             report.note(f"The new cells lie just outside a range used by {holders.listed(missing)}. {advice}")
 

@@ -47,6 +47,8 @@ class Sheet:
         self.rearranged = False
         self.erased: list[Cell | Row] = []
         """What has been overwritten or deleted."""
+        self.added: set[Place] = set()
+        """The cells that were empty until they were written."""
         self.protection: Element = next(iter(_PROTECTION(self.root)), None)
         self.overwritten_styles: dict[Place, int] = {}
         """On a protected sheet, the styles that cells had before they were written. A style says what is locked."""
@@ -89,6 +91,8 @@ class Sheet:
         cells = self.row(row).cells
         if (old := cells.get(column)) and not old.blank:
             self.erased.append(old)
+        else:
+            self.added.add((row, column))
         cells[column] = cell
         self.changed.add((row, column))
         self._note_array(cell)
@@ -111,8 +115,9 @@ class Sheet:
                 self.erased += [cell for column, cell in moving.items() if not line(column)]
         for _, _, formula in self.formulas():
             formula.array = formula.array and shift.area(formula.array)
-        self.changed = set(filter(None, map(shift.place, self.changed)))
-        self.edited = set(filter(None, map(shift.place, self.edited)))
+        self.changed, self.edited, self.added = (
+            set(filter(None, map(shift.place, places))) for places in (self.changed, self.edited, self.added)
+        )
         self.modified = self.rearranged = True
         self._last_column = None
 

@@ -8,7 +8,8 @@ from .areas import LAST_COLUMN, LAST_ROW, Area, Place
 from .formulas import Reference, Token
 from .holders import Holder
 from .moves import Axis
-from .report import Report
+from .parser import parse
+from .report import Report, label
 from .sheet import Sheet
 from .workbook import Workbook
 
@@ -16,6 +17,8 @@ _TOTALLING = {
     *("SUM", "SUMIF", "SUMIFS", "SUMPRODUCT", "SUBTOTAL", "AGGREGATE", "COUNT", "COUNTA", "COUNTIF", "COUNTIFS"),
     *("AVERAGE", "AVERAGEIF", "AVERAGEIFS", "MEDIAN", "MAX", "MAXIFS", "MIN", "MINIFS", "STDEV", "STDEV.P", "STDEV.S"),
 }
+_FINISHING = {"ROUND", "ROUNDUP", "ROUNDDOWN", "INT", "ABS", "IF", "IFERROR", "TEXT"}
+"""A total may also use these. A formula with other functions is more than a total."""
 _WIDEST_GAP = 20
 """How many empty lines may lie between a list and its total."""
 
@@ -36,33 +39,62 @@ def count_in(book: Workbook, sheet: Sheet, axis: Axis, added: Area, report: Repo
 
 def count_entries(book: Workbook, sheet: Sheet, area: Area, report: Report) -> None:
     """Count figures that were written between a list and its total, but leave out a second total of the same list."""
-    for axis in (Axis(rows=True), Axis(rows=False)):
-        if own := next((one for one in _totalled(sheet, axis, area.corner) if _is_before(axis, one, area)), None):
-            _leave_out(book, sheet, axis, own, area, report)
-        elif any(cell.formula or isinstance(book.value(cell), float) for _, cell in sheet.cells(area)):
-            for resize in _joined_lists(sheet, axis, area):
-                if axis.along(resize.new)[0] == axis.along(resize.old)[0]:  # what is typed over a list is its heading
-                    follow(book, sheet, resize, report)
+    top = area._replace(bottom=min(area.bottom, area.top + _WIDEST_GAP))  # a few rows show what a column is
+    for axis, written in ((Axis(rows=True), area), (Axis(rows=False), top)):
+        figures = (place for place, cell in sheet.cells(written) if cell.formula or isinstance(book.value(cell), float))
+        if not (figure := next(filter(sheet.added.__contains__, figures), None)):
+            continue
+        for resize in _joined_lists(sheet, axis, written):
+            end = axis.along(resize.new)[1]
+            lines = axis.placed(resize.new, axis.along(resize.old)[1] + 1, end)
+            if end == axis.along(resize.old)[1]:  # what is written over a list is its heading
+                continue
+            if all(cell.blank or place in sheet.added for place, cell in sheet.cells(lines)):
+                follow(book, sheet, resize, report)
+            else:  # the line was there already, so it may have been left out on purpose
+                report.note(f"{label(sheet, area)} lies just outside the total of {resize.old}. Should it count?")
+        _leave_out_summary(book, sheet, axis, figure, written, report)
 
 
-def _is_before(axis: Axis, listed: Area, area: Area) -> bool:
-    in_line = axis.placed(listed, 1, axis.limit).holds(*area.corner)
-    return in_line and axis.along(listed)[1] < axis.along(area)[0]
-
-
-def _leave_out(book: Workbook, sheet: Sheet, axis: Axis, listed: Area, summary: Area, report: Report) -> None:
-    """Keep a subtotal or an average that was written under a list from being counted as one of its entries."""
-    (first, last), end = axis.along(listed), axis.along(summary)[1]
-    if not _is_empty(sheet, axis, listed, last + 1, axis.along(summary)[0] - 1):
+def _leave_out_summary(book: Workbook, sheet: Sheet, axis: Axis, place: Place, written: Area, report: Report) -> None:
+    """Keep a subtotal or an average at the end of a list from being counted as one of its entries."""
+    cell, line = sheet.get(*place), axis.line_of(place)
+    if not (cell and cell.formula):
         return
-    for place, _ in sheet.cells(axis.placed(listed, end + 1, end + _WIDEST_GAP)):
-        for area in _totalled(sheet, axis, place):
-            stop = axis.along(area)[1]
-            counts_it = area == axis.placed(listed, first, stop) and area.overlap(summary)
-            if counts_it and _is_empty(sheet, axis, area, end + 1, stop):
+    end = axis.along(written)[1]
+    for total, _, _ in sheet.formulas(axis.placed(Area.of(*place), end + 1, end + _WIDEST_GAP)):
+        for area in filter(Area.of(*place).overlap, _totalled(sheet, axis, total)):
+            first, stop = axis.along(area)
+            listed = axis.placed(area, first, line - 1)
+            if first == line or not _summarises(cell.formula.text, listed, total):
+                continue
+            if _is_empty(sheet, axis, area, end + 1, stop):
                 whole = _whole_list(sheet, axis, listed)
                 follow(book, sheet, Resize(axis, axis.placed(whole, first, stop), whole), report)
-                return
+            return
+
+
+def _summarises(formula: str, listed: Area, total: Place) -> bool:
+    """Return whether a formula only sums up the list, or works from its total. A tax on the sum is an entry."""
+    found = formulas.tokens(formula)
+    read = [token.reference.area for token in found if token.reference and not token.prefix]
+    if any(area.holds(*total) for area in read):
+        return True
+    if all(token.reference or token.text == "+" for token in found):
+        return len(read) > 1 and len(set(read)) == listed.size and all(map(listed.covers, read))
+    if found[0].function not in (*_TOTALLING, "ROUND", "IFERROR"):
+        return False
+    node = parse(formula)
+    while node.function in ("ROUND", "IFERROR"):
+        node = node.children[0]
+    return node.function in _TOTALLING and any(area.corner == listed.corner and area.size > 1 for area in read)
+
+
+def follow_tables(book: Workbook, report: Report) -> None:
+    """Make references take in the rows that tables have gained. That waits until a run of new rows has ended."""
+    for (sheet, _), (old, new) in book.grown_tables.items():
+        follow(book, sheet, Resize(Axis(rows=True), old, new), report)
+    book.grown_tables.clear()
 
 
 def _joined_lists(sheet: Sheet, axis: Axis, added: Area) -> list[Resize]:
@@ -96,14 +128,25 @@ def _formulas_near(sheet: Sheet, axis: Axis, added: Area) -> Iterator[Place]:
 def _totalled(sheet: Sheet, axis: Axis, place: Place) -> list[Area]:
     """Return the ranges of its own sheet that a cell totals along the axis."""
     cell = sheet.get(*place)
-    if not (cell and cell.formula) or "(" not in (text := cell.formula.text):
+    if not (cell and cell.formula):
         return []
-    if _TOTALLING.isdisjoint(formulas.functions(text)) or _is_filled(sheet, axis, place, text):
+    text, used = cell.formula.text, formulas.functions(cell.formula.text)
+    if used.isdisjoint(_TOTALLING) or not used <= _TOTALLING | _FINISHING or _is_filled(sheet, axis, place, text):
         return []
-    here = Holder("cell", "", sheet, place, text)
-    ranges = [token.reference for token in formulas.tokens(text) if token.reference and here.means(token, sheet)]
-    in_line = [one for one in ranges if axis.placed(one.area, 1, axis.limit).holds(*place)]
-    return [one.area for one in ranges if axis.length(one.area) > 1 or (one in in_line and _is_range(one, text))]
+    here, line = Holder("cell", "", sheet, place, text), axis.line_of(place)
+
+    def is_list(reference: Reference) -> bool:
+        area = reference.area
+        in_line = axis.placed(area, line, line).holds(*place)
+        if not axis.rows:  # a row's total is in that row, and anything else to its right is another matter
+            return in_line and area.height == 1 < area.width
+        if area.height == 1:
+            return in_line and area.size == 1 and _is_range(reference, text)
+        beside = (cell for _, cell in sheet.cells(axis.placed(area, line, line)))
+        return in_line or all(cell.blank or cell.formula or cell.kind != "n" for cell in beside)
+
+    ranges = (token.reference for token in formulas.tokens(text) if token.reference and here.means(token, sheet))
+    return [reference.area for reference in ranges if is_list(reference)]
 
 
 def _is_range(reference: Reference, formula: str) -> bool:
@@ -188,6 +231,6 @@ def follow(book: Workbook, sheet: Sheet, resize: Resize, report: Report) -> None
     sheet.rearranged = True
     if changed:
         verb = "take in the new cells" if new.covers(old) else "leave out the new total"
-        report.note(f"To {verb}, these ranges now follow the list at {new}: {holders.listed(changed)}.")
+        report.note(f"To {verb}, these now read the list at {new}: {holders.listed([one.now() for one in changed])}.")
     if uneven:
         report.note(f"{holders.listed(uneven)} misses the new cells. Rewrite it.")

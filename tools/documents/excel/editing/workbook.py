@@ -9,7 +9,7 @@ from buddy.toolkit.tool import ToolError
 
 from ...ooxml_package import MAIN, RELATION_ID, Element, Package
 from . import formulas, shared_strings, styles
-from .areas import Area
+from .areas import Area, Place
 from .cells import Cell, Value
 from .sheet import Sheet, plain_xml
 
@@ -42,6 +42,8 @@ class Workbook:
         """By part."""
         self.touched: dict[str, Sheet] = {}
         """Those that the current edit has asked for."""
+        self.grown_tables: dict[tuple[Sheet, Place], tuple[Area, Area]] = {}
+        """By where it starts, the old and new rows of each table that references have yet to follow."""
         self.deleted: list[Sheet] = []
         self._parts: dict[str, str] | None = None
         self.new_charts: set[str] = set()
