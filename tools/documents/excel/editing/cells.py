@@ -3,7 +3,6 @@
 import html
 import re
 from dataclasses import dataclass, field, replace
-from xml.sax.saxutils import escape
 
 from .areas import Area, Place, column_number, letters
 
@@ -35,6 +34,11 @@ def attributes_of(tag: str) -> dict[str, str]:
 
 def _written(attributes: dict[str, str]) -> str:
     return "".join([f' {name}="{value}"' for name, value in attributes.items()])
+
+
+def escape(text: str) -> str:
+    """Escape text for XML. The one in xml.sax.saxutils takes 50 ms to import, since it brings urllib."""
+    return html.escape(text, quote=False)
 
 
 def encoded(text: str) -> str:

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import betteroffice_xlsx
-
 from ..areas import address
 from ..cells import Error, Value
 from .extract import Entry, Extract, Grid
@@ -11,6 +9,8 @@ from .extract import Entry, Extract, Grid
 
 def results(extract: Extract, entries: Sequence[Entry], now: float) -> list[Grid]:
     """Add the formulas to the extract, and return their results. A cell that it cannot calculate has None."""
+    import betteroffice_xlsx
+
     for entry in entries:
         extract.put_formula(entry)
     try:

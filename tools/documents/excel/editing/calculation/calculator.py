@@ -62,9 +62,8 @@ class Calculator:
         parts += [package.parts[part][:_SAMPLE] for part in book.worksheet_parts().values()]
         words = b"".join(word for part in parts for word in _NON_LATIN.findall(part)).decode(errors="ignore")
         words += "".join(book.names) + ("" if texts.isascii() else texts)
-        chinese = len(re.findall(_HAN, words))
-        for profile, script in _SCRIPTS.items():
-            if len(re.findall(script, words)) * 10 > chinese:
+        for profile, script in _SCRIPTS.items() if not words.isascii() else ():
+            if len(re.findall(script, words)) * 10 > len(re.findall(_HAN, words)):
                 return profile
         return "win-365-zh_CN" if _ONLY_ASIAN.search(texts) else "win-365-en_US"
 

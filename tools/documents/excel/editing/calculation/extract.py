@@ -2,17 +2,17 @@
 
 Every other formula counts as its saved result, so an engine can neither change nor misread it."""
 
+import html
 import io
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
-from xml.sax.saxutils import escape, quoteattr
 
 from ....ooxml_package import MAIN, RELATED
 from .. import formulas, spills
 from ..areas import Area, Place, letters, stacked
-from ..cells import Cell, Error, Value, encoded, number_text
+from ..cells import Cell, Error, Value, encoded, escape, number_text
 from ..dependencies import Node
 from ..functions import SKIP_HIDDEN_ROWS
 from ..sheet import Sheet
@@ -118,7 +118,8 @@ class Extract:
 
     def _workbook_xml(self) -> str:
         sheets = "".join(
-            f'<sheet name={quoteattr(name)} sheetId="{at}" r:id="rId{at}"/>' for at, name in enumerate(self.names, 1)
+            f'<sheet name="{html.escape(name)}" sheetId="{at}" r:id="rId{at}"/>'
+            for at, name in enumerate(self.names, 1)
         )
         return (
             f'<workbook xmlns="{MAIN}" xmlns:r="{RELATED}"><workbookPr date1904="{self._book.epoch.year == 1904:d}"/>'

@@ -23,9 +23,9 @@ class Original:
         self._edited = edited
         self._nodes: dict[tuple[str, Place], Node | None] = {}
 
-    @functools.cached_property
+    @property
     def _book(self) -> Workbook:
-        return Workbook(self._edited.data)
+        return self._edited.original
 
     @functools.cached_property
     def _graph(self) -> Graph:

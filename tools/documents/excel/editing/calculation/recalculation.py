@@ -178,6 +178,16 @@ def _named(nodes: list[Node]) -> str:
 
 def current_values(book: Workbook, sheet: Sheet, area: Area, report: Report) -> dict[Place, Value]:
     """Return an area's values, for an edit that goes by them and so cannot wait for the calculation at the end."""
+    if (
+        any(sheet.formulas(area))
+        or any(map(area.overlap, sheet.arrays()))
+        or any(f.spills for _, _, f in sheet.formulas())
+    ):
+        _bring_up_to_date(book, sheet, area, report)
+    return {place: book.value(cell) for place, cell in sheet.cells(area)}
+
+
+def _bring_up_to_date(book: Workbook, sheet: Sheet, area: Area, report: Report) -> None:
     graph = Graph(book)
     dependencies.mark_stale(book, graph)
     own = [node for node in graph.nodes if node.sheet is sheet]
@@ -189,4 +199,3 @@ def current_values(book: Workbook, sheet: Sheet, area: Area, report: Report) -> 
     if missing := [node.formula for node in needed if book.value(node.cell) is None]:
         advice = "Ask the user to open and save the file in Excel first."
         raise ToolError(f"The result of ={missing[0].text} in {area} is not known, and cannot be calculated. {advice}")
-    return {place: book.value(cell) for place, cell in sheet.cells(area)}
