@@ -125,6 +125,14 @@ def test_a_chart_grows_with_its_table(totals, edits):
     assert b"$A$2:$A$5" in chart and b"$B$2:$B$5" in chart
 
 
+def test_a_tables_drop_down_reaches_its_new_rows():
+    def add(book, sheet):
+        sheet.add_table("A1:B4", {"columns": [{"header": "Month"}, {"header": "Sales"}]})
+        sheet.data_validation("A2:A4", {"validate": "list", "source": ["Jan", "Feb", "Mar"]})
+
+    assert 'forbids Data!A5 "Apr", Data!A6 "Apr"' in edit(build(MONTHS, add), april(5), april(6)).summary
+
+
 @pytest.mark.parametrize(
     ("change", "definition"),
     [

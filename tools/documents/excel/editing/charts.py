@@ -1,6 +1,6 @@
 """Adding a chart."""
 
-from xml.sax.saxutils import escape, quoteattr
+import html
 
 from buddy.text.i18n import tr
 from buddy.toolkit.tool import ToolError
@@ -9,6 +9,7 @@ from ...limits import storable
 from ...ooxml_package import RELATED, RELATION_ID, add_child, parse
 from . import formulas
 from .areas import Area
+from .cells import escape
 from .contents import bounded
 from .operations import Chart
 from .report import Report, label
@@ -100,7 +101,7 @@ def _axis(
     return (
         f"<c:{tag}>{_values(axId=number)}<c:scaling>{_values(orientation='maxMin' if backwards else 'minMax')}"
         f"</c:scaling>{_values(delete=0, axPos=side)}{grid}"
-        f'<c:numFmt formatCode={quoteattr(code)} sourceLinked="1"/>'
+        f'<c:numFmt formatCode="{html.escape(code)}" sourceLinked="1"/>'
         f"{_values(majorTickMark='none', minorTickMark='none', tickLblPos='low' if number == 1 else 'nextTo')}"
         f"{_GREY_LINE}{_values(crossAx=3 - number, crosses=crosses)}"
         f"{_values(crossBetween='between') * (tag == 'valAx')}</c:{tag}>"

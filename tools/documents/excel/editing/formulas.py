@@ -10,7 +10,8 @@ from .areas import LAST_COLUMN, LAST_ROW, Area, column_number, letters
 BROKEN = "#REF!"
 
 _COLUMN, _ROW = r"\$?[A-Za-z]{1,3}", r"\$?[0-9]{1,7}"
-_LETTER = r"[\w.\\?\u0080-\U0010ffff]"
+_LETTER = r"[^\x00-\x2d/:->@\[\]^`{-\x7f]"
+"""A letter, a digit, one of . _ ? or a backslash, or anything beyond ASCII. Spelled this way, it compiles at once."""
 _BRACKETS = r"\[(?:'.|[^\[\]']|\[(?:'.|[^\[\]'])*\])*\]"
 _TOKEN = re.compile(
     rf"""(?P<string>"(?:[^"]|"")*")

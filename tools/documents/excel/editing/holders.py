@@ -5,7 +5,6 @@ import html
 import re
 from collections.abc import Callable
 from typing import NamedTuple
-from xml.sax.saxutils import escape
 
 from lxml import etree
 
@@ -14,6 +13,7 @@ from buddy.toolkit.tool import ToolError
 from ...ooxml_package import RELATION_ID, Element
 from . import formulas
 from .areas import Place, address
+from .cells import escape
 from .formulas import Token
 from .report import Report, some
 from .sheet import Sheet

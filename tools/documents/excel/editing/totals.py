@@ -1,9 +1,10 @@
 """Finds the lists that new rows or columns belong to, and makes the references to those lists take them in."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from . import formulas, holders
+from . import attachments, formulas, holders
 from .areas import LAST_COLUMN, LAST_ROW, Area, Place
 from .formulas import Reference, Token
 from .holders import Holder
@@ -91,9 +92,14 @@ def _summarises(formula: str, listed: Area, total: Place) -> bool:
 
 
 def follow_tables(book: Workbook, report: Report) -> None:
-    """Make references take in the rows that tables have gained. That waits until a run of new rows has ended."""
+    """Make references and rules take in the rows that tables have gained, once a run of new rows has ended."""
     for (sheet, _), (old, new) in book.grown_tables.items():
         follow(book, sheet, Resize(Axis(rows=True), old, new), report)
+        for rule in attachments.rules_of(sheet):
+            areas = attachments.areas_of(rule)
+            whole = [area for area in areas if area.overlap(old) and area.top <= old.top and area.bottom == old.bottom]
+            if whole:
+                attachments.set_areas(rule, [one._replace(bottom=new.bottom) if one in whole else one for one in areas])
     book.grown_tables.clear()
 
 
@@ -221,9 +227,11 @@ def follow(book: Workbook, sheet: Sheet, resize: Resize, report: Report) -> None
         return token.pointing_at(reference)
 
     def is_left_behind(holder: Holder, token: Token, area: Area) -> bool:
-        """SUMPRODUCT, SUMIFS and their like need ranges of one length."""
-        pairs = token.reference and axis.length(token.reference.area) == axis.length(area) > 1
-        return bool(pairs) and formulas.functions(holder.text) != {"SUM"} and not resized(holder, token)
+        """SUMPRODUCT, SUMIFS and arithmetic on arrays need ranges of one length. Only SUM's own arguments do not."""
+        if not token.reference or not axis.length(token.reference.area) == axis.length(area) > 1:
+            return False
+        is_argument = re.search(rf"[(,]\s*{re.escape(token.prefix + token.text)}\s*[),]", holder.text)
+        return not (is_argument and formulas.functions(holder.text) == {"SUM"}) and not resized(holder, token)
 
     holders.rewrite_all(book, change, mentioning=axis.name(last))
     for name in {holder.name for holder in changed if holder.kind == "name"}:
