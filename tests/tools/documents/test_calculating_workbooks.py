@@ -240,6 +240,12 @@ def test_a_long_filled_column_gets_what_each_cell_would():
     assert long == short and long[:2] == [[0, 0, 1, "|7"], [14, "7", 1, "7|x"]]
 
 
+def test_rows_of_a_long_column_that_search_for_the_same_thing_get_the_same_total():
+    book = build([[["a", "b", 1, None][row % 4], row % 4 + 1] for row in range(1000)])
+    data = edit(book, op("formula", range="C1:C1000", formula="=SUMIF(A:A,A1,B:B)")).data
+    assert column(data, "C1:C1000") == [250, 500, 750, 0] * 250
+
+
 def test_a_library_s_placeholders_are_calculated_for_edits_and_for_reading():
     book = by_a_library([[4, ("=A1*2", 0), ("=A1-4", 0)]])
     assert grid(edit(book, op("formula", range="D1", formula="=B1+1")).data, "B1:D1") == [[8, 0, 9]]

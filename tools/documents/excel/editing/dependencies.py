@@ -235,7 +235,8 @@ def _stretched_ranges(found: tuple[Token, ...]) -> Iterator[Token]:
                 case "SUMIF" | "AVERAGEIF", [[first], _, [last]] if first.reference and last.reference:
                     size, (top, left) = first.reference.area, last.reference.area.corner
                     area = Area(top, left, top + size.height - 1, left + size.width - 1)
-                    yield last._replace(reference=last.reference._replace(area=area))
+                    if area != last.reference.area:
+                        yield last._replace(reference=last.reference._replace(area=area))
         elif calls and token.text == ",":
             calls[-1][1].append([])
         elif calls and token.text.strip():

@@ -39,7 +39,9 @@ class Calculator:
     def first_engine(self, given: Mapping[Node, Grid]) -> contextlib.AbstractContextManager[Calculated]:
         """Calculate all the formulas but those whose results are given."""
         extract = self._extract(self.entries, given)
-        for entry in long_columns.combined({node: one for node, one in self.entries.items() if node not in given}):
+        for entry in long_columns.shortened(
+            self.book, {node: one for node, one in self.entries.items() if node not in given}
+        ):
             extract.put_formula(entry)
         return formulon_engine.calculated(extract, self._profile(), self._now)
 
