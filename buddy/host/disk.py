@@ -37,6 +37,14 @@ def resolve(workspace: PurePath, path: str | PurePath, follow: bool) -> Path:
     return spelling.join(start, os.path.realpath(whole.parent)) / whole.name
 
 
+def link_target(path: PurePath) -> PurePath | None:
+    """Return the path that a link names, without looking at it, or None if `path` is no link."""
+    try:
+        return spelling.join(path.parent, os.readlink(path))
+    except (OSError, ValueError):
+        return None
+
+
 def entry_at(path: PurePath) -> Entry | None:
     try:
         found = os.lstat(path)

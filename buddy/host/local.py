@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import errno
 import os
+import sys
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import PurePath
@@ -55,8 +56,13 @@ class LocalHost(Host):
             self.servers.approve(folder)
 
     async def resolve(self, path: str | PurePath, *, follow: bool = True) -> PurePath:
-        if unseen := self.servers.by_name_alone(spelling.join(self.workspace, str(path))):
+        whole = spelling.join(self.workspace, str(path))
+        if unseen := self.servers.by_name_alone(whole):
             return unseen
+        if sys.platform == "win32":
+            followed = whole if follow else whole.parent
+            if unseen := await asyncio.to_thread(self.servers.behind_links, followed, disk.link_target):
+                return unseen / whole.relative_to(followed)
         resolved = await asyncio.to_thread(disk.resolve, self.workspace, path, follow)
         self.servers.approve(resolved)  # a drive that the user has mapped leads to its server
         return resolved

@@ -6,9 +6,11 @@ password. A call that has not been approved must therefore not look."""
 import contextlib
 import errno
 import ntpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from pathlib import PurePath
+
+_MOST_LINKS = 64
 
 _judging = ContextVar("judging", default=False)
 
@@ -54,3 +56,19 @@ class Servers:
     def by_name_alone(self, path: PurePath) -> PurePath | None:
         """Return the path without its `..` if it must not be looked at yet, and otherwise None."""
         return type(path)(ntpath.normpath(path)) if _judging.get() and self.is_new(path) else None
+
+    def behind_links(self, path: PurePath, read_link: Callable[[PurePath], PurePath | None]) -> PurePath | None:
+        """Return where the links in a path lead, if that must not be looked at yet, and otherwise None.
+
+        `read_link` gives a link's target without following it, and None for any other path."""
+        for _ in range(_MOST_LINKS if _judging.get() else 0):
+            path = type(path)(ntpath.normpath(path))
+            for start in (*reversed(path.parents), path):
+                if target := read_link(start):
+                    path = target / path.relative_to(start)
+                    break
+            else:
+                return None
+            if unseen := self.by_name_alone(path):
+                return unseen
+        return None

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import PurePath
 
 from buddy.host import spelling
@@ -65,6 +65,10 @@ class CallFacts:
 
     async def reaches_denied(self) -> bool:
         """Tell whether it reads a whole folder that holds a denied path."""
+        return False
+
+    async def reaches_secrets(self) -> bool:
+        """Tell whether it reads a whole folder that holds a secret file, such as `.env`."""
         return False
 
     async def sensitivity(self) -> str:
@@ -154,9 +158,14 @@ class CommandFacts(CallFacts):
         return [path for path in await self.targets.taken_away() if path not in copied]
 
     async def reaches_denied(self) -> bool:
-        commands = self._line.runs if self._bounds.denied else []
-        folders = [path for one in commands for path in await folders_read_whole(one, self.targets, self._start)]
-        return await may_hold(folders, self.targets, self._bounds.is_denied)
+        return bool(self._bounds.denied) and await self._reaches(self._bounds.is_denied)
+
+    async def reaches_secrets(self) -> bool:
+        return await self._reaches(self._bounds.is_secret)
+
+    async def _reaches(self, is_private: Callable[[PurePath], bool]) -> bool:
+        folders = [path for one in self._line.runs for path in await folders_read_whole(one, self.targets, self._start)]
+        return await may_hold(folders, self.targets, is_private)
 
     async def sensitivity(self) -> str:
         changing = [*self._script.writes, *(word for c in self._line.runs if not only_reads(c) for word in c[1:])]

@@ -122,6 +122,9 @@ class Permissions:
             if sandbox_suffices:  # it keeps those paths from the command
                 return Verdict("run", confined=True)
             return Verdict("ask", _sentences(question, sensitivity, unconfined_because), confined)
+        if not confined and await facts.reaches_secrets():
+            reason = tr("This command reads a whole folder, which may hold secret files such as .env.")
+            return Verdict("ask", _sentences(question, reason, unconfined_because, *facts.concerns))
         if not (facts.outside or question) and (call.risk == "read" or (call.risk == "write" and mode != "careful")):
             return Verdict("run")
         rules, read_only = await self._allowing(call), self.config.allow_read_only and call.name == "shell"

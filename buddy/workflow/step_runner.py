@@ -29,6 +29,10 @@ from buddy.workflow.session_tree import tools_started
 from buddy.workflow.step import Step
 from buddy.workflow.templates import MissingKey, fill, fill_code, fill_text, json_object
 
+_PAGE_FOOTER = re.compile(
+    r"^\[Lines (?P<first>\d+)-(?P<last>\d+)( of \d+)?\. Read on with offset=\d+\.\]$", re.MULTILINE
+)
+_CUT_LINE = "[… this line is too long to show"
 _RETRY_WAIT = 0.5
 _RULE_SECONDS = 10
 _CODE_ARGUMENTS = {"shell": "command", "terminal": "command", "run_code": "code", "script": "code"}
@@ -184,6 +188,9 @@ class StepRunner:
         decided = session.progress_of(result.call).decided
         if result.error == "denied" and decided and decided.decision in ("rejected", "expired"):
             return _refusal(decided)
+        if name == "read_file" and not result.error and _is_cut_short(result.content, arguments.get("limit")):
+            advice = tr("Read a part with offset and limit, or use a script step, whose read_text gives all of it.")
+            return StepResult(tr("The file is too long for one read_file step.") + f" {advice}", "failed")
         return StepResult(result.content, result.error)
 
     async def _retry(self, first: ToolResult, arguments: dict[str, object]) -> ToolResult:
@@ -218,6 +225,13 @@ class StepRunner:
                 return _refusal(decided)
             elif words := decided.reason.strip():
                 return StepResult(words)
+
+
+def _is_cut_short(page: str, limit: object) -> bool:
+    """Tell whether a page of `read_file` holds less than was asked for. A model would read on, but a step cannot."""
+    footer = _PAGE_FOOTER.search(page)
+    lacks_lines = footer is not None and str(int(footer["last"]) - int(footer["first"]) + 1) != str(limit)
+    return lacks_lines or _CUT_LINE in page
 
 
 def _refusal(decided: ApprovalDecided) -> StepResult:

@@ -56,3 +56,18 @@ async def test_a_write_looks_at_a_server_only_once_that_is_approved(rig, monkeyp
     offer()
     await rig.decide(second)
     assert rig.of("tool/result")[-1].content == "written"
+
+
+def test_a_link_to_a_new_server_is_not_followed_before_approval():
+    servers, looked_at = Servers([WORK]), []
+    links = {WORK / "near": WORK / "far", WORK / "far": FAR.parent, WORK / "ring": WORK / "ring"}
+
+    def read_link(path):
+        looked_at.append(path)
+        return links.get(path)
+
+    with before_approval():
+        assert servers.behind_links(WORK / "near/a.txt", read_link) == FAR
+        assert not any(servers.behind_links(WORK / name, read_link) for name in ("ring/a.txt", "plain/a.txt"))
+    assert not any(map(servers.is_new, looked_at))
+    assert servers.behind_links(WORK / "near/a.txt", read_link) is None

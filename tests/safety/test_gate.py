@@ -152,3 +152,11 @@ async def test_input_far_beyond_the_window_is_not_sent(rig):
     with pytest.raises(UsageError, match="Save it as a file"):
         await rig.service.submit(await rig.service.new(), text, typed="")
     assert not rig.model.requests
+
+
+async def test_no_rule_lets_a_command_read_a_folder_that_holds_a_secret_file(rig):
+    rig.write("app/.env", "KEY=1")
+    rig.write("src/a.txt", "x")
+    await rig.start(allow=["shell(grep *)", "shell(rg *)", "shell(tar *)"])
+    await assert_all(rig, "ask", ["grep -r KEY .", "grep -rn KEY", "rg --hidden KEY app", "tar czf a.tgz app"])
+    await assert_all(rig, "run", ["grep -r KEY src", "grep KEY src/a.txt", "tar czf a.tgz src"])

@@ -346,3 +346,20 @@ async def test_a_trace_shows_children_and_decisions_once_and_hides_secrets(rig):
 )
 def test_what_looks_like_a_secret_is_hidden(text):
     assert "hunter2" not in scrubbed(text) and "redacted" in scrubbed(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "part", "reason"),
+    [
+        ("line\n" * 2000, {}, "done"),
+        ("line\n" * 2001, {}, "failed"),
+        ("line\n" * 2001, {"limit": 10}, "done"),
+        (("x" * 1000 + "\n") * 200, {"limit": 150}, "failed"),
+        ("x " * 100_000, {}, "failed"),
+    ],
+    ids=["whole", "too many lines", "a part", "too long a part", "too long a line"],
+)
+async def test_a_read_step_never_hands_on_less_than_it_was_asked_for(rig, text, part, reason):
+    rig.write("long.txt", text)
+    end = await run(rig, [{"name": "read", "tool": "read_file", "arguments": {"path": "long.txt", **part}}])
+    assert end.reason == reason and ("too long" in end.message) == (reason == "failed")

@@ -2,10 +2,11 @@
 
 import asyncio
 import contextlib
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
+from zoneinfo import ZoneInfo
 
 if TYPE_CHECKING:
     from pydantic_monty import AsyncFunctionSnapshot, AsyncMontySession, AsyncSnapshot
@@ -105,11 +106,13 @@ class Interpreter:
 
 @contextlib.asynccontextmanager
 async def interpreter(
-    limits: Limits, functions: Collection[str], show: Callable[[str], None]
+    limits: Limits, functions: Collection[str], show: Callable[[str], None], timezone: str | None
 ) -> AsyncIterator[Interpreter]:
-    """The process ends with the block, even in the middle of a step."""
+    """Start an interpreter whose clock is in `timezone`, or else this computer's. Its process ends with the block."""
     from pydantic_monty import AsyncMonty
 
+    now = datetime.now(ZoneInfo(timezone)) if timezone else datetime.now().astimezone()
+    offset = int((now.utcoffset() or timedelta()).total_seconds())
     async with (
         AsyncMonty(min_processes=0, max_processes=1) as pool,
         pool.checkout(
@@ -119,7 +122,7 @@ async def interpreter(
                 "max_memory": limits.megabytes * 1_000_000,
                 "max_suspensions": _MOST_PAUSES,
             },
-            os_policy={"timezone": {"offset_seconds": time.localtime().tm_gmtoff}, "sleep_system_max": float("inf")},
+            os_policy={"timezone": {"offset_seconds": offset}, "sleep_system_max": float("inf")},
             print_flush_interval=0.05,
         ) as session,
     ):

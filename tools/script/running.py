@@ -68,7 +68,9 @@ class ScriptRun:
             return await self._interrupted()
         prelude = "" if "read_table" in self._tools else READ_TABLE
         try:
-            async with interpreter(self._limits, self._functions, self._output.add) as python:
+            async with interpreter(
+                self._limits, self._functions, self._output.add, self._session.options.timezone
+            ) as python:
                 try:
                     step = await (python.restore(checkpoint.state) if checkpoint else python.start(code, prelude))
                 except ScriptFailed:

@@ -251,3 +251,10 @@ async def test_it_may_leave_early_and_long_output_keeps_both_ends(rig):
     result = await run(rig, "print('first', 'x' * 1_000_000, 'last')\nraise SystemExit\nprint('never')")
     assert not result.error and result.content.startswith("first") and result.content.endswith("last")
     assert len(result.content) < 30_000
+
+
+@pytest.mark.parametrize(("zone", "offset"), [("Asia/Shanghai", "+0800"), ("Pacific/Honolulu", "-1000")])
+async def test_the_clock_is_in_the_runs_time_zone(rig, zone, offset):
+    await rig.start(timezone=zone)
+    code = "from datetime import datetime\nprint(datetime.now().astimezone().strftime('%z'))"
+    assert offset in (await rig.use("script", code=code)).content
