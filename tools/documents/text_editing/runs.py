@@ -24,12 +24,13 @@ _NOT_TEXT = {
     *(f"{W}{name}" for name in ("pPr", "rPr", "del", "moveFrom", "drawing", "pict", "object", "rt", "sdtPr")),
     *(f"{A}pPr", f"{A}fld", f"{MC}AlternateContent"),
 }
+_NOT_ORIGINAL = _NOT_TEXT - {f"{W}del", f"{W}moveFrom"} | {f"{W}ins", f"{W}moveTo"}
 
 
-def pieces(parent: Element) -> Iterator[tuple[Element, str]]:
+def pieces(parent: Element, skipped: set[str] = _NOT_TEXT) -> Iterator[tuple[Element, str]]:
     """Pictures, page breaks, note marks and deleted text are not among them, so an edit leaves those in place."""
     for child in parent:
-        if child.tag in (f"{W}t", f"{A}t"):
+        if child.tag in (f"{W}t", f"{W}delText", f"{A}t"):
             if child.text:
                 yield child, child.text
         elif child.tag in _CHARACTERS:
@@ -40,12 +41,17 @@ def pieces(parent: Element) -> Iterator[tuple[Element, str]]:
                 child,
                 decode_symbols(chr(int(child.get(f"{W}char", "FFFD"), 16)), child.get(f"{W}font", ""), True)[:1],
             )
-        elif child.tag not in _NOT_TEXT:
-            yield from pieces(child)
+        elif child.tag not in skipped:
+            yield from pieces(child, skipped)
 
 
 def text_of(paragraph: Element) -> str:
     return "".join(text for _, text in pieces(paragraph))
+
+
+def original_text(parent: Element) -> str:
+    """Return the text as it would be if its tracked changes were rejected."""
+    return "".join(text for _, text in pieces(parent, _NOT_ORIGINAL))
 
 
 def run_of(piece: Element) -> Element:

@@ -12,6 +12,7 @@ from ...text_editing.markup import REVISIONS, W, attribute, contents, remove
 from ...text_editing.runs import NOTE_MARKS
 from .bindings import bound_values, clear_unbound
 from .document import WordFile, next_id
+from .references import References
 
 Key = tuple[str, str]
 """The kind of a note or a range, such as "footnote", "comment" or "bookmark", and its id."""
@@ -36,11 +37,13 @@ class Sweep:
         self._unmarked = self._notes - self._marked_notes()
         self._ranges = self._whole_ranges()
         self._bound = set(bound_values(document))
+        self._references = References(document)
         self._authors = self._named_authors()
         self._comment_paragraphs = self._paragraph_ids()
 
     def run(self) -> None:
         document = self._document
+        self._references.follow()
         unmarked = self._notes - self._marked_notes()
         for kind in ("footnotes", "endnotes"):  # first, since a note may hold other marks
             remove(*(note for root in document.existing(kind) for note in root if _key(note) in unmarked))
