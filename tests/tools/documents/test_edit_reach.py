@@ -158,3 +158,22 @@ def test_an_edit_rereads_only_what_the_last_one_changed(monkeypatch):
     data = word("".join(para(f"Clause {number}.") for number in range(300)))
     edited("word", data, *(op("replace", old=f"Clause {n}.", new="Gone") for n in range(50)), validate=False)
     assert len(paragraphs_read) <= 300 + 2 * 50
+
+
+@pytest.mark.parametrize("count", [2, 3])
+def test_deleting_identical_final_paragraphs_leaves_no_empty_one(count):
+    after = edited("word", word(para("Stays") + para("Draft") * count), op("replace", old="Draft", new="", all=True))
+    assert parts(after.data)["word/document.xml"].count(b"<w:p>") == 1
+
+
+def test_each_review_finds_the_text_as_the_edits_before_it_left_it():
+    before = word("".join(para(f"Clause {name} is old.") for name in "ABC"))
+    edits = [
+        op("replace", old="old", new="new", all=True, track=True),
+        op("reject", on="A is old"),
+        op("accept", on="B is new"),
+        op("replace", old="A is old", new="A is kept"),
+        op("reject", on="C is new"),
+    ]
+    after = edited("word", before, *edits)
+    assert after.after.splitlines() == ["Clause A is kept.", "Clause B is new.", "Clause C is old."]

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable
 
 from ..ooxml_package import Element
 from .labels import Label
+from .markup import REVISIONS
 from .paragraphs import END
-from .runs import PARAGRAPHS, text_of
+from .runs import PARAGRAPHS, original_text, text_of
 
 _ALIKE = str.maketrans(f"{END}\xa0\u3000‘’“”‑⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉", "\n  ''\"\"-" + "0123456789" * 2)
 
@@ -23,7 +24,7 @@ class TextIndex:
         self._labels: dict[Element, list[Label]] = {}
 
     def paragraphs_with(self, root: Element, text: str) -> list[Element]:
-        """Return the paragraphs whose folded text holds `text`, in no order."""
+        """Return the paragraphs whose folded text holds `text`, with or without their tracked changes, in no order."""
         if root not in self._texts:
             self._texts[root] = _read(root)
         found = [paragraph for paragraph, held in self._texts[root].items() if text in held]
@@ -45,4 +46,9 @@ class TextIndex:
 
 
 def _read(block: Element) -> dict[Element, str]:
-    return {paragraph: fold(text_of(paragraph)) for paragraph in block.iter(*PARAGRAPHS)}
+    return {paragraph: fold(_searchable(paragraph)) for paragraph in block.iter(*PARAGRAPHS)}
+
+
+def _searchable(paragraph: Element) -> str:
+    is_revised = next(paragraph.iter(*REVISIONS), None) is not None
+    return f"{text_of(paragraph)}\0{original_text(paragraph)}" if is_revised else text_of(paragraph)

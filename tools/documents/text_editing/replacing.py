@@ -9,7 +9,7 @@ from buddy.text.secrets import redact
 from buddy.toolkit.tool import ToolError
 
 from .document import Document
-from .finding import BREAK, Match, not_found, occurrences, one_of, pattern_for
+from .finding import BREAK, Match, Passage, not_found, occurrences, one_of, pattern_for
 from .index import fold
 from .labels import CHART, COMMENT, Label
 from .leftovers import TRACKED_DELETION, Leftovers
@@ -43,9 +43,12 @@ def replace(document: Document, edit: Replace) -> str:
             raise ToolError(f"The text is only in {elsewhere}, where Word tracks nothing. Set track to false.")
     for label in labels:
         document.relabel(label, _replaced(label.text, edit))
+    changed_from: dict[Passage, int] = {}
     for match in reversed(matches):  # from the end, so that the positions of the others hold
-        for change in reversed(_changes(match, edit.old, edit.new) if edit.new else [_deletion(match)]):
+        rest = changed_from.get(match.passage, len(match.passage.text))
+        for change in reversed(_changes(match, edit.old, edit.new) if edit.new else [_deletion(match, rest)]):
             carry_out(document, match, change, tracker)
+            changed_from[match.passage] = change.start
     count = sum(not match.passage.is_copy for match in matches)
     notes = [f"Replaced {count} occurrences."] if count > 1 else []
     if tracker and elsewhere:
@@ -129,11 +132,13 @@ def carry_out(document: Document, match: Match, change: Change, tracker: Tracker
         delete_end(paragraph, tracker)
 
 
-def _deletion(match: Match) -> Change:
-    """A paragraph goes with all of its text, or an empty bullet or clause would be left."""
+def _deletion(match: Match, rest: int) -> Change:
+    """Return the change that deletes a match, in a passage that is already deleted from the position `rest`.
+
+    A paragraph goes with all of its text, or an empty bullet or clause would be left."""
     start, end = match.start, match.end
     if match.around == ("", "") and not any(holds_objects(paragraph) for paragraph, _, _ in match.spans):
-        if end < len(match.passage.text):
+        if end < rest or (match.text.endswith(END) and end < len(match.passage.text)):
             end += not match.text.endswith(END)
         elif start and not match.text.startswith(END):
             start -= 1

@@ -14,13 +14,14 @@ from .sweeping import Sweep
 
 
 def apply(data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -> Edited:
+    last = next((edit for edit in reversed(edits) if isinstance(edit, operations.Review)), None)
     steps: Steps = {
         Comment: comments.add,
         operations.DeleteComments: comments.delete,
         operations.Insert: inserting.insert,
         operations.Picture: partial(inserting.picture, files),
-        operations.Accept: revisions.review,
-        operations.Reject: revisions.review,
+        operations.Accept: partial(revisions.review, last),
+        operations.Reject: partial(revisions.review, last),
     }
     document = WordFile(data)
     return apply_edits(document, edits, steps, sweep=Sweep(document).run, protected=Protection(document).broken)

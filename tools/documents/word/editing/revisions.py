@@ -1,12 +1,15 @@
 """Accepting and rejecting tracked changes."""
 
+import itertools
+from collections.abc import Iterator
+
 from buddy.toolkit.tool import ToolError
 
 from ...ooxml_package import Element, local_name
 from ...text_editing.index import fold
 from ...text_editing.markup import W, contents, enclosing, remove, unwrap
 from ...text_editing.paragraphs import delete_end, following, is_empty
-from ...text_editing.runs import text_of
+from ...text_editing.runs import original_text, text_of
 from ...text_editing.tables import remove_row
 from .document import WordFile
 from .operations import Accept, Review
@@ -19,17 +22,17 @@ _KEPT_FIRST = ("ins", "del", "moveFrom", "moveTo", "headerReference", "footerRef
 _KEPT_LAST = ("rPr", "sectPr", "cellIns", "cellDel")
 
 
-def review(document: WordFile, edit: Review) -> str:
-    accepting, roots = isinstance(edit, Accept), [story.root for story in document.stories()]
-    marks = [mark for root in roots for mark in root.iter(*_TAGS)]
-    chosen = [mark for mark in marks if _is_meant(mark, edit)]
-    if not marks:
-        return "The document has no tracked changes."
+def review(last: Review | None, document: WordFile, edit: Review) -> str | None:
+    """Accept or reject. Only the call's `last` review counts what is left, since that walks the whole file."""
+    accepting = isinstance(edit, Accept)
+    chosen = [mark for mark in _candidates(document, edit.on) if _is_meant(mark, edit)]
     if not chosen:
+        if not (marks := document.everywhere(*_TAGS)):
+            return "The document has no tracked changes."
         authors = ", ".join(sorted({mark.get(f"{W}author") for mark in marks} - {None}))
         raise ToolError(f"No tracked change matches. Those in the document are by: {authors}.", "not_found")
-    if len(chosen) == len(marks):
-        remove(*(mark for root in roots for mark in root.iter(*_MOVE_RANGES)))
+    for scope in dict.fromkeys(map(_scope, chosen)) if edit.on else ():
+        document.touch(scope, *itertools.islice(scope.itersiblings(f"{W}tr"), 1))  # a merged cell may move down
     # Text comes first, since what becomes of a paragraph depends on whether any is left in it.
     chosen.reverse()
     for mark in sorted(chosen, key=_ends_paragraph):
@@ -39,8 +42,29 @@ def review(document: WordFile, edit: Review) -> str:
             remove(mark)
         else:
             _restore_format(mark)
-    left = sum(1 for root in roots for _ in root.iter(*_TAGS))
-    return f"{left} tracked changes are left." if left else "No tracked changes are left."
+    if edit is not last:
+        return None
+    if left := len(document.everywhere(*_TAGS)):
+        return f"{left} tracked changes are left."
+    remove(*document.everywhere(*_MOVE_RANGES))
+    return "No tracked changes are left."
+
+
+def _candidates(document: WordFile, text: str | None) -> Iterator[Element]:
+    """Yield the marks that a review of this text could mean, in order."""
+    for story in document.stories():
+        found = document.index.paragraphs_with(story.root, fold(text)) if text else []
+        if not text or len(found) > 1:
+            yield from story.root.iter(*_TAGS)
+        elif found:
+            yield from [*found, *found[0].iterancestors(f"{W}tr")][-1].iter(*_TAGS)
+
+
+def _scope(mark: Element) -> Element:
+    """Return the mark's paragraph, or its row if that is tracked as a whole. A section's has none."""
+    if (row := enclosing(mark, "tr")) is not None and any(row.find(f"{W}trPr/{tag}") is not None for tag in _TAGS):
+        return row
+    return enclosing(mark, "p", "tr")
 
 
 def _is_meant(mark: Element, edit: Review) -> bool:
@@ -48,12 +72,9 @@ def _is_meant(mark: Element, edit: Review) -> bool:
         return False
     if not edit.on:
         return True
-    if (scope := enclosing(mark, "p", "tr")) is None:
+    if (scope := _scope(mark)) is None:
         return False
-    if (row := enclosing(mark, "tr")) is not None and any(row.find(f"{W}trPr/{tag}") is not None for tag in _TAGS):
-        scope = row
-    original = (text for text in scope.iter(f"{W}t", f"{W}delText") if text.getparent().getparent().tag != f"{W}ins")
-    return any(fold(edit.on) in fold(text) for text in (text_of(scope), "".join(one.text or "" for one in original)))
+    return any(fold(edit.on) in fold(read(scope)) for read in (text_of, original_text))
 
 
 def _ends_paragraph(mark: Element) -> bool:
