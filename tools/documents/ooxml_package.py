@@ -222,15 +222,15 @@ class Package:
                 link.getparent().remove(link)
 
     def _drop_summaries(self, changed: set[str]) -> None:
-        """Remove the picture of the first page, and the list of titles. Office makes both anew when it saves."""
+        """Remove the picture of the first page, and the lists of titles and links. Office makes them anew."""
         for relation in self.relations(""):
             if relation.kind == "thumbnail":
                 self.unrelate(relation)
         mains = self.related("", "officeDocument", "core-properties")
-        if changed.isdisjoint([*mains, *(slide for main in mains for slide in self.related(main, "slide"))]):
-            return
+        titled = [*mains, *(slide for main in mains for slide in self.related(main, "slide"))]
+        lists = ["{*}HLinks", *(() if changed.isdisjoint(titled) else ("{*}HeadingPairs", "{*}TitlesOfParts"))]
         for part in self.related("", "extended-properties", "extendedProperties"):
-            for listing in list(self.xml(part).iterchildren("{*}HeadingPairs", "{*}TitlesOfParts")):
+            for listing in list(self.xml(part).iterchildren(*lists)):
                 listing.getparent().remove(listing)
 
 

@@ -176,3 +176,14 @@ def test_a_new_slides_id_is_free_and_in_range():
         258,
         2**31 - 1,
     ]
+
+
+def test_a_deleted_link_leaves_the_list_of_links_in_the_properties():
+    file = Word()
+    members = parts(file.save(para(file.link("Gone", "zqsecret")) + para("Stays")))
+    types = "http://schemas.openxmlformats.org/officeDocument/2006/docPropsVTypes"
+    vector = f'<vector xmlns="{types}" size="1" baseType="lpwstr">'
+    listing = f"<HLinks>{vector}<lpwstr>https://example.com/zqsecret</lpwstr></vector></HLinks></Properties>"
+    members["docProps/app.xml"] = members["docProps/app.xml"].replace(b"</Properties>", listing.encode())
+    assert "docProps/app.xml" in holding(zipped(members), "zqsecret")
+    assert not holding(edited("word", zipped(members), op("replace", old="Gone", new="")).data, "zqsecret")
