@@ -193,7 +193,10 @@ def test_a_row_added_to_a_list_looks_like_the_list_but_never_like_its_headings()
 
 
 def test_a_total_that_misses_new_rows_is_pointed_out():
-    assert "Data!B6 (=SUM(B2:B4))" in edit(build(SALES), op("insert_rows", at=2)).summary
+    data = build(
+        [[1], [2]], lambda book, _: book.add_worksheet("Sums").write_formula("A1", "=SUM(Data!A1:A2)", None, 3)
+    )
+    assert "just outside a range used by Sums!A1" in edit(data, op("insert_rows", at=3)).summary
 
 
 def test_deleted_rows_shrink_ranges_and_rules_keep_their_meaning():

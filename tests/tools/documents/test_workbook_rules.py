@@ -77,6 +77,44 @@ def test_all_that_reads_a_totalled_list_follows_it_but_a_running_total_does_not(
     assert "Other!A3 (=SUMPRODUCT(Data!B2:B4,D1:D3)) misses" in edited.summary
 
 
+@pytest.mark.parametrize("heading", ["Sales", 2026])
+def test_a_row_under_the_heading_is_counted_however_long_the_list(heading):
+    data = build([["Month", heading], *[["Jan", 2]] * 30, ["Total", ("=SUM(B2:B31)", 60)]])
+    edited = edit(data, op("insert_rows", at=2), op("insert_rows", at=2), april(2))
+    assert column(edited.data, "B34:B34") == [100] and "just outside" not in edited.summary
+
+
+@pytest.mark.parametrize("totals", [False, True])
+def test_a_chart_takes_in_a_new_first_row_of_its_table(totals):
+    edited = edit(table(totals), op("insert_rows", at=2), april(2))
+    assert b"$B$2:$B$5" in parts(edited.data)["xl/charts/chart1.xml"]
+
+
+@pytest.mark.parametrize("written", ["=SUM(B3:B5)", "=B6"])
+def test_a_summary_under_the_heading_is_not_counted(written):
+    edited = edit(build([*MONTHS, TOTAL]), op("insert_rows", at=2), op("formula", range="B2", formula=written))
+    assert column(edited.data, "B2:B6") == [60, 10, 20, 30, 60]
+
+
+def test_a_new_heading_is_not_counted():
+    data = build([*MONTHS[1:], ["Total", ("=SUM(B1:B3)", 60)]])
+    edited = edit(data, op("insert_rows", at=1), op("set", at="B1", values=[[2026]]))
+    assert column(edited.data, "B5:B5") == [60]
+
+
+@pytest.mark.parametrize("row", [2, 3, 5, None])
+def test_a_total_that_adds_cell_by_cell_counts_a_new_row(row):
+    data = build([*MONTHS, *[[]] * (not row), ["Total", ("=B2+B3+B4", 60)]])
+    edits = [op("insert_rows", at=row), april(row)] if row else [april(5)]
+    assert column(edit(data, *edits).data, "B6:B6") == [100]
+
+
+def test_an_addition_that_may_be_no_list_is_pointed_out_and_kept():
+    data = build([*MONTHS, TOTAL, ["Tax", ("=B5/10", 6)], ["Due", ("=B5+B6", 66)]])
+    edited = edit(data, op("insert_rows", at=6), op("set", at="A6", values=[["Rate", 0.1]]))
+    assert formula(edited.data, "B8") == "=B5+B7" and "one by one" in edited.summary
+
+
 def test_a_column_before_the_totals_is_counted():
     before = build([[name, 1, 2, (f"=SUM(B{row}:C{row})", 3)] for row, name in enumerate("ab", 1)])
     after = edit(before, op("insert_columns", at="D"), op("set", at="D1", values=[[10], [20]])).data

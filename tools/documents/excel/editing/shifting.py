@@ -23,10 +23,7 @@ def insert_rows(book: Workbook, edit: InsertRows, report: Report) -> None:
     sheet = book.sheet(edit.sheet)
     shift = Insertion(True, edit.at, edit.count, _model_row(book, sheet, edit.at))
     merged = [area for area in sheet.merged(shift.placed(EVERYWHERE, shift.like, shift.like)) if area.height == 1]
-    totalled = [table for table in tables.tables_of(book, sheet) if table.has_totals and table.area.bottom == edit.at]
     _shift(book, sheet, shift, report)
-    for table in totalled:
-        totals.follow(book, sheet, totals.Resize(shift, table.body._replace(bottom=edit.at - 1), table.body), report)
     like = shift.line(shift.like) or shift.like
     model = sheet.rows.get(like, Row(like))
     looks = {name: value for name, value in model.attributes.items() if name not in ("hidden", "collapsed")}
@@ -107,6 +104,8 @@ def joined_deletions(edits: Sequence[tuple[int, DeleteRows]]) -> DeleteRows:
 def _shift(book: Workbook, sheet: Sheet, shift: Shift, report: Report) -> None:
     spills.retract(sheet, shift.cuts)
     _check(book, sheet, shift)
+    if isinstance(shift, Insertion):
+        totals.open_additions(book, sheet, shift, shift.at, report)
     references = ReferenceShift(book, sheet, shift)
     if isinstance(shift, Deletion):
         attachments.delete_pictures(book, sheet, shift)

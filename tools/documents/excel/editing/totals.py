@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from . import attachments, formulas, holders
-from .areas import LAST_COLUMN, LAST_ROW, Area, Place
+from . import attachments, formulas, holders, tables
+from .areas import EVERYWHERE, LAST_COLUMN, LAST_ROW, Area, Place
 from .formulas import Reference, Token
 from .holders import Holder
 from .moves import Axis
@@ -20,6 +20,7 @@ _TOTALLING = {
 }
 _FINISHING = {"ROUND", "ROUNDUP", "ROUNDDOWN", "INT", "ABS", "IF", "IFERROR", "TEXT"}
 """A total may also use these. A formula with other functions is more than a total."""
+_ADDITION = re.compile(r"(?:\+? *[A-Za-z$]+[0-9]+ *)(?:\+ *[A-Za-z$]+[0-9]+ *)+")
 _WIDEST_GAP = 20
 """How many empty lines may lie between a list and its total."""
 
@@ -33,9 +34,71 @@ class Resize(NamedTuple):
 
 
 def count_in(book: Workbook, sheet: Sheet, axis: Axis, added: Area, report: Report) -> None:
-    """Make the new cells part of each list whose total lies beyond them."""
-    for resize in _joined_lists(sheet, axis, added):
+    """Make inserted cells part of each list that they lie at an end of, within its heading or its total."""
+    resizes = _joined_lists(sheet, axis, added)
+    if axis.rows:  # a column after a list's labels is as likely to be more labels, such as ids
+        for area in dict.fromkeys(area for _, area in _totals_from(sheet, added.bottom + 1)):
+            known = any(one.old.covers(area) and one.old.bottom == area.bottom for one in resizes)
+            if not known and _is_under_heading(book, sheet, (added.top, area.left)):
+                whole = _whole_list(sheet, axis, area)
+                resizes.append(Resize(axis, whole, whole._replace(top=added.top)))
+        for table in tables.tables_of(book, sheet):
+            if (body := table.body).top == added.top and body.bottom > added.bottom:
+                resizes.append(Resize(axis, body._replace(top=added.bottom + 1), body))
+            elif table.has_totals and body.bottom == added.bottom:
+                resizes.append(Resize(axis, body._replace(bottom=added.top - 1), body))
+    for resize in resizes:
         follow(book, sheet, resize, report)
+
+
+def open_additions(book: Workbook, sheet: Sheet, axis: Axis, at: int, report: Report) -> None:
+    """Prepare totals such as B2+B3+B4 for an insertion before the line `at`."""
+    for place, _, formula in sheet.formulas(axis.placed(EVERYWHERE, at, axis.along(EVERYWHERE)[1])):
+        if area := _added_cells(sheet, axis, place, formula.text):
+            first, last = axis.along(area)
+            is_inside = first < at <= last or (last < at and _is_empty(sheet, axis, area, last + 1, at - 1))
+            if is_inside or (axis.rows and at == first and _is_under_heading(book, sheet, area.corner)):
+                _write_as_sum(book, sheet, axis, place, area, report)
+
+
+def _added_cells(sheet: Sheet, axis: Axis, place: Place, text: str) -> Area | None:
+    """Return the unbroken run of cells before it that a formula adds one by one, if it does nothing else."""
+    if not _ADDITION.fullmatch(text):
+        return None
+    read = sorted(token.reference.area for token in formulas.tokens(text) if token.reference)
+    first, line = axis.line_of(read[0].corner) if read else 0, axis.line_of(place)
+    run = [axis.placed(Area.of(*place), at, at) for at in range(first, first + len(read))]
+    if len(read) < 2 or read != run or first + len(read) > line or _is_filled(sheet, axis, place, text):
+        return None
+    return axis.placed(Area.of(*place), first, first + len(read) - 1)
+
+
+def _write_as_sum(book: Workbook, sheet: Sheet, axis: Axis, place: Place, area: Area, report: Report) -> None:
+    """Turn the addition of a list into a SUM, which can grow. Point out an addition that may be something else."""
+    cells = [cell for _, cell in sheet.cells(area)]
+    is_list = axis.rows and (area.size > 2 or not any(cell.formula for cell in cells))  # unlike a subtotal and its tax
+    has_text = any(isinstance(book.value(cell), str | bool) for cell in cells)  # + converts it, and SUM does not
+    if is_list and not has_text and (total := sheet.get(*place)) and total.formula:
+        total.formula.text, sheet.modified = f"SUM({area})", True
+        report.note("A total that added its cells one by one is now a SUM, so that it counts the new ones.")
+    else:
+        where = label(sheet, axis.name(axis.line_of(place)))
+        kind = "row" if axis.rows else "column"
+        report.note(f"The total that was in {kind} {where} adds cells one by one, and misses the new ones. Check it.")
+
+
+def _totals_from(sheet: Sheet, row: int) -> Iterator[tuple[Place, Area]]:
+    """Yield each total of a list that starts in the row, with that list."""
+    mention = re.compile(rf"[A-Za-z$]{row}[:)]")
+    for place, _, formula in sheet.formulas():
+        if place[0] != row and mention.search(formula.text):
+            yield from ((place, area) for area in _totalled(sheet, Axis(rows=True), place) if area.top == row)
+
+
+def _is_under_heading(book: Workbook, sheet: Sheet, place: Place) -> bool:
+    """Return whether the cell above holds a text, or a figure with nothing over it, such as a year."""
+    above, higher = (book.value(sheet.get(place[0] - up, place[1])) for up in (1, 2))
+    return isinstance(above, str) or (above is not None and higher is None)
 
 
 def count_entries(book: Workbook, sheet: Sheet, area: Area, report: Report) -> None:
@@ -45,6 +108,11 @@ def count_entries(book: Workbook, sheet: Sheet, area: Area, report: Report) -> N
         figures = (place for place, cell in sheet.cells(written) if cell.formula or isinstance(book.value(cell), float))
         if not (figure := next(filter(sheet.added.__contains__, figures), None)):
             continue
+        start, stop = axis.along(written)
+        for place, _, formula in sheet.formulas(axis.placed(written, stop + 1, stop + _WIDEST_GAP)):
+            run = _added_cells(sheet, axis, place, formula.text)
+            if run and (last := axis.along(run)[1]) < start and _is_empty(sheet, axis, run, last + 1, start - 1):
+                _write_as_sum(book, sheet, axis, place, run, report)
         for resize in _joined_lists(sheet, axis, written):
             end = axis.along(resize.new)[1]
             lines = axis.placed(resize.new, axis.along(resize.old)[1] + 1, end)
@@ -55,6 +123,23 @@ def count_entries(book: Workbook, sheet: Sheet, area: Area, report: Report) -> N
             else:  # the line was there already, so it may have been left out on purpose
                 report.note(f"{label(sheet, area)} lies just outside the total of {resize.old}. Should it count?")
         _leave_out_summary(book, sheet, axis, figure, written, report)
+        if axis.rows:
+            _leave_out_opening_summary(book, sheet, figure, report)
+
+
+def _leave_out_opening_summary(book: Workbook, sheet: Sheet, place: Place, report: Report) -> None:
+    """Keep a total that is written in a list's first row from being counted as one of its entries."""
+    cell, axis, (row, column) = sheet.get(*place), Axis(rows=True), place
+    if not (cell and cell.formula and _is_under_heading(book, sheet, place)):
+        return
+    below = Area(row + 1, column, LAST_ROW, column)
+    if not any(token.reference and below.covers(token.reference.area) for token in formulas.tokens(cell.formula.text)):
+        return
+    for total, area in _totals_from(sheet, row):
+        if (listed := area.overlap(below)) and _summarises(cell.formula.text, listed, total):
+            whole = _whole_list(sheet, axis, listed)
+            follow(book, sheet, Resize(axis, whole._replace(top=row), whole), report)
+            return
 
 
 def _leave_out_summary(book: Workbook, sheet: Sheet, axis: Axis, place: Place, written: Area, report: Report) -> None:
