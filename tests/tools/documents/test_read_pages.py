@@ -7,6 +7,8 @@ import pypdf
 import pytest
 
 from buddy.toolkit.tool import ToolError
+from buddy.tools.documents.pages.layout import Page
+from buddy.tools.documents.pages.lines import Glyph
 from buddy.tools.documents.pdf.content import searchable
 from tests.tools.documents.prose_files import pdf, read, shown, zipped
 
@@ -134,3 +136,94 @@ def test_an_ofd_invoice_puts_its_answers_into_its_template():
 def test_a_ligature_keeps_its_doubled_letter():
     font = "/Subtype/Type1/BaseFont/Helvetica/Encoding<</Differences[65/ff/ffi]>>"
     assert body(pdf(shown("staA oBce", 60, 700), font=font)) == "staff office"
+
+
+FOUR = "108.4 700 m 108.4 714.3 l 107 714.3 l 100.3 705 l 100.3 703.4 l 110.2 703.4 l 110.2 705 l 100.3 705 l S"
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        ("100 703 m 131 703 l S 0.8 g 95 693 60 20 re f 0 g " + shown("budget", 100, 700), "budget"),
+        ("9 w 100 703 m 131 703 l S " + shown("budget", 100, 700), "budget"),
+        (shown("42", 100, 700, 20) + FOUR, "42"),
+        (shown("H", 100, 700, 20) + "102 706 10 1 re f", "H"),
+        (shown("Total", 60, 700, 30) + shown("due by today", 132, 709, 14), "Total due by today"),
+        (shown("T", 60, 700, 30) + shown("10", 82, 700) + shown("6", 93.2, 704, 6), "T 10⁶"),
+    ],
+    ids=["behind a fill", "highlight", "outline", "stroke of a letter", "small words", "raised beside large"],
+)
+def test_only_what_looks_struck_out_or_raised_reads_so(content, text):
+    assert body(pdf(content)) == text
+
+
+STATEMENT = [["Date", "Payee", "Debit", "Credit"], ["3 May", "Rent", "920.68", ""], ["9 May", "Refund", "", "907.96"]]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        rules((50, 150, 250, 350, 450), (715, 695)) + rules((50, 450), (695, 650)),
+        rules((50, 150, 450), (715, 695, 675, 650)),
+        rules((50, 150, 250, 350, 450), (715, 695, 650)),
+        rules((50, 300, 450), (735, 715)) + rules((50, 450), (715, 650)) + shown("To", 60, 720) + shown("By", 350, 720),
+    ],
+    ids=["ruled heading", "some columns ruled", "no rules between rows", "items of an invoice"],
+)
+def test_unruled_columns_in_a_ruled_table_stay_apart(lines):
+    rows = [
+        [cell.strip() for cell in line.split("|")[1:-1]] for line in body(pdf(cells(STATEMENT) + lines)).split("\n")
+    ]
+    assert [row for row in rows if "---" not in row][-3:] == STATEMENT
+
+
+def test_a_stray_line_or_short_headings_do_not_splice_columns():
+    prose = [f"the tenant pays the rent on day {n} of the month" for n in range(9)]
+    for left, right in (
+        (prose, [*prose[:4], "2020.", *prose[5:]]),
+        (["Department of Transportation", "Federal Aviation Administration", "Part 39", "Notice"], prose),
+        (prose[:2], prose[2:4]),
+    ):
+        placed = ((text, x, 700 - 12 * n) for side, x in ((left, 50), (right, 310)) for n, text in enumerate(side))
+        assert body(pdf("".join(shown(*line) for line in placed))).split("\n") == [*left, *right]
+
+
+@pytest.mark.parametrize(
+    ("marks", "text"),
+    [
+        ("200 699 10 10 re B", "■ Yes  ☐ No"),
+        ("200 699 10 10 re f", "■ Yes  ☐ No"),
+        ("200 699 10 10 re S 201 704 m 204 700 l 210 709 l S", "☑ Yes  ☐ No"),
+        ("200 699 10 10 re S 203 702 4 4 re f", "☑ Yes  ☐ No"),
+        ("1 g 200 699 10 10 re B", "☐ Yes  ☐ No"),
+    ],
+)
+def test_a_drawn_tick_box_is_read(marks, text):
+    assert body(pdf(shown("Yes", 215, 700) + shown("No", 275, 700) + "260 699 10 10 re S " + marks)) == text
+
+
+def test_a_table_on_its_side_is_read_after_the_upright_text():
+    upright = "".join(shown("The figures are in the table on this page.", 60, 780 - 12 * n) for n in range(2))
+    text = body(pdf(upright + "0 1 -1 0 790 0 cm " + cells(ROWS)))
+    assert text.split("\n\n")[1].replace("|  |", "| |") == TABLE
+
+
+def line_of(characters, x=0, y=0, step=(10, 0)):
+    return [Glyph(c, x + n * step[0], x + n * step[0] + 10, y + n * step[1], 10) for n, c in enumerate(characters)]
+
+
+@pytest.mark.parametrize(
+    ("seen", "text"),
+    [
+        (".םויה ISO 9001 יפל (ללוכ) 1,250.50 ריחמה", "המחיר 1,250.50 (כולל) לפי ISO 9001 היום."),
+        ("The words םלוע םולש mean hello", "The words שלום עולם mean hello"),
+        ("\ufef2\ufed3 25% رعس", "سعر 25% في"),
+    ],
+)
+def test_hebrew_and_arabic_are_read_from_the_right(seen, text):
+    assert Page(line_of(seen)).text(plain=False) == text
+
+
+def test_vertical_chinese_is_read_downwards_from_the_right():
+    glyphs = line_of("疑是地上霜", x=80, step=(0, 11)) + line_of("床前明月光", x=100, step=(0, 11))
+    assert Page(glyphs).text(plain=False) == "床前明月光\n疑是地上霜"

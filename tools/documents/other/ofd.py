@@ -10,11 +10,13 @@ from buddy.toolkit.formats import FULL, View
 from ..limits import joined
 from ..pages.layout import Page
 from ..pages.lines import Glyph
+from ..pages.shapes import Paint, Point, Shape
 from ..prose.package import Package, resolve, whole
 from ..prose.spans import marker
 from ..selection import page_numbers
 
 _POINTS_PER_MM = 72 / 25.4
+_USUAL_LINE_WIDTH = 0.353
 _NUMBER = r"-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _WRAPPERS = ("Content", "Layer", "PageBlock", "Appearance")
 
@@ -78,7 +80,7 @@ class _Document:
         elif element.tag == "TextObject":
             page.glyphs += _glyphs(element)
         elif element.tag == "PathObject":
-            _trace(element, page)
+            page.shapes += _shapes(element)
         elif not self._plain:
             names = {"ImageObject": "image", "CompositeObject": "drawing"}
             words = " ".join(code.text or "" for code in element.iter("TextCode"))
@@ -126,15 +128,27 @@ def _glyphs(element: Element) -> Iterator[Glyph]:
             x, y = x + step, y + drop
 
 
-def _trace(element: Element, page: Page) -> None:
+def _shapes(element: Element) -> Iterator[Shape]:
     placing = _Placing(element)
-    points: list[tuple[float, float]] = []
+    paint = Paint(
+        None if element.get("Stroke") == "false" else _lightness(element.find("StrokeColor")),
+        _lightness(element.find("FillColor")) if element.get("Fill") == "true" else None,
+        float(element.get("LineWidth") or _USUAL_LINE_WIDTH) * placing.height,
+    )
+    figures: list[list[list[Point]]] = []
     for command, operands in re.findall(r"([SMLQBAC])([^SMLQBAC]*)", element.findtext("AbbreviatedData", "")):
-        if command == "C":
-            points += points[:1]
+        if command == "C" and figures:
+            figures[-1][-1].append(figures[-1][0][0])
         elif len(numbers := _numbers(operands)) >= 2:
-            if command != "L":
-                page.draw(points)
-                points = []
-            points.append(placing.point(*numbers[-2:]))
-    page.draw(points)
+            if command in "SM" or not figures:
+                figures.append([[]])
+            elif command != "L":
+                figures[-1].append([])
+            figures[-1][-1].append(placing.point(*numbers[-2:]))
+    return (Shape(pieces, paint) for pieces in figures)
+
+
+def _lightness(colour: Element | None) -> float:
+    """Return it for a grey or an RGB colour. Any other counts as black, which is also the default."""
+    channels = [] if colour is None else _numbers(colour.get("Value"))
+    return sum(channels) / 255 / len(channels) if len(channels) in (1, 3) else 0

@@ -3,11 +3,15 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from functools import partial
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from ..prose.spans import MERGED, table
-from .lines import Glyph, Line, line_text, lines_of
+from .lines import Glyph, Line, Phrase, line_text, lines_of, union
+
+Place = tuple[int, int]
+"""A row and a column."""
 
 _NEAR = 2.5
 _MOST_RULES = 1500  # more than this is a map or a drawing
@@ -55,31 +59,54 @@ class Grid:
         self.ys = _places([*(r.at for r in across), min(r.start for r in down), max(r.end for r in down)])
 
     def holds(self, glyph: Glyph) -> bool:
-        x, y = _middle(glyph)
+        x, y = glyph.middle
         return self.xs[0] < x < self.xs[-1] and self.ys[0] < y < self.ys[-1]
 
     def as_table(self, glyphs: list[Glyph]) -> str:
         """Empty if the text in it makes no table, as in a frame round a page."""
         origins = self._origins()
-        inside: dict[tuple[int, int], list[Glyph]] = {}
+        inside: dict[Place, list[Glyph]] = {}
         for run in _unbroken(glyphs):
-            x, y = _middle(run[0])
+            x, y = run[0].middle
             inside.setdefault(origins[bisect_left(self.ys, y) - 1, bisect_left(self.xs, x) - 1], []).extend(run)
-        cells = {place: lines for place, found in inside.items() if (lines := lines_of(found))}
-        rows, columns = sorted({row for row, _ in cells}), sorted({column for _, column in cells})
-        if len(rows) < 2 or len(columns) < 2:
+        ruled = {place: lines for place, found in inside.items() if (lines := lines_of(found))}
+        if len({row for row, _ in ruled}) < 2 or len({column for _, column in ruled}) < 2:
             return ""
+        cells, divided = self._with_unruled_columns(ruled, origins)
+        edges = sorted({x for _, x in cells})
         texts = []
-        for row in rows:
-            above = [origins[row, c] in cells and origins[row, c][0] < row and origins[row, c][1] == c for c in columns]
-            for part in _rows_within([cells.get((row, column), []) for column in columns]):
-                texts.append([MERGED if is_merged else text for text, is_merged in zip(part, above, strict=True)])
+        for row in sorted({row for row, _ in cells}):
+            covering = (origins[row, column] for column in range(len(self.xs) - 1))
+            tops = {self.xs[origin[1]] for origin in covering if origin[0] < row and origin in ruled}
+            for part in _rows_within([cells.get((row, x), []) for x in edges], row in divided):
+                texts.append([MERGED if x in tops else text for text, x in zip(part, edges, strict=True)])
         return table(texts)
 
-    def _origins(self) -> dict[tuple[int, int], tuple[int, int]]:
+    def _with_unruled_columns(
+        self, ruled: dict[Place, list[Line]], origins: dict[Place, Place]
+    ) -> tuple[dict[tuple[int, float], list[Line]], set[int]]:
+        """Divide the cells that hold columns with no lines between them, judging all the cells of one width together.
+
+        Returns the cells by their row and left edge, and the rows in which some were divided."""
+        ends = {origin: column + 1 for (_, column), origin in origins.items()}
+        alike: dict[tuple[int, int], list[int]] = {}
+        for row, first in ruled:
+            alike.setdefault((first, ends[row, first]), []).append(row)
+        cells: dict[tuple[int, float], list[Line]] = {}
+        divided = set()
+        for (first, end), rows in alike.items():
+            edges = _column_edges([line for row in rows for line in ruled[row, first]], self.xs[first:end])
+            for row in rows:
+                for line in ruled[row, first]:
+                    for edge, phrases in groupby(line, partial(_edge_of, edges)):
+                        cells.setdefault((row, edge), []).append(list(phrases))
+            divided |= {*rows} if edges[1:] else set()
+        return cells, divided
+
+    def _origins(self) -> dict[Place, Place]:
         """For each row and column, the top left corner of the cell that covers it."""
         down = [[rule for rule in self._down if abs(rule.at - x) <= _NEAR] for x in self.xs]
-        origins: dict[tuple[int, int], tuple[int, int]] = {}
+        origins: dict[Place, Place] = {}
         above: list[tuple[int, int]] = []
         for row, (top, bottom) in enumerate(pairwise(self.ys)):
             across = [rule for rule in self._across if abs(rule.at - top) <= _NEAR]
@@ -91,10 +118,6 @@ class Grid:
                 origins |= {(row, column): origin for column in range(first, end)}
             above = cells
         return origins
-
-
-def _middle(glyph: Glyph) -> tuple[float, float]:
-    return (glyph.left + glyph.right) / 2, glyph.baseline - 0.3 * glyph.size
 
 
 def _unbroken(glyphs: list[Glyph]) -> list[list[Glyph]]:
@@ -111,17 +134,55 @@ def _unbroken(glyphs: list[Glyph]) -> list[list[Glyph]]:
     return runs
 
 
-def _rows_within(cells: list[list[Line]]) -> list[list[str]]:
-    """One row, unless it holds several with no line between them, as the items of an invoice are."""
+def _column_edges(lines: list[Line], walls: list[float]) -> list[float]:
+    """Return the left edge of each column that the lines form. `walls` are the table's own edges, from the cell's."""
+    if not any(line[1:] for line in lines):
+        return walls[:1]
+    spans = union((phrase.left, phrase.right) for line in lines if line[1:] for phrase in line)
+    for [phrase] in (line for line in lines if not line[1:]):
+        if len(wider := union([*spans, (phrase.left, phrase.right)])) >= len(spans):  # a note may run across them
+            spans = wider
+    texts = [phrase.text(plain=True) for line in lines for phrase in line]
+    is_data = any(map(_FIGURE.fullmatch, texts)) or (len(spans) > 2 and min(map(len, texts)) > 1)
+    if not is_data:  # such as labels with spaces between their characters
+        return walls[:1]
+    edges, start = [walls[0]], spans[0][0]
+    for (_, right), (left, far) in pairwise(spans):
+        ruled_elsewhere = [wall for wall in walls if right - _NEAR <= wall <= left]
+        # A centred heading need not overlap its figures, but two columns stand side by side in some line.
+        side_by_side = any(_reaches(line, start, right) and _reaches(line, left, far) for line in lines)
+        if ruled_elsewhere or (side_by_side and lines[1:]):
+            edges.append(max(ruled_elsewhere, default=left))
+            start = left
+    return edges
+
+
+def _edge_of(edges: list[float], phrase: Phrase) -> float:
+    return edges[max(bisect_right(edges, phrase.left) - 1, 0)]
+
+
+def _reaches(line: Line, left: float, right: float) -> bool:
+    return any(left <= phrase.left <= right for phrase in line)
+
+
+def _rows_within(cells: list[list[Line]], is_divided: bool) -> list[list[str]]:
+    """Return one row, unless it holds several with no line between them, as the items of an invoice are."""
     texts = [[line_text(line, False) for line in lines] for lines in cells]
     figures = [
         [line[0].baseline for line, text in zip(lines, words, strict=True) if _FIGURE.fullmatch(text)]
         for lines, words in zip(cells, texts, strict=True)
     ]
     stacked = [baselines for baselines in figures if len(baselines) > 1]
-    if len(stacked) < min(2, len(cells) - 1) or not stacked:
+    levels = sorted(line[0].baseline for lines in cells for line in lines)
+    shared = [level for level, following in pairwise(levels) if following - level <= _NEAR]
+    beside_others = _places(b for baselines in figures for b in baselines if any(abs(b - s) <= _NEAR for s in shared))
+    if stacked and len(stacked) >= min(2, len(cells) - 1):
+        firsts = [*beside_others, *(baseline for baselines in stacked for baseline in baselines)]
+    elif is_divided or beside_others[1:]:
+        firsts = beside_others or shared
+    else:
         return [["\n".join(words) for words in texts]]
-    starts = _places(baseline - _NEAR for baselines in stacked for baseline in baselines)
+    starts = _places(baseline - _NEAR for baseline in firsts)
     rows = [[""] * len(cells) for _ in range(len(starts) + 1)]
     for column, (lines, words) in enumerate(zip(cells, texts, strict=True)):
         for line, text in zip(lines, words, strict=True):

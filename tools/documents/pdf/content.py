@@ -5,17 +5,20 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
 import pypdfium2.raw as pdfium
 
+from ..pages.bidi import RIGHT_TO_LEFT
 from ..pages.layout import Page
-from ..pages.lines import Glyph
+from ..pages.lines import Glyph, Phrase, line_text, lines_of
+from ..pages.shapes import Box, Paint, Point, Shape
 from ..prose.symbols import decode_symbols
 
 UNREADABLE = "\ufffd"
+_LONGEST_LABEL = 40
 _SMALLEST_PICTURE = 24  # points; anything smaller is a bullet or a border
 
 # Fonts often map a glyph to a look-alike (a radical, a ligature) that no search would find.
@@ -61,44 +64,46 @@ class Content:
         self.unreadable = sum(character.text == UNREADABLE for character in characters)
         angles = Counter(character.style.angle for character in characters if character.style.angle % 90 == 0)
         self._angle = max(angles, key=angles.__getitem__, default=0)
-        self._cos, self._sin = math.cos(math.radians(self._angle)), math.sin(math.radians(self._angle))
+        self._pages = {self._angle: self.page}
+        """By angle. A table or a paragraph that lies on its side is read as a page of its own."""
+        for angle in sorted(angles, key=lambda angle: angle != self._angle):
+            self._write([character for character in characters if character.style.angle == angle], angle)
         for angle, run in groupby(characters, lambda character: character.style.angle):
-            self._write(list(run), angle)
+            if angle % 90:
+                self.slanted += (line_text(line, plain) for line in lines_of(_glyphs(run, angle)))
         self._draw(source)
+
+    def text(self) -> str:
+        return "\n\n".join(filter(None, (page.text(self._plain) for page in self._pages.values())))
 
     def place(self, text: str, box: tuple[float, float, float, float]) -> None:
         """Put words of ours where something stands on the page."""
-        left, top, right, bottom = self._turned_box(box)
+        left, top, right, bottom = _turned_box(box, self._angle)
         self.page.glyphs.append(
             Glyph(text, left, left + min(right - left, 10), min(top + 12, (top + bottom) / 2 + 3), 10)
         )
 
-    def _turned(self, x: float, y: float) -> tuple[float, float]:
-        return x * self._cos + y * self._sin, x * self._sin - y * self._cos
-
-    def _turned_box(self, box: tuple[float, float, float, float]) -> tuple[float, float, float, float]:
-        (x0, y0), (x1, y1) = self._turned(*box[:2]), self._turned(*box[2:])
-        return min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
-
-    def _write(self, run: list[_Character], angle: int) -> None:
+    def _write(self, characters: list[_Character], angle: int) -> None:
+        glyphs = _glyphs(characters, angle)
         if angle == self._angle:
-            for text, style, origin, box in run:
-                left, _, right, _ = self._turned_box(box)
-                self.page.glyphs.append(Glyph(text, left, right, self._turned(*origin)[1], style.size))
+            self.page.glyphs += glyphs
             return
-        phrases = [run[:1]]
-        for character in run[1:]:
-            if math.dist(character.origin, phrases[-1][-1].origin) > 2 * character.style.size:
-                phrases.append([])
-            phrases[-1].append(character)
-        for phrase in phrases:
-            if not (text := "".join(character.text for character in phrase).strip()):
-                continue
-            if angle % 90:
-                self.slanted.append(text)
-            else:  # such as the heading of a narrow column
-                left, top, right, bottom = self._turned_box(phrase[len(phrase) // 2].box)
-                self.page.glyphs.append(Glyph(f" {text} ", left, right, (top + bottom) / 2, phrase[0].style.size))
+        lines = lines_of(glyphs)
+        if sum(len(line) > 1 or len(line[0].glyphs) > _LONGEST_LABEL for line in lines) > 2:
+            self._pages[angle] = Page(glyphs)
+            return
+        left = min(glyph.left for glyph in self.page.glyphs)
+        for phrase in (phrase for line in lines for phrase in line):
+            if (label := self._as_label(phrase, angle)).right > left:
+                self.page.glyphs.append(label)
+            else:  # a stamp in the margin belongs to no line
+                self._pages.setdefault(angle, Page()).glyphs += phrase.glyphs
+
+    def _as_label(self, phrase: Phrase, angle: int) -> Glyph:
+        """Return text that lies on its side, such as the heading of a narrow column, as one upright glyph."""
+        middle = _turned(((phrase.left + phrase.right) / 2, phrase.baseline - 0.3 * phrase.size), angle)
+        (x, y), size = _turned(middle, self._angle), phrase.size
+        return Glyph(f" {phrase.text(self._plain)} ", x - size / 2, x + size / 2, y, size)
 
     def _draw(self, source: Any) -> None:
         for shape in source.get_objects(filter=(pdfium.FPDF_PAGEOBJ_PATH, pdfium.FPDF_PAGEOBJ_IMAGE)):
@@ -106,13 +111,39 @@ class Content:
             while outer is not None:
                 matrix, outer = matrix.multiply(outer.get_matrix()), outer.container
             if shape.type == pdfium.FPDF_PAGEOBJ_PATH:
-                for points in _straight_parts(shape):
-                    self.page.draw([self._turned(*matrix.on_point(*point)) for point in points])
+                paint, figures = _paint(shape, math.hypot(matrix.c, matrix.d)), _figures(shape)
+                for angle, page in self._pages.items():
+                    for pieces in figures:
+                        turned = [[_turned(matrix.on_point(*point), angle) for point in piece] for piece in pieces]
+                        page.shapes.append(Shape(turned, paint))
                 continue
             left, bottom, right, top = box = matrix.on_rect(0, 0, 1, 1)
             self.pictured += (right - left) * (top - bottom) / max(math.prod(source.get_size()), 1)
             if min(right - left, top - bottom) >= _SMALLEST_PICTURE and not self._plain:
                 self.place(" [image] ", box)
+
+
+def _turned(point: Point, angle: int) -> Point:
+    """Return a point as seen by the reader of text at this angle, with y running down. Twice gives the point back."""
+    if not angle:
+        return point[0], -point[1]
+    cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
+    return point[0] * cos + point[1] * sin, point[0] * sin - point[1] * cos
+
+
+def _turned_box(box: tuple[float, float, float, float], angle: int) -> Box:
+    (x0, y0), (x1, y1) = _turned(box[:2], angle), _turned(box[2:], angle)
+    return Box(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1))
+
+
+def _glyphs(characters: Iterable[_Character], angle: int) -> list[Glyph]:
+    glyphs = []
+    for text, style, origin, box in characters:
+        x, baseline = _turned(origin, angle)
+        # A slanted letter's box is upright, and so says little of its width.
+        left, _, right, _ = (x, 0, x + style.size, 0) if angle % 90 else _turned_box(box, angle)
+        glyphs.append(Glyph(text, left, right, baseline, style.size))
+    return glyphs
 
 
 def _characters(text_page: Any, plain: bool) -> Iterator[_Character]:
@@ -149,7 +180,9 @@ def _with_ligatures(characters: Iterator[_Character]) -> list[_Character]:
         # Each object that draws text has a style of its own, and overprinting takes several objects.
         is_same_glyph = last and last.style is character.style and last.origin == character.origin
         if last and is_same_glyph and (last.text + character.text).isalpha():
-            joined[-1] = last._replace(text=last.text + character.text)
+            # It has reversed the letters of an Arabic ligature, along with the rest of their word.
+            parts = (character.text, last.text) if RIGHT_TO_LEFT.match(last.text) else (last.text, character.text)
+            joined[-1] = last._replace(text="".join(parts))
         else:
             joined.append(character)
     return joined
@@ -170,20 +203,38 @@ def _style(handle: Any, index: int) -> _Style:
     )
 
 
-def _straight_parts(path: Any) -> Iterator[list[tuple[float, float]]]:
-    """The lines that a reader sees: those of a stroked path, and filled shapes so thin that they look like one."""
-    fill, stroke = ctypes.c_int(), ctypes.c_int()
-    pdfium.FPDFPath_GetDrawMode(path, fill, stroke)
+def _figures(path: Any) -> list[list[list[Point]]]:
+    """Return a path's connected pieces, each as the runs of straight lines that its curves join."""
     x, y = ctypes.c_float(), ctypes.c_float()
-    parts: list[list[tuple[float, float]]] = []
+    figures: list[list[list[Point]]] = []
+    control_points = 0
     for index in range(pdfium.FPDFPath_CountSegments(path)):
         segment = pdfium.FPDFPath_GetPathSegment(path, index)
+        kind = pdfium.FPDFPathSegment_GetType(segment)
+        if not figures or kind == pdfium.FPDF_SEGMENT_MOVETO:
+            figures.append([[]])
+        elif kind == pdfium.FPDF_SEGMENT_BEZIERTO:
+            if control_points := (control_points + 1) % 3:
+                continue
+            figures[-1].append([])
         pdfium.FPDFPathSegment_GetPoint(segment, x, y)
-        if not parts or pdfium.FPDFPathSegment_GetType(segment) != pdfium.FPDF_SEGMENT_LINETO:
-            parts.append([])
-        parts[-1].append((x.value, y.value))
-    matrix = path.get_matrix()
-    for points in (part for part in parts if len(part) > 1):
-        xs, ys = zip(*(matrix.on_point(*point) for point in points), strict=True)
-        if stroke.value or min(max(xs) - min(xs), max(ys) - min(ys)) < 3:
-            yield points
+        figures[-1][-1].append((x.value, y.value))
+    return figures
+
+
+def _paint(path: Any, scale: float) -> Paint:
+    fill, stroke, width = ctypes.c_int(), ctypes.c_int(), ctypes.c_float()
+    pdfium.FPDFPath_GetDrawMode(path, fill, stroke)
+    pdfium.FPDFPageObj_GetStrokeWidth(path, width)
+    return Paint(
+        _lightness(path, pdfium.FPDFPageObj_GetStrokeColor) if stroke.value else None,
+        _lightness(path, pdfium.FPDFPageObj_GetFillColor) if fill.value else None,
+        width.value * scale,
+    )
+
+
+def _lightness(path: Any, get_colour: Any) -> float | None:
+    """Return None for paint that is mostly transparent, as a highlighter's is."""
+    red, green, blue, alpha = ctypes.c_uint(), ctypes.c_uint(), ctypes.c_uint(), ctypes.c_uint(255)
+    get_colour(path, red, green, blue, alpha)
+    return (red.value + green.value + blue.value) / 765 if alpha.value > 127 else None

@@ -76,7 +76,7 @@ class _Reader:
         for note in added:
             if note.box:
                 content.place(note.text, note.box)
-        yield content.page.text(self._view.plain)
+        yield content.text()
         slanted = " ".join(dict.fromkeys(content.slanted))
         yield slanted if self._view.plain or not slanted else marker("slanted text", slanted)
         if content.unreadable and not self._view.plain:
