@@ -6,8 +6,8 @@ import sys
 import time
 from functools import partial
 
-from buddy.tools.documents.composing.jobs import make
-from buddy.tools.documents.excel.writer import write
+from buddy.office.creating import make
+from buddy.office.xlsx.create import write
 
 SECTION = """## 第 {0} 节
 

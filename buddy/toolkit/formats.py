@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from buddy.kernel.keys import Registry, Service
-from buddy.toolkit.holdings import Holdings
-from buddy.toolkit.tables import PackedRows, Table
+from buddy.office.inventories import Holdings
+from buddy.office.typed_rows import PackedRows, Table
 
 LARGEST_DOCUMENT = 50_000_000
 HEAD = 1024

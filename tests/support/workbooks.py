@@ -6,8 +6,8 @@ import zipfile
 import openpyxl
 import xlsxwriter
 
+from buddy.office.xlsx.edit import apply
 from buddy.tools.documents.editors import editors
-from buddy.tools.documents.excel.editing.apply import apply
 from tests.support.validator import assert_valid
 
 

@@ -17,12 +17,12 @@ from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
+from buddy.office import limits
+from buddy.office.docx import create as docx_writer
+from buddy.office.docx import read as docx_reader
+from buddy.office.pdf import read as pdf_reader
 from buddy.toolkit.formats import PLAIN
 from buddy.toolkit.tool import ToolError
-from buddy.tools.documents import limits
-from buddy.tools.documents.pdf import reader as pdf_reader
-from buddy.tools.documents.word import reader as docx_reader
-from buddy.tools.documents.word import writer as docx_writer
 from tests.support.rig import call, calls, say
 
 

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from buddy.host.base import HOST
-from buddy.tools.documents.excel import writer as xlsx_writer
-from buddy.tools.documents.word import writer as docx_writer
+from buddy.office.docx import create as docx_writer
+from buddy.office.xlsx import create as xlsx_writer
 from buddy.tools.knowledge.passages import LONGEST, passages
 from tests.support.rig import call, say, until
 

@@ -9,7 +9,7 @@ from buddy.toolkit.editors import EDITORS
 from buddy.toolkit.formats import DOCUMENTS, FORMATS, PLAIN, Format, Made
 from buddy.toolkit.gate import POST_EXECUTE
 
-from . import stripping, worker
+from . import loss_warning, worker
 from .editors import editors
 from .service import DocumentService
 
@@ -34,7 +34,7 @@ def apply(ctx: Context, config: None) -> None:
         )
     for suffix, editor in editors().items():
         ctx.add(EDITORS, suffix, editor)
-    ctx.on(POST_EXECUTE, partial(stripping.report, ctx, documents))
+    ctx.on(POST_EXECUTE, partial(loss_warning.report, ctx, documents))
 
 
 async def _workbook(text: str, files: Mapping[str, bytes]) -> Made:

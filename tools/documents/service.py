@@ -6,14 +6,15 @@ import hashlib
 from pathlib import PurePath
 
 from buddy.common.tasks import crunch
+from buddy.office import kinds
+from buddy.office.inventories import Holdings
+from buddy.office.limits import LEFT_OUT
+from buddy.office.pictures.scans import UNREAD, pages_to_draw
+from buddy.office.typed_rows import PackedRows, Table
+from buddy.office.xlsx.engine_cache import compile_in_background
 from buddy.toolkit.formats import FULL, Drawing, Made, View
-from buddy.toolkit.holdings import Holdings
-from buddy.toolkit.tables import PackedRows, Table
 
-from . import kinds, worker
-from .excel.engine_cache import compile_in_background
-from .limits import LEFT_OUT
-from .pictures.scans import UNREAD, pages_to_draw
+from . import worker
 
 _KEPT = 8
 

@@ -5,11 +5,11 @@ from pathlib import PurePath
 from typing import Any
 
 from buddy.host.base import Entry
+from buddy.office.inventories import by_kind, listed
 from buddy.plugins.context import PluginContext
 from buddy.text.i18n import tr
 from buddy.toolkit.formats import DOCUMENTS, HEAD, LARGEST_DOCUMENT
 from buddy.toolkit.gate import POLICY
-from buddy.toolkit.holdings import by_kind, listed
 from buddy.toolkit.tool import Call, Preview, Tool
 
 from . import read_tracking

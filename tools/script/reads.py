@@ -14,6 +14,7 @@ from typing import Any
 from buddy.agent.session import Session
 from buddy.common.tasks import crunch
 from buddy.host.base import HOST, Entry
+from buddy.office.typed_rows import Table
 from buddy.plugins.context import PluginContext
 from buddy.text import units
 from buddy.text.decoding import Encoding, decode, with_line_feeds
@@ -22,7 +23,6 @@ from buddy.toolkit.formats import DOCUMENTS, HEAD, LARGEST_DOCUMENT, PLAIN, Docu
 from buddy.toolkit.gate import POLICY
 from buddy.toolkit.pipeline import Body, read_as
 from buddy.toolkit.seen import Seen
-from buddy.toolkit.tables import Table
 from buddy.toolkit.tool import Call, Preview, ToolError
 
 from ..files import read_tracking

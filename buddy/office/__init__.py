@@ -1,0 +1,1 @@
+"""Reads, edits, creates, converts and draws documents. It knows nothing of the agent."""

@@ -1,0 +1,183 @@
+"""Inserting Markdown and pictures into a Word file, so that they look as if they had been typed there."""
+
+import copy
+import io
+import itertools
+from collections.abc import Mapping
+from pathlib import PureWindowsPath
+from typing import Any, NamedTuple
+
+import docx
+from buddy.office.docx import create
+from buddy.office.docx.document import WordFile
+from buddy.office.docx.merge_body import Graft
+from buddy.office.docx.operations.definitions import Insert, Picture, Placed
+from buddy.office.limits import storable
+from buddy.office.ooxml.package import Element, local_name
+from buddy.office.ooxml.text.finding import Match, anchor
+from buddy.office.ooxml.text.markup import W, enclosing, first_child, is_word, remove, value, word_element
+from buddy.office.ooxml.text.operations import Searching
+from buddy.office.ooxml.text.paragraphs import blank_like, delete_end, holds_objects, overwrite
+from buddy.office.ooxml.text.pictures import usable
+from buddy.office.ooxml.text.replacing import Change, carry_out
+from buddy.office.ooxml.text.runs import look_of, runs_between, text_of
+from buddy.office.ooxml.text.tracking import end_look
+from buddy.toolkit.tool import ToolError
+from docx.shared import Cm, Twips
+
+_LOOK_ORDER = (
+    "rStyle rFonts b bCs i iCs caps smallCaps strike dstrike outline shadow emboss imprint noProof snapToGrid vanish "
+    "webHidden color spacing w kern position sz szCs highlight u effect bdr shd fitText vertAlign rtl cs em lang"
+)
+_TYPEFACE = ("rFonts", "sz", "szCs", "lang")
+_A4_TEXT_WIDTH, _CELL_MARGINS, _TALLEST = 9000, 216, Cm(20)
+
+
+class _Place(NamedTuple):
+    part: str
+    block: Element
+    """The paragraph or table that the new blocks go beside."""
+    match: Match | None = None
+
+
+def insert(document: WordFile, edit: Insert) -> None:
+    place, source = _place(document, edit), WordFile(create.write(edit.markdown))
+    blocks = [block for block in source.root.find(f"{W}body") if local_name(block) != "sectPr"]
+    if not blocks:
+        raise ToolError("The Markdown holds nothing to insert.", "bad_arguments")
+    like = anchor(document, edit.like, Searching()).paragraph if edit.like else _body_text_near(document, place.block)
+    model, graft = blank_like(like if is_word(like) else word_element("p")), Graft(source, document, place.part)
+    headings = _heading_styles(source)
+    for block in blocks:
+        style = value(block, "pPr/pStyle") or "Normal"
+        is_plain = local_name(block) == "p" and style == "Normal" and block.find(f"{W}pPr/{W}pBdr") is None
+        if is_plain:
+            remove(block.find(f"{W}pPr"))
+        graft.adopt(block)
+        if is_plain:
+            block.insert(0, copy.deepcopy(model.find(f"{W}pPr")))
+        if style not in headings and style != "Code":
+            _blend(block, [one for one in end_look(model) if is_plain or local_name(one) in _TYPEFACE])
+        if local_name(block) == "tbl":
+            _fit_table(block, _width(document, place))
+    _put(document, place, blocks, edit)
+
+
+def picture(files: Mapping[str, bytes], document: WordFile, edit: Picture) -> None:
+    place = _place(document, edit)
+    holder: Any = docx.Document()
+    shape = holder.add_picture(usable(files[edit.path]))
+    fitting = min(1, Twips(_width(document, place)) / shape.width, _TALLEST / shape.height)
+    scale = Cm(edit.width_cm) / shape.width if edit.width_cm else fitting
+    shape.width, shape.height = round(shape.width * scale), round(shape.height * scale)
+    holder.save(saved := io.BytesIO())
+    source = WordFile(saved.getvalue())
+    paragraph = source.root.find(f"{W}body/{W}p")
+    for names in paragraph.iter("{*}docPr", "{*}cNvPr"):
+        names.set("descr", storable(PureWindowsPath(edit.path).name))
+    Graft(source, document, place.part).adopt(paragraph)
+    if edit.instead_of and place.match:
+        run = paragraph.find(f"{W}r")
+        runs_between(*place.match.spans[0])[0].addprevious(run)
+        if tracker := document.tracker(edit):
+            tracker.run(run, "ins")
+        carry_out(document, place.match, Change(place.match.start, place.match.end, ""), tracker)
+        return
+    # An exact line height, which Chinese documents often have, would cut the picture off.
+    single = word_element("spacing", line=240, lineRule="auto")
+    no_indent = word_element("ind", firstLine=0, firstLineChars=0)
+    first_child(paragraph, "pPr").extend([single, no_indent, word_element("jc", val="center")])
+    _put(document, place, [paragraph], edit)
+
+
+def _place(document: WordFile, edit: Placed) -> _Place:
+    if not (text := edit.after or edit.before or edit.instead_of):
+        body = document.root.find(f"{W}body")
+        if (last := next(body.iterchildren(f"{W}p", f"{W}tbl", f"{W}sdt", reversed=True), None)) is None:
+            body.insert(0, last := word_element("p"))
+        return _Place(document.main, last)
+    match = anchor(document, text, edit)
+    block = match.spans[-1 if edit.after else 0][0]
+    if not is_word(block):
+        raise ToolError("That text is in a chart or SmartArt. Choose text beside it.")
+    if not edit.instead_of:
+        while (outer := enclosing(block, *(("p",) if edit.in_cell else ("p", "tbl")))) is not None:
+            block = outer
+    return _Place(match.passage.story.part, block, match)
+
+
+def _put(document: WordFile, place: _Place, blocks: list[Element], edit: Placed) -> None:
+    tracker, beside = document.tracker(edit), place.block
+    goes_before = bool(edit.before or edit.instead_of)
+    previous = beside.getprevious() if goes_before else beside
+    if previous is not None and previous.tag == blocks[0].tag == f"{W}tbl":
+        blocks.insert(0, word_element("p"))  # Word joins tables that touch
+    if blocks[-1].tag == f"{W}tbl":
+        blocks.append(word_element("p"))
+    for block in blocks if goes_before else reversed(blocks):
+        (beside.addprevious if goes_before else beside.addnext)(block)
+        if tracker:
+            tracker.block(block, "ins")
+    document.touch(*blocks, *([beside] if edit.instead_of else []))
+    if edit.instead_of and (match := place.match):
+        if "".join(match.around).strip() or len(match.spans) > 1 or holds_objects(beside):
+            raise ToolError("instead_of must be all of one paragraph's text. Use after, or replace.")
+        overwrite(beside, 0, len(text_of(beside)), "", tracker)
+        delete_end(beside if tracker else blocks[-1], tracker)
+    elif not goes_before and not tracker and (section := beside.find(f"{W}pPr/{W}sectPr")) is not None:
+        first_child(blocks[-1], "pPr").append(section)  # the new text belongs to the same section
+
+
+def _heading_styles(document: WordFile) -> set[str]:
+    styles = (style for root in document.existing("styles") for style in root.iterfind(f"{W}style"))
+    names = ("heading", "title", "subtitle", "caption", "toc")
+    return {style.get(f"{W}styleId") for style in styles if (value(style, "name") or "").lower().startswith(names)}
+
+
+def _body_text_near(document: WordFile, block: Element) -> Element:
+    """The paragraph itself, or the nearest that is no heading. People make headings by bold or centred text too."""
+    headings = _heading_styles(document)
+    sides = itertools.zip_longest(block.itersiblings(f"{W}p"), block.itersiblings(f"{W}p", preceding=True))
+    for paragraph in itertools.chain([block], itertools.chain.from_iterable(sides)):
+        if paragraph is None or local_name(paragraph) != "p" or not text_of(paragraph).strip():
+            continue
+        look = look_of(blank_like(paragraph))
+        is_bold = look is not None and look.find(f"{W}b") is not None and value(look, "b") not in ("0", "false")
+        is_heading = value(paragraph, "pPr/pStyle") in headings or value(paragraph, "pPr/outlineLvl") not in (None, "9")
+        if not (is_bold or is_heading or value(paragraph, "pPr/jc") in ("center", "right")):
+            return paragraph
+    return word_element("p")
+
+
+def _blend(block: Element, look: list[Element]) -> None:
+    """Give each run the properties that Markdown did not set."""
+    order = {name: number for number, name in enumerate(_LOOK_ORDER.split())}
+    for run in block.iter(f"{W}r") if look else ():
+        own = first_child(run, "rPr")
+        merged = {one.tag: copy.deepcopy(one) for one in (*look, *own)}
+        own[:] = sorted(merged.values(), key=lambda one: order.get(local_name(one), len(order)))
+
+
+def _width(document: WordFile, place: _Place) -> int:
+    """Of the cell, or of the page between its margins, in twentieths of a point."""
+    cell = enclosing(place.block, "tc")
+    if cell is not None and (width := cell.find(f"{W}tcPr/{W}tcW[@{W}type='dxa']")) is not None:
+        return max(_twips(width, "w") - _CELL_MARGINS, _CELL_MARGINS)
+    later = place.block.xpath("(descendant::w:sectPr | following::w:sectPr)[1]", namespaces={"w": W[1:-1]})
+    for section in later or document.root.findall(f"{W}body/{W}sectPr"):
+        margins = sum(_twips(section.find(f"{W}pgMar"), side) for side in ("left", "right"))
+        if (width := _twips(section.find(f"{W}pgSz"), "w") - margins) > 0:
+            return width // max(_twips(section.find(f"{W}cols"), "num"), 1)
+    return _A4_TEXT_WIDTH
+
+
+def _twips(element: Element | None, attribute: str) -> int:
+    text = "" if element is None else element.get(f"{W}{attribute}", "")
+    return int(text) if text.isdecimal() else 0
+
+
+def _fit_table(table: Element, width: int) -> None:
+    total = sum(_twips(column, "w") for column in table.iter(f"{W}gridCol"))
+    for size in table.iter(f"{W}gridCol", f"{W}tcW", f"{W}tblW") if total else ():
+        if size.get(f"{W}type", "dxa") == "dxa":
+            size.set(f"{W}w", str(_twips(size, "w") * width // total))

@@ -1,0 +1,66 @@
+"""The Markdown of a new document, with the files that it names."""
+
+import re
+from collections.abc import Mapping
+from urllib.parse import unquote
+
+from markdown_it.tree import SyntaxTreeNode
+
+from buddy.office.limits import storable
+from buddy.office.markdown.parser import parse
+from buddy.office.ooxml.text.pictures import usable
+from buddy.toolkit.tool import ToolError
+
+_TEMPLATE = re.compile(r"\s*---[ \t\r]*\ntemplate[:：]([^\n]+)\n---[ \t\r]*(?:\n|$)")
+_NOT_A_FILE = re.compile(r"[a-z][a-z0-9+.-]+:|[\\/]{2}", re.IGNORECASE)
+"""A URL, or a share on another computer. One letter before the colon is a drive."""
+
+
+class Source:
+    def __init__(self, markdown: str, files: Mapping[str, bytes] | None = None) -> None:
+        """`files` holds those of `file_names` that exist."""
+        markdown = storable(markdown)
+        top = _TEMPLATE.match(markdown)
+        self.text = markdown[top.end() :] if top else markdown
+        self.template_name = top[1].strip().strip("\"'") if top else ""
+        self.notes: list[str] = []
+        """What the model should know of the outcome."""
+        self._files = files or {}
+
+    def template(self) -> bytes | None:
+        if self.template_name and self.template_name not in self._files:
+            advice = "Give the path of a file; a URL is never fetched."
+            raise ToolError(f"The template {self.template_name} was not found. {advice}", "not_found")
+        return self._files.get(self.template_name)
+
+    def picture(self, image: SyntaxTreeNode) -> bytes | None:
+        """A PNG or a JPEG. Without one, `stand_in` takes its place."""
+        name = _path(image)
+        if name not in self._files:
+            reason = "A URL is never fetched." if _NOT_A_FILE.match(name) else "There is no such file."
+        else:
+            try:
+                return usable(self._files[name]).getvalue()
+            except ToolError as error:
+                reason = str(error)
+        self.notes.append(f"The picture {name[:200]} is left out, and its name stands in brackets. {reason}")
+        return None
+
+
+def file_names(markdown: str) -> list[str]:
+    source = Source(markdown)
+    names = [source.template_name, *(_path(node) for node in parse(source.text).walk() if node.type == "image")]
+    return [name for name in dict.fromkeys(names) if name and "\0" not in name and not _NOT_A_FILE.match(name)]
+
+
+def stand_in(image: SyntaxTreeNode) -> str:
+    return storable(f"[{image.content or 'image'}: {_path(image)[:200]}]")
+
+
+def caption(image: SyntaxTreeNode) -> str:
+    """The title in `![description](path "title")`."""
+    return storable(str(image.attrs.get("title", "")))
+
+
+def _path(image: SyntaxTreeNode) -> str:
+    return unquote(str(image.attrs["src"]))

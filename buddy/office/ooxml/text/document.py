@@ -1,0 +1,160 @@
+"""A Word file or a deck that is open for editing."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from functools import cached_property, partial
+
+from buddy.office.ooxml.package import Element, Package, local_name, zipped
+from buddy.office.ooxml.text.index import TextIndex
+from buddy.office.ooxml.text.labels import ChartData, Label, labels_in
+from buddy.office.ooxml.text.markup import SCHEMAS
+from buddy.office.ooxml.text.operations import Trackable
+from buddy.office.ooxml.text.story import Story
+from buddy.office.ooxml.text.tracking import Tracker
+from buddy.toolkit.tool import ToolError
+
+_FAMILIES = rb"(officeDocument|wordprocessingml|presentationml|drawingml)"
+_STRICT = re.compile(rb"(?<=[\"'])http://purl\.oclc\.org/ooxml/" + _FAMILIES + b"/")
+_USUAL = re.compile(rb"(?<=[\"'])" + re.escape(SCHEMAS.encode()) + b"/" + _FAMILIES + b"/2006/")
+
+
+class Document(ABC):
+    def __init__(self, data: bytes, root_name: str) -> None:
+        self.package = Package(data)
+        self._strict = bool(_STRICT.search(self.package.parts.get("_rels/.rels", b"")))
+        if self._strict:  # Strict Open XML is edited under the usual names, and saved under its own
+            for name in filter(_is_xml, self.package.parts):
+                self.package.parts[name] = _STRICT.sub(SCHEMAS.encode() + rb"/\1/2006/", self.package.parts[name])
+        if not self.package.related("", "officeDocument") or local_name(self.root) != root_name:
+            raise ToolError("The file is not what its name says. Ask the user to save it again in this format.")
+        self.index = TextIndex()
+        self.relabelled: list[tuple[str, str, str]] = []
+        """The place, the old text and the new text of each label that has changed."""
+        self._stories: dict[int | None, list[Story]] = {}
+        self._side_stories: dict[int | None, list[Story]] = {}
+        self._chart_data: dict[str, ChartData] = {}
+        self._touched: list[tuple[Element, Element]] | None = None
+
+    @cached_property
+    def main(self) -> str:
+        return self.package.related("", "officeDocument")[0]
+
+    @property
+    def root(self) -> Element:
+        return self.package.xml(self.main)
+
+    @property
+    def is_signed(self) -> bool:
+        return bool(self.package.related("", "origin"))
+
+    def stories(self, slide: int | None = None) -> list[Story]:
+        """Return the stories in which an edit finds its place, in reading order."""
+        if slide not in self._stories:
+            self._stories[slide] = self._read_stories(slide)
+        return self._stories[slide]
+
+    def side_stories(self, slide: int | None = None) -> list[Story]:
+        """Return the comments, their authors and the properties, which only `replace` and `fill` reach."""
+        if slide not in self._side_stories:
+            properties = () if slide else self.linked("", "core-properties", "extended-properties", "custom-properties")
+            self._side_stories[slide] = [*self._read_side_stories(slide), *properties]
+        return self._side_stories[slide]
+
+    @abstractmethod
+    def _read_stories(self, slide: int | None) -> list[Story]: ...
+
+    @abstractmethod
+    def _read_side_stories(self, slide: int | None) -> list[Story]: ...
+
+    @abstractmethod
+    def tracker(self, edit: Trackable) -> Tracker | None: ...
+
+    @abstractmethod
+    def place(self, story: Story) -> str:
+        """What a preview calls the story, or "" for the main text."""
+
+    def remarks(self) -> Iterator[tuple[str, str]]:
+        """Lines of a preview that no story holds, each with its place."""
+        yield from ()
+
+    def linked(self, owner: str, *kinds: str, slide: int | None = None) -> list[Story]:
+        """Return a story for each part of these kinds that `owner` leads to."""
+        found = {link.part: link.kind for link in self.package.relations(owner) if link.kind in kinds}
+        return [Story(part, self.package.xml(part), kind, owner, slide) for part, kind in found.items()]
+
+    def with_graphics(self, story: Story) -> Iterator[Story]:
+        """Yield the story, and the SmartArt and charts that it shows."""
+        yield story
+        for graphic in self.linked(story.part, "diagramData", "diagramDrawing", "chart", "chartEx", slide=story.slide):
+            yield graphic
+            yield from self.linked(graphic.part, "chartUserShapes", slide=story.slide)
+
+    def labels(self, stories: Iterable[Story]) -> list[Label]:
+        return [label for story in stories for label in self.index.labels(story.root, partial(self._labels, story))]
+
+    def _labels(self, story: Story) -> Iterator[Label]:
+        yield from labels_in(story)
+        for part in self.package.related(story.part, "package") if story.kind in ("chart", "chartEx") else ():
+            if part.endswith((".xlsx", ".xlsm")) and self.package.read(part).startswith(b"PK"):
+                if part not in self._chart_data:
+                    self._chart_data[part] = ChartData(story, self.package.read(part))
+                yield from self._chart_data[part].labels
+
+    def relabel(self, label: Label, text: str) -> None:
+        self.touch()
+        if text != label.text:
+            self.relabelled.append((label.place, label.text, text))
+            label.write(text)
+
+    def touch(self, *blocks: Element) -> None:
+        """Record paragraphs, rows or tables that the current edit changes, adds or is about to remove.
+
+        After an edit that never calls this, the whole document is read again."""
+        self._touched = self._touched or []
+        self._touched += ((root, block) for block in blocks if (root := self.index.root_of(block)) is not None)
+
+    def forget_stories(self) -> None:
+        """Record that the current edit adds, moves or removes whole stories."""
+        self._stories.clear()
+        self.forget_side_stories()
+
+    def forget_side_stories(self) -> None:
+        self.touch()
+        self._side_stories.clear()
+
+    def settle(self) -> None:
+        """Bring the index, and whatever depends on the text, up to date after an edit."""
+        touched = self._touched
+        if touched is None:
+            self.index = TextIndex()
+            self.forget_stories()
+        for root, block in dict.fromkeys(touched or ()):
+            self.index.reread(root, block)
+        self._follow(None if touched is None else {root for root, _ in touched})
+        self._touched = None
+
+    def _follow(self, roots: set[Element] | None) -> None:  # noqa: B027 - a Word file has nothing to do
+        """Update what points into the changed stories. None stands for all of them."""
+
+    def store_chart_data(self) -> None:
+        """Write the changed workbooks of charts back into their parts."""
+        for part, data in self._chart_data.items():
+            if file := data.changed_file():
+                self.package.parts[part] = file
+
+    def sweep(self) -> None:
+        """Remove the parts that the edits have left unused."""
+        self.store_chart_data()
+        self.package.sweep({})
+        self.forget_stories()
+
+    def save(self) -> bytes:
+        parts = {name: self.package.read(name) for name in self.package.parts}
+        for name in filter(_is_xml, parts) if self._strict else ():
+            parts[name] = _USUAL.sub(rb"http://purl.oclc.org/ooxml/\1/", parts[name])
+        return zipped(parts)
+
+
+def _is_xml(name: str) -> bool:
+    return name.endswith((".xml", ".rels"))

@@ -1,0 +1,203 @@
+"""The cells and rows of a table, in a Word file or on a slide. Columns are counted as `read_file` shows them."""
+
+import copy
+import itertools
+from collections.abc import Iterator, Sequence
+
+from buddy.office.ooxml.package import Element
+from buddy.office.ooxml.text.document import Document
+from buddy.office.ooxml.text.finding import anchor
+from buddy.office.ooxml.text.markup import A, W, drop_identity, enclosing, is_word, remove, shell, value, word_element
+from buddy.office.ooxml.text.operations import DeleteRows, InsertRows, SetCells
+from buddy.office.ooxml.text.paragraphs import blank_like, rewrite
+from buddy.office.ooxml.text.runs import text_of
+from buddy.office.ooxml.text.tracking import Tracker
+from buddy.toolkit.tool import ToolError
+
+_TRUE = ("1", "true")
+_ROW_HISTORY = tuple(f"{W}{name}" for name in ("ins", "del", "trPrChange", "tcPrChange", "cellIns", "cellDel"))
+
+
+def members(parent: Element, name: str) -> list[Element]:
+    """A table's rows, a row's cells or a cell's paragraphs, whatever wraps them."""
+    kind = str(parent.tag).rpartition("}")[2]
+    return [found for found in parent.iter(f"{{*}}{name}") if enclosing(found, kind) is parent]
+
+
+def _columns(row: Element) -> list[Element | None]:
+    """The cell that starts in each column, or None where one from the left covers it."""
+    columns: list[Element | None] = [None] * int(value(row, "trPr/gridBefore") or 0)
+    for cell in members(row, "tc"):
+        columns.append(None if cell.get("hMerge") in _TRUE else cell)
+        columns += [None] * (int(value(cell, "tcPr/gridSpan") or 1) - 1)
+    return columns
+
+
+def _cell_at(row: Element | None, column: int) -> Element | None:
+    return None if row is None else next(iter(_columns(row)[column:]), None)
+
+
+def _continues(cell: Element | None) -> bool:
+    """Whether the cell above covers it."""
+    if cell is None or not is_word(cell):
+        return cell is not None and cell.get("vMerge") in _TRUE
+    return cell.find(f"{W}tcPr/{W}vMerge") is not None and value(cell, "tcPr/vMerge") != "restart"
+
+
+def _rows_from(row: Element, *, upwards: bool = False) -> Iterator[Element]:
+    """Yield the table's rows after this one, or before it, whatever wraps them."""
+    table = enclosing(row, "tbl")
+    for level in itertools.takewhile(lambda one: one is not table, (row, *row.iterancestors())):
+        for sibling in level.itersiblings(preceding=upwards):
+            inside = [sibling] if sibling.tag == row.tag else sibling.iter(row.tag)
+            yield from [one for one in inside if enclosing(one, "tbl") is table][:: -1 if upwards else 1]
+
+
+def rows_covered(cell: Element) -> int:
+    """Return how many rows the cell reaches over, from its own down."""
+    row = enclosing(cell, "tr")
+    column = _column_of(cell)
+    return 1 + len(list(itertools.takewhile(lambda below: _continues(_cell_at(below, column)), _rows_from(row))))
+
+
+def _column_of(cell: Element) -> int:
+    columns = _columns(enclosing(cell, "tr"))
+    return columns.index(cell) if cell in columns else 0
+
+
+def _locate(document: Document, edit: SetCells | InsertRows | DeleteRows) -> tuple[Element, int]:
+    """Return the row and the column of the cell that the edit names."""
+    cell = enclosing(anchor(document, edit.on, edit, in_table=True).paragraph, "tc")
+    return enclosing(cell, "tr"), _column_of(cell)
+
+
+def set_cells(document: Document, edit: SetCells) -> None:
+    named, left = _locate(document, edit)
+    way = itertools.chain([named], _rows_from(named, upwards=edit.down < 0))
+    top = next(itertools.islice(way, abs(edit.down), None), None)
+    rows = [] if top is None else [top, *itertools.islice(_rows_from(top), len(edit.values) - 1)]
+    if left + edit.right < 0 or len(rows) < len(edit.values):
+        count = len(members(enclosing(named, "tbl"), "tr"))
+        raise ToolError(f"That is outside the table, which has {count} rows. Use insert_rows to add some.")
+    tracker = document.tracker(edit)
+    for row, texts in zip(rows, edit.values, strict=True):
+        _write(row, left + edit.right, texts, tracker)
+    document.touch(*rows)
+
+
+def _write(row: Element, left: int, texts: Sequence[str | None], tracker: Tracker | None) -> None:
+    columns = _columns(row)
+    if left + len(texts) > len(columns):
+        raise ToolError(f"The row has {len(columns)} columns, and the values reach column {left + len(texts)}.")
+    for number, (cell, text) in enumerate(zip(columns[left:], texts, strict=False), left + 1):
+        if cell is None or _continues(cell):
+            if text:
+                raise ToolError(f"Column {number} is merged into the cell left of or above it. Skip it with null.")
+        elif text is not None:
+            paragraphs = members(cell, "p")
+            if text != "\n".join(map(text_of, paragraphs)):
+                rewrite(paragraphs, text, tracker)
+
+
+def insert_rows(document: Document, edit: InsertRows) -> None:
+    (named, _), tracker = _locate(document, edit), document.tracker(edit)
+    below = named if edit.above else next(_rows_from(named), None)
+    # Under the heading, a new row looks like the first row of data.
+    is_heading = next(_rows_from(named, upwards=True), None) is None
+    model = below if is_heading and below is not None else named
+    added = [_blank_row(model, below) for _ in edit.values]
+    for row in added if edit.above else reversed(added):
+        (named.addprevious if edit.above else named.addnext)(row)
+    for row, texts in zip(added, edit.values, strict=True):
+        _write(row, 0, texts, None)
+        if tracker:
+            tracker.block(row, "ins")
+    refit(enclosing(named, "tbl"))
+    document.touch(*added)
+
+
+def _blank_row(model: Element, below: Element | None) -> Element:
+    row = shell(model)
+    row.extend(copy.deepcopy(child) for child in model.iterchildren(f"{W}tblPrEx", f"{W}trPr"))
+    for source in members(model, "tc"):
+        row.append(cell := copy.deepcopy(source))
+        blanks = [blank_like(paragraph) for paragraph in members(source, "p")[:1]]
+        if is_word(cell):
+            cell[:] = [*cell.findall(f"{W}tcPr"), *blanks]
+        elif (body := cell.find(f"{A}txBody")) is not None:
+            body[:] = [*body.iterchildren(f"{A}bodyPr", f"{A}lstStyle"), *blanks]
+    for column, cell in enumerate(_columns(row)):
+        if cell is not None:
+            _set_continues(cell, _continues(_cell_at(below, column)))
+    remove(*row.iter(f"{W}tblHeader", *_ROW_HISTORY))
+    return row
+
+
+def copy_row(row: Element) -> Element:
+    """With its text, and without what may stand only once in a document."""
+    twin = copy.deepcopy(row)
+    marks = ("bookmarkStart", "bookmarkEnd", "commentRangeStart", "commentRangeEnd", "commentReference")
+    remove(*twin.iter(*(f"{W}{name}" for name in marks)), twin.find(f"{A}extLst"))
+    remove(*twin.iterfind(f".//{W}sdtPr/{W}id"))
+    for element in twin.iter(f"{W}tr", f"{W}p"):
+        drop_identity(element)
+    return twin
+
+
+def _set_continues(cell: Element, continues: bool) -> None:
+    if not is_word(cell):
+        cell.attrib.pop("vMerge", None)
+        cell.attrib.update({"vMerge": "1"} if continues else {})
+        return
+    remove(cell.find(f"{W}tcPr/{W}vMerge"))
+    if continues:
+        if cell.find(f"{W}tcPr") is None:
+            cell.insert(0, word_element("tcPr"))
+        earlier = cell[0].iterchildren(*(f"{W}{name}" for name in ("cnfStyle", "tcW", "gridSpan", "hMerge")))
+        cell[0].insert(len(list(earlier)), word_element("vMerge"))
+
+
+def delete_rows(document: Document, edit: DeleteRows) -> None:
+    (named, _), tracker = _locate(document, edit), document.tracker(edit)
+    rows = [named, *itertools.islice(_rows_from(named), edit.count)]
+    if len(rows) < edit.count:
+        raise ToolError(f"The table has only {len(rows)} rows from that one on.")
+    document.touch(*rows)  # with the row below, which may take over a merged cell
+    for row in rows[: edit.count]:
+        if tracker:
+            tracker.block(row, "del")
+        else:
+            remove_row(row)
+
+
+def remove_row(row: Element) -> None:
+    """A merged cell that starts in it moves down. A table goes with its last row."""
+    if (table := enclosing(row, "tbl")) is None:
+        return
+    below = next(_rows_from(row), None)
+    for column, cell in enumerate(_columns(row)):
+        if cell is not None and not _continues(cell) and _continues(covered := _cell_at(below, column)):
+            assert covered is not None
+            covered.getparent().replace(covered, copy.deepcopy(cell))
+    remove(row)
+    if next(table.iter(row.tag), None) is not None:
+        refit(table)
+    else:
+        remove(table if is_word(table) else enclosing(table, "graphicFrame"))
+
+
+def refit(table: Element) -> None:
+    """A slide states how tall its table is, and how many rows each merged cell covers."""
+    if is_word(table):
+        return
+    rows = members(table, "tr")
+    for cells in zip(*(members(row, "tc") for row in rows), strict=False):
+        covered = 0
+        for cell in reversed(cells):
+            cell.attrib.pop("rowSpan", None)
+            if covered and not _continues(cell):
+                cell.set("rowSpan", str(covered + 1))
+            covered = covered + 1 if _continues(cell) else 0
+    if (frame := enclosing(table, "graphicFrame")) is not None:
+        for size in frame.iterfind("{*}xfrm/{*}ext"):
+            size.set("cy", str(sum(int(row.get("h", 0)) for row in rows)))

@@ -1,0 +1,73 @@
+"""An image, or a document's pages, slides or cells, as pictures for a model that sees."""
+
+import json
+
+from buddy.office import libreoffice
+from buddy.office.kinds import SHEETS, SLIDES, TEXTS, kind_of
+from buddy.office.limits import checked_package
+from buddy.office.page_ranges import page_numbers
+from buddy.office.pictures import images
+from buddy.office.pictures.pages import drawn, pdf_pages, without_margins
+from buddy.office.reading import explaining_damage
+from buddy.toolkit.formats import Drawing, View
+from buddy.toolkit.tool import ToolError
+
+_MOST_PAGES = 6
+_PAGE_SIDE, _SHEET_SIDE = 1600, 3000
+# With hidden slides left out, the pages would not have the slides' numbers.
+_ALL_SLIDES = "pdf:impress_pdf_Export:" + json.dumps({"ExportHiddenSlides": {"type": "boolean", "value": "true"}})
+
+
+def draw(name: str, data: bytes, view: View) -> Drawing:
+    with explaining_damage():
+        kind = kind_of(name, data)
+        if kind == "image":
+            return _image(data, view)
+        if kind == "pdf":
+            return _pages(data, view, "page")
+        if kind not in (*SLIDES, *SHEETS, *TEXTS):
+            raise ToolError(f"This kind of file ({kind}) cannot be drawn. Read it without look.", "bad_arguments")
+        if data.startswith(b"PK"):
+            checked_package(data)
+        if kind in SHEETS:
+            return _cells(data if kind == "xlsx" else libreoffice.convert(data, f".{kind}", "xlsx"), view)
+        if kind in SLIDES:
+            return _pages(libreoffice.convert(data, f".{kind}", _ALL_SLIDES), view, "slide")
+        return _pages(libreoffice.convert(data, f".{kind}", "pdf"), view, "page")
+
+
+def _image(data: bytes, view: View) -> Drawing:
+    image = images.opened(data)
+    caption = f"[An image of {image.width} by {image.height} pixels.]"
+    if url := images.as_it_is(image, data):
+        return Drawing(caption, [url])
+    count = images.page_count(image)
+    urls: list[str] = []
+    numbers = page_numbers(view.pages, count)
+    for number in numbers[:_MOST_PAGES]:
+        image.seek(number - 1)
+        urls += map(images.encoded, images.strips(image))
+    return Drawing(_caption(numbers, count, "page") if count > 1 else caption, urls)
+
+
+def _pages(pdf: bytes, view: View, unit: str) -> Drawing:
+    with pdf_pages(pdf) as pages:
+        numbers = page_numbers(view.pages, len(pages), unit)
+        urls = [images.encoded(drawn(pages[number - 1], _PAGE_SIDE)) for number in numbers[:_MOST_PAGES]]
+        return Drawing(_caption(numbers, len(pages), unit), urls)
+
+
+def _cells(workbook: bytes, view: View) -> Drawing:
+    from buddy.office.pictures.print_area import on_one_page
+    from buddy.office.xlsx.results import as_values
+
+    copy, place = on_one_page(as_values(workbook)[0], view)
+    with pdf_pages(libreoffice.convert(copy, ".xlsx", "pdf")) as pages:
+        url = images.encoded(without_margins(drawn(pages[0], _SHEET_SIDE)))
+    return Drawing(f"[A picture of {place}, as LibreOffice draws it.]", [url])
+
+
+def _caption(numbers: list[int], count: int, unit: str) -> str:
+    shown, rest = numbers[:_MOST_PAGES], numbers[_MOST_PAGES:]
+    more = f' Look on with pages="{",".join(map(str, rest[:_MOST_PAGES]))}".' if rest else ""
+    return f"[Pictures of {unit} {', '.join(map(str, shown))}, of {count}.{more}]"

@@ -1,0 +1,69 @@
+"""Moving, copying and deleting slides. A slide joins the section of its new neighbour."""
+
+from lxml import etree
+
+from buddy.office.ooxml.package import Element, Package, relations_part, relative
+from buddy.office.ooxml.text.markup import remove
+from buddy.office.page_ranges import page_numbers
+from buddy.office.pptx.deck import Deck
+from buddy.office.pptx.operations.definitions import CopySlide, DeleteSlides, MoveSlide
+from buddy.toolkit.tool import ToolError
+
+_SHARED = ("slideLayout", "notesMaster", "slide", "image", "media", "video", "audio", "hdphoto")
+
+
+def move(deck: Deck, edit: MoveSlide) -> None:
+    deck.entry(edit.to)
+    put(deck, deck.entry(edit.slide), edit.to - 1)
+
+
+def put(deck: Deck, entry: Element, after: int) -> None:
+    """Place a slide after so many others, in the section of its neighbour."""
+    others = [other for other in deck.entries if other is not entry]
+    if after > len(others):
+        raise ToolError(f"There is no slide {after}: the last is {len(others)}.", "bad_arguments")
+    if after:
+        others[after - 1].addnext(entry)
+    else:
+        entry.getparent().insert(0, entry)
+    deck.forget_stories()
+    if not others:
+        return
+    remove(*_in_sections(deck, entry))
+    for neighbour in _in_sections(deck, others[max(after - 1, 0)]):
+        (neighbour.addnext if after else neighbour.addprevious)(etree.Element(neighbour.tag, id=entry.get("id")))
+
+
+def _in_sections(deck: Deck, entry: Element) -> list[Element]:
+    return [one for one in deck.root.iterfind(".//{*}section/{*}sldIdLst/{*}sldId") if one.get("id") == entry.get("id")]
+
+
+def delete(deck: Deck, edit: DeleteSlides) -> str:
+    entries = deck.entries
+    numbers = page_numbers(edit.slides, len(entries), "slide")
+    if len(numbers) == len(entries):
+        raise ToolError("That would delete every slide. Add the new ones first.", "bad_arguments")
+    remove(*(entries[number - 1] for number in numbers))  # all else that was theirs goes in the sweep
+    deck.forget_stories()
+    return f"The deck now has {len(deck.entries)} slides."
+
+
+def copy(deck: Deck, edit: CopySlide) -> str:
+    deck.store_chart_data()
+    entry = deck.enter(_copy_part(deck.package, deck.slide(edit.slide), {}))
+    put(deck, entry, after := edit.slide if edit.after is None else edit.after)
+    return f"The copy is slide {after + 1}."
+
+
+def _copy_part(package: Package, part: str, copies: dict[str, str]) -> str:
+    """With its own charts, diagrams and notes, and without its comments."""
+    twin = copies[part] = package.add_like(part, package.read(part), package.content_type(part))
+    if relations_part(part) in package.parts:
+        package.parts[relations_part(twin)] = package.read(relations_part(part))
+    for link in package.relations(twin):
+        if link.kind == "comments":
+            remove(link.element, *(mark.getparent() for mark in package.xml(twin).findall(".//{*}commentRel")))
+        elif link.part in copies or link.kind not in _SHARED:
+            target = copies.get(link.part) or _copy_part(package, link.part, copies)
+            link.element.set("Target", relative(twin, target))
+    return twin

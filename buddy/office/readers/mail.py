@@ -1,0 +1,102 @@
+"""A saved mail: who wrote to whom, its text, then the text of each attachment."""
+
+import re
+from collections.abc import Iterator
+from email import message_from_bytes
+from email.errors import HeaderParseError
+from email.header import decode_header
+from email.message import Message
+from email.utils import collapse_rfc2231_value
+
+from buddy.office.limits import joined
+from buddy.office.readers.members import SECRET, Allowance, has_secret_name, member_text, not_read, unpacking
+from buddy.office.text.html import from_html
+from buddy.text.decoding import decode_text
+from buddy.toolkit.formats import FULL, View
+from buddy.toolkit.tool import ToolError
+
+_HEADERS = ("From", "To", "Cc", "Bcc", "Reply-To", "Date", "Subject")
+
+
+def read(data: bytes, view: View = FULL) -> str:
+    with unpacking() as allowance:
+        return joined(filter(None, _mail(message_from_bytes(data.removeprefix(b"\xef\xbb\xbf")), view, allowance)))
+
+
+def _mail(mail: Message, view: View, allowance: Allowance) -> Iterator[str]:
+    given = [(name.title(), value) for name, value in mail.raw_items()]
+    yield "\n".join(f"{name}: {_header(value)}" for name in _HEADERS for key, value in given if key == name)
+    for part in _parts(mail):
+        names, kind = _names(part), part.get_content_type()
+        if not names and kind in ("text/plain", "text/html"):
+            text = _decoded(_payload(part), part.get_content_charset())
+            yield from_html(text) if kind == "text/html" else text.strip()
+            continue
+        yield f"# Attachment: {names[0] if names else kind}"
+        if any(map(has_secret_name, names)):
+            yield SECRET
+        elif part.is_multipart():  # a forwarded mail
+            yield from (text for inner in _children(part) for text in _mail(inner, view, allowance))
+        else:
+            try:
+                allowance.spend(len(data := _payload(part)))
+                yield member_text(names[0] if names else "", data, view)
+            except ToolError as error:
+                yield not_read(error)
+
+
+def _children(part: Message) -> list[Message]:
+    return [child for child in part.get_payload() if isinstance(child, Message)]
+
+
+def _parts(part: Message) -> Iterator[Message]:
+    """Of a text that comes in several forms, the richest: the plain one may lack its tables, or be a stub."""
+    if part.get_content_maintype() != "multipart" or not part.is_multipart() or _names(part):
+        yield part
+        return
+    parts = [inner for child in _children(part) for inner in _parts(child)]
+    if part.get_content_subtype() == "alternative" and any(p.get_content_type() == "text/html" for p in parts):
+        parts = [inner for inner in parts if inner.get_content_type() != "text/plain" or _names(inner)]
+    yield from parts
+
+
+def _payload(part: Message) -> bytes:
+    return payload if isinstance(payload := part.get_payload(decode=True), bytes) else b""
+
+
+def _names(part: Message) -> list[str]:
+    """An attachment may be named in two headers."""
+    names = []
+    for wanted, key in (("content-disposition", "filename"), ("content-type", "name")):
+        for header, value in part.raw_items():
+            if header.lower() == wanted:
+                readable = Message()
+                readable[header] = _unescaped(value)
+                names.append(_header(collapse_rfc2231_value(readable.get_param(key, "", header))))
+    return [name for name in names if name]
+
+
+def _unescaped(value: str) -> str:
+    """Some programs write a header in GBK or UTF-8 and do not say so."""
+    return _decoded(value.encode("utf-8", "surrogateescape"), "utf-8")
+
+
+def _header(value: str) -> str:
+    def decoded(words: re.Match[str]) -> str:
+        try:
+            return "".join(_decoded(data, charset) for data, charset in decode_header(words[0]))
+        except (HeaderParseError, AttributeError):
+            return words[0]
+
+    word = r"=\?[^?\s]+\?[bBqQ]\?[^?]*\?="
+    return " ".join(re.sub(rf"{word}(?:\s*{word})*", decoded, _unescaped(value)).split())
+
+
+def _decoded(data: bytes, charset: str | None) -> str:
+    """Mail that says GB2312 is mostly GBK, and some says nothing true at all."""
+    for encoding in ("gb18030" if charset in ("gb2312", "gbk") else charset or "utf-8", "utf-8", "gb18030"):
+        try:
+            return data.decode(encoding).replace("\r\n", "\n")
+        except (LookupError, UnicodeError):
+            continue
+    return decode_text(data)

@@ -1,0 +1,1 @@
+"""The language of formulas: tokens, trees, the grammar and the functions."""

@@ -1,0 +1,71 @@
+"""The operations that change how cells look: format, widths and freeze."""
+
+import itertools
+
+from buddy.office.xlsx import layout
+from buddy.office.xlsx.cells import Cell
+from buddy.office.xlsx.moves import spans
+from buddy.office.xlsx.operations.contents import bounded
+from buddy.office.xlsx.operations.definitions import Format, Freeze, Widths
+from buddy.office.xlsx.references import LAST_ROW, Area, letters
+from buddy.office.xlsx.report import Report, label
+from buddy.office.xlsx.sheet import Sheet
+from buddy.office.xlsx.workbook import Workbook
+from buddy.text.i18n import tr
+from buddy.toolkit.tool import ToolError
+
+_MOST_COLUMNS = 1000
+
+
+def format_cells(book: Workbook, edit: Format, report: Report) -> None:
+    if not (wanted := edit.model_dump(exclude={"sheet", "range"}, exclude_none=True)):
+        raise ToolError(f"Say what to change. The form is {edit.form()}.", "bad_arguments")
+    for part in edit.ranges:
+        sheet, area = book.locate(edit.sheet, part)
+        if wanted.keys() != {"merge"}:
+            _restyle(book, sheet, area, edit)
+        if edit.merge:
+            layout.merge(book, sheet, area)
+        elif edit.merge is False:
+            sheet.merges.remove(area)
+        settings = ", ".join(f"{name} = {value}" for name, value in wanted.items())
+        report.did(
+            tr("{range}: formatted ({settings})", range=label(sheet, part.rpartition("!")[2]), settings=settings)
+        )
+    report.note(f"Formatted {edit.range if '!' in edit.range else label(sheet, edit.range)}.")
+
+
+def _restyle(book: Workbook, sheet: Sheet, area: Area, edit: Format) -> None:
+    needed: dict[int, int] = {}
+    filled = bounded(sheet, area)
+    formatted = [place for beyond in area.without(filled) for place, _ in sheet.cells(beyond)]
+    for row, column in itertools.chain(filled.places(), formatted):
+        cell = sheet.get(row, column) or Cell(sheet.style_at(row, column))
+        cell.style = book.styles.formatted(cell.style, edit)
+        sheet.row(row).cells[column] = cell
+        if edit.number_format and isinstance(book.value(cell), float):
+            needed[column] = max(needed.get(column, 0), layout.shown_width(book, cell) + 1)
+    for column, width in needed.items():
+        layout.widen(sheet, column, width)
+    if area.height == LAST_ROW and area.width <= _MOST_COLUMNS:  # so that cells typed in later have it too
+        for settings in map(sheet.column, area.columns):
+            settings.set("style", str(book.styles.formatted(int(settings.get("style", 0)), edit)))
+
+
+def set_widths(book: Workbook, edit: Widths, report: Report) -> None:
+    sheet = book.sheet(edit.sheet)
+    columns = [column for first, last in spans(edit.columns, rows=False) for column in range(first, last + 1)]
+    if len(columns) > _MOST_COLUMNS:
+        raise ToolError(f"Name at most {_MOST_COLUMNS} columns.", "bad_arguments")
+    for column in columns:
+        width = layout.fitting_width(book, sheet, column) if edit.width is None else edit.width
+        layout.set_width(sheet, column, width)
+        report.did(tr("{column}: width {width}", column=label(sheet, letters(column)), width=f"{width:g}"))
+
+
+def freeze(book: Workbook, edit: Freeze, report: Report) -> None:
+    sheet, at = book.locate(edit.sheet, edit.at)
+    layout.freeze(sheet, at.top - 1, at.left - 1)
+    report.did(
+        tr("{sheet}: frozen rows {rows}, columns {columns}", sheet=sheet.name, rows=at.top - 1, columns=at.left - 1)
+    )

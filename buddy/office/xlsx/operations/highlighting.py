@@ -1,0 +1,80 @@
+"""Adding a conditional format."""
+
+import uuid
+
+from lxml import etree
+
+from buddy.office.ooxml.package import Element, add_child, ensure_child
+from buddy.office.xlsx import tables
+from buddy.office.xlsx.formulas import entry, tokenizer
+from buddy.office.xlsx.formulas.parser import parse
+from buddy.office.xlsx.formulas.tokenizer import Reference, Token
+from buddy.office.xlsx.operations.definitions import Highlight
+from buddy.office.xlsx.references import Area
+from buddy.office.xlsx.report import Report, label
+from buddy.office.xlsx.sheet import ORDER, Sheet
+from buddy.office.xlsx.workbook import Workbook
+from buddy.text.i18n import tr
+from buddy.toolkit.tool import ToolError
+
+_X14 = "http://schemas.microsoft.com/office/spreadsheetml/2009/9/main"
+_XM = "http://schemas.microsoft.com/office/excel/2006/main"
+_NEWER_RULES = "{78C0D931-6437-407d-A8EE-F0AAD7539E65}"
+
+
+def highlight(book: Workbook, edit: Highlight, report: Report) -> None:
+    sheet, area = book.locate(edit.sheet, edit.range)
+    if not (edit.fill or edit.color or edit.bold):
+        raise ToolError("Give a fill, a color or bold.", "bad_arguments")
+    text = entry.stored(book, sheet, area.corner, edit.formula)
+    _check(text)
+    text = tokenizer.rewritten(text, lambda token: _plain(book, sheet, area, token))
+    for rule in sheet.root.iter("{*}cfRule"):  # the new rule comes first, as in Excel
+        if "priority" in rule.attrib:
+            rule.set("priority", str(int(rule.get("priority")) + 1))
+    look = book.styles.highlight(edit.bold, edit.color, edit.fill)
+    if any(token.prefix for token in tokenizer.tokens(text)):
+        _add_newer_rule(sheet, area, text, look)
+    else:
+        rules = add_child(sheet.root, "conditionalFormatting", ORDER, sqref=area)
+        style = book.styles.index("dxfs", look)
+        add_child(add_child(rules, "cfRule", type="expression", dxfId=style, priority=1), "formula").text = text
+    report.did(tr("{range}: highlighted where ={formula}", range=label(sheet, area), formula=text))
+    report.note(f"Added a conditional format to {label(sheet, area)}, where ={text}.")
+
+
+def _check(text: str) -> None:
+    for node in parse(text).walk():
+        if node.kind == "array":
+            problem = 'an array constant. Write OR(A2="a",A2="b"), or put the values in cells'
+        elif node.kind == "operator" and node.token.text in (",", " "):
+            problem = "a union or an intersection of ranges. Name each range by itself"
+        elif node.token.external or len(node.token.sheets) > 1:
+            problem = "a reference to another file or to a run of sheets. Work it out in a cell, and refer to that"
+        else:
+            continue
+        raise ToolError(f"In Excel, a conditional format cannot hold {problem}.", "bad_arguments")
+
+
+def _plain(book: Workbook, sheet: Sheet, area: Area, token: Token) -> Token:
+    """Spell a table's cells as a range, which is all that a rule can hold, and leave out the name of its own sheet."""
+    table = tables.all_tables(book).get(tables.table_name(token)) if token.kind in ("table", "name") else None
+    if table and (cells := table.resolve(token, area.top)):
+        fixed = "#this row" not in token.text.lower()
+        reference = Reference(cells, (fixed, True, fixed, True), "cell" if cells.size == 1 else "range")
+        token = Token("area", str(reference), tokenizer.sheet_prefix(table.sheet_name), reference)
+    return token._replace(prefix="") if token.sheets == [sheet.name] else token
+
+
+def _add_newer_rule(sheet: Sheet, area: Area, text: str, look: Element) -> None:
+    """Add the rule in the form of Excel 2010, since the older form cannot read another sheet."""
+    extensions = ensure_child(sheet.root, "extLst", ORDER)
+    if (listing := extensions.find("{*}ext/{*}conditionalFormattings")) is None:
+        extensions.insert(0, extension := add_child(extensions, "ext", uri=_NEWER_RULES))
+        listing = etree.SubElement(extension, f"{{{_X14}}}conditionalFormattings", nsmap={"x14": _X14})
+    rules = etree.SubElement(listing, f"{{{_X14}}}conditionalFormatting", nsmap={"xm": _XM})
+    name = uuid.uuid5(uuid.NAMESPACE_OID, f"{sheet.name} {area} {text} {len(listing)}")
+    rule = add_child(rules, "cfRule", type="expression", priority=1, id=f"{{{name}}}".upper())
+    etree.SubElement(rule, f"{{{_XM}}}f").text = text
+    add_child(rule, "dxf").extend(look)
+    etree.SubElement(rules, f"{{{_XM}}}sqref").text = str(area)

@@ -1,0 +1,201 @@
+"""Adding, renaming, copying and deleting sheets."""
+
+import copy
+import itertools
+import re
+
+from buddy.office.ooxml.package import MAIN, RELATION_ID, Package, add_child, discard, relations_part, relative
+from buddy.office.xlsx import reference_sites, tables
+from buddy.office.xlsx.calculation import dependencies
+from buddy.office.xlsx.formulas import tokenizer
+from buddy.office.xlsx.formulas.tokenizer import Token
+from buddy.office.xlsx.operations.definitions import AddSheet, CopySheet, DeleteSheet, RenameSheet
+from buddy.office.xlsx.reference_sites import Holder
+from buddy.office.xlsx.references import EVERYWHERE
+from buddy.office.xlsx.report import Report
+from buddy.office.xlsx.sheet import Sheet
+from buddy.office.xlsx.sheet_names import check_sheet_name
+from buddy.office.xlsx.sweep import pivots
+from buddy.office.xlsx.workbook import CONTENT_TYPE, Workbook
+from buddy.text.i18n import tr
+from buddy.toolkit.tool import ToolError
+
+_UNNAMED_SHEETS = re.compile(r"(?:INDIRECT|CELL)\(|:[^,()]*!", re.IGNORECASE)
+_EMPTY = f'<worksheet xmlns="{MAIN}"><dimension ref="A1"/><sheetData/></worksheet>'.encode()
+_SHARED = ("image", "pivotCacheDefinition")
+_NOT_COPIED = ("slicer", "timeline", "threadedComment", "queryTable", "control", "tableSingleCells")
+
+
+def add_sheet(book: Workbook, edit: AddSheet, report: Report) -> None:
+    _add(book, edit.name, _EMPTY)
+    report.did(tr("{sheet}: new sheet", sheet=edit.name))
+    report.note(f"Added the sheet {edit.name}.")
+
+
+def _add(book: Workbook, name: str, xml: bytes) -> Sheet:
+    check_sheet_name(name, book.names)
+    part = book.package.add("xl/worksheets/sheet{}.xml", xml, CONTENT_TYPE.format("spreadsheetml.worksheet"))
+    number = max(int(entry.get("sheetId")) for entry in book.entries) + 1
+    entry = add_child(book.root.find("{*}sheets"), "sheet", name=name, sheetId=number)
+    entry.set(RELATION_ID, book.package.relate(book.part, "worksheet", part))
+    book.relist(None, name, part)
+    return book.sheet(name)
+
+
+def _renamed(token: Token, old: str, new: str) -> Token:
+    names = [new if name.lower() == old.lower() else name for name in token.sheets]
+    return token if names == token.sheets else token._replace(prefix=tokenizer.sheet_prefix(*names))
+
+
+def _mark_stale(book: Workbook, reads: str = "") -> None:
+    """INDIRECT may name a sheet in its text, and a sum across sheets may lose one."""
+    texts = [name.text or "" for name in book.defined_names]
+    texts += [formula.text for sheet in book.sheets_with_formulas() for _, _, formula in sheet.formulas()]
+    if any(map(_UNNAMED_SHEETS.search, texts)):
+        graph = dependencies.Graph(book)
+        affected = (
+            node for node in graph.nodes if node.opaque or any(name == reads.lower() for name, _ in node.inputs)
+        )
+        dependencies.mark_stale(book, graph, affected)
+
+
+def _rename_in_pivot_charts(book: Workbook, old: str, new: str) -> None:
+    """Such a chart names its pivot table as [File.xlsx]Sheet!Table."""
+    for owner in [*book.worksheet_parts().values(), *book.chart_sheets] if book.pivot_caches else ():
+        for part in reference_sites.chart_parts(book, owner):
+            for name in book.package.xml(part).iterfind("{*}pivotSource/{*}name"):
+                name.text = name.text.replace(f"]{old}!", f"]{new}!")
+
+
+def rename_sheet(book: Workbook, edit: RenameSheet, report: Report) -> None:
+    sheet = book.sheet(edit.sheet)
+    old = sheet.name
+    check_sheet_name(edit.name, set(book.names) - {old})
+    _mark_stale(book)
+    reference_sites.rewrite_all(
+        book, lambda holder, token: _renamed(token, old, edit.name), mentioning=old.partition("'")[0]
+    )
+    _rename_in_pivot_charts(book, old, edit.name)
+    for source in reference_sites.pivot_sources(book):
+        if source.get("sheet") == old:
+            source.set("sheet", edit.name)
+    book.entries[book.names.index(old)].set("name", edit.name)
+    book.relist(old, edit.name, sheet.part)
+    sheet.name = edit.name
+    report.did(tr("{sheet}: renamed to {name}", sheet=old, name=edit.name))
+    report.note(f"Renamed {old} to {edit.name}.")
+
+
+def copy_sheet(book: Workbook, edit: CopySheet, report: Report) -> None:
+    source = book.sheet(edit.sheet)
+    taken = tables.all_tables(book) if tables.tables_of(book, source) else {}
+    sheet = _add(book, edit.name, source.xml())
+    _copy_relations(book.package, source.part, sheet.part)
+    for element, name in (("{*}sheetViews/*", "tabSelected"), ("{*}sheetPr", "codeName")):
+        for found in sheet.root.iterfind(element):
+            found.attrib.pop(name, None)
+    for (row, column), _, formula in sheet.formulas():
+        original = source.get(row, column)
+        formula.stale = bool(original and original.formula and original.formula.stale)
+    sheet.changed, sheet.edited, sheet.erased = set(source.changed), set(source.edited), list(source.erased)
+    sheet.rearranged, scope = source.rearranged, str(book.names.index(source.name))
+    for name in book.defined_names:
+        if name.get("localSheetId") == scope:
+            name.addnext(own := copy.deepcopy(name))
+            own.set("localSheetId", str(len(book.names) - 1))
+    new_names = _rename_tables(book, sheet, taken)
+
+    def change(holder: Holder, token: Token) -> Token:
+        if token.kind in ("table", "name") and (name := new_names.get(tables.table_name(token))):
+            return token._replace(text=name + token.text[len(tables.table_name(token)) :])
+        return _renamed(token, source.name, sheet.name) if len(token.sheets) == 1 else token
+
+    reference_sites.rewrite_all(book, change, only=sheet)
+    report.did(tr("{source}: copied to {target}", source=source.name, target=sheet.name))
+    report.note(f"Copied the sheet {source.name} to {sheet.name}.")
+
+
+def _copy_relations(package: Package, source: str, target: str) -> None:
+    """Give `target` its own copy of each part that `source` leads to."""
+    if relations_part(source) in package.parts:
+        package.parts[relations_part(target)] = package.read(relations_part(source))
+    originals = {relation.id: relation for relation in package.relations(source)}
+    for element in package.xml(relations_part(target)) if originals else ():
+        if not (relation := originals.get(element.get("Id"))):
+            continue
+        part = relation.part
+        if relation.kind in _NOT_COPIED:
+            raise ToolError(f"The sheet has a {relation.kind}, which only Excel can copy. Copy its cells instead.")
+        if relation.kind not in _SHARED:
+            pattern = re.sub(r"[0-9]*(\.\w+)$", r"{}\1", relation.part)
+            part = package.add(pattern, package.read(relation.part), package.content_type(relation.part))
+            _copy_relations(package, relation.part, part)
+        element.set("Target", relative(target, part))
+
+
+def _rename_tables(book: Workbook, sheet: Sheet, others: dict[str, tables.Table]) -> dict[str, str]:
+    taken = {*others, *(name.get("name").lower() for name in book.defined_names)}
+    first_id = max((int(table.root.get("id")) for table in others.values()), default=0) + 1
+    names = {}
+    for number, table in enumerate(tables.tables_of(book, sheet), first_id):
+        name = next(name for count in itertools.count(2) if (name := f"{table.name}_{count}").lower() not in taken)
+        names[table.name.lower()] = name
+        taken.add(name.lower())
+        table.root.attrib.update({"id": str(number), "name": name, "displayName": name})
+    return names
+
+
+def delete_sheet(book: Workbook, edit: DeleteSheet, report: Report) -> None:
+    sheet = book.sheet(edit.sheet)
+    index = book.names.index(sheet.name)
+    entry = book.entries[index]
+    visible = [other for other in book.entries if other is not entry and other.get("state", "visible") == "visible"]
+    if not visible:
+        raise ToolError("A workbook needs one visible sheet. Add another first.")
+    if book.package.related(sheet.part, "slicer", "timeline") or (
+        book.package.related(sheet.part, "pivotTable")
+        and book.package.related(book.part, "slicerCache", "timelineCache")
+    ):
+        raise ToolError("The sheet has slicers or a pivot table that they may control, so only Excel can delete it.")
+    _mark_stale(book, sheet.name)
+    for row in sorted(sheet.rows):
+        report.removed(
+            f"{tokenizer.sheet_prefix(sheet.name)}{row}:{row}", sheet, EVERYWHERE._replace(top=row, bottom=row)
+        )
+    gone = {table.name.lower() for table in tables.tables_of(book, sheet)}
+    book.package.unrelate(next(r for r in book.package.relations(book.part) if r.id == entry.get(RELATION_ID)))
+    entry.getparent().remove(entry)
+    book.relist(sheet.name, None, sheet.part)
+    book.deleted.append(book.loaded.pop(sheet.part))
+    del book.touched[sheet.part]
+    if book.package.related(sheet.part, "pivotTable"):
+        pivots.drop_unused_caches(book)
+    _renumber(book, index, entry.get("sheetId"), book.entries.index(visible[0]))
+    broken: list[Holder] = []
+
+    def change(holder: Holder, token: Token) -> Token:
+        is_table = token.kind in ("table", "name") and tables.table_name(token) in gone
+        if not is_table and sheet.name.lower() not in map(str.lower, token.sheets):
+            return token
+        broken.append(holder)
+        return Token("error", tokenizer.BROKEN, token.prefix if holder.kind == "pivot table" else "")
+
+    reference_sites.rewrite_all(book, change)
+    reference_sites.refuse_broken(book, broken, f"the sheet {sheet.name}", report)
+    report.did(tr("{sheet}: sheet deleted", sheet=sheet.name))
+    report.note(f"Deleted the sheet {sheet.name}.")
+
+
+def _renumber(book: Workbook, index: int, sheet_id: str, first_visible: int) -> None:
+    """The workbook refers to its sheets by their places in the list."""
+    for name in book.defined_names:
+        if (scope := int(name.get("localSheetId", -1))) == index:
+            discard(name)
+        elif scope > index:
+            name.set("localSheetId", str(scope - 1))
+    for view in book.root.iterfind("{*}bookViews/*"):
+        active = int(view.get("activeTab", 0))
+        view.set("activeTab", str(first_visible if active == index else active - (active > index)))
+        view.attrib.pop("firstSheet", None)
+    for view in book.root.iterfind(f"{{*}}customWorkbookViews/*[@activeSheetId='{sheet_id}']"):
+        view.set("activeSheetId", book.entries[first_visible].get("sheetId"))

@@ -1,0 +1,119 @@
+"""Finds the edits that Excel would refuse on a protected sheet or workbook, so that the user is asked about them."""
+
+from collections.abc import Iterable
+
+from buddy.office.xlsx.moves import spans
+from buddy.office.xlsx.operations import definitions as op
+from buddy.office.xlsx.operations.contents import bounded
+from buddy.office.xlsx.references import EVERYWHERE, LAST_COLUMN, LAST_ROW, Area, Place, area_list
+from buddy.office.xlsx.report import Report, some
+from buddy.office.xlsx.sheet import Sheet
+from buddy.office.xlsx.workbook import Workbook
+from buddy.text.i18n import tr
+from buddy.toolkit.editors import Operation
+
+_ON = ("1", "true")
+_STRUCTURAL = (op.AddSheet, op.RenameSheet, op.CopySheet, op.DeleteSheet)
+_WRITING = (op.Set, op.Fill, op.Clear, op.Copy)
+
+
+class Protection:
+    def __init__(self, book: Workbook) -> None:
+        self._book = book
+        self._sheets: dict[str, None] = {}
+        """The names of the sheets whose protection an edit has overridden."""
+        self._structure = False
+
+    def before(self, edit: Operation) -> None:
+        """Judge what the edit is about to do, other than writing to cells."""
+        if isinstance(edit, _STRUCTURAL):
+            self._structure |= self._book.setting("workbookProtection", "lockStructure")
+        for sheet, area in self._targets(edit):
+            if sheet.protection is not None and self._forbids(sheet, area, edit):
+                self._sheets[sheet.name] = None
+
+    def after(self, edit: Operation, sheet: Sheet) -> None:
+        """Judge the cells that the edit has written. Those that come with new rows or columns are part of them."""
+        if isinstance(edit, _WRITING) and self._any_locked(sheet, sheet.overwritten_styles.items()):
+            self._sheets[sheet.name] = None
+        sheet.overwritten_styles.clear()
+
+    def question(self, report: Report) -> str:
+        """Return what the user must agree to, if anything, and tell the model of it."""
+        reasons = []
+        if self._sheets:
+            names = some(list(self._sheets))
+            reasons.append(tr("This changes what is locked on a protected sheet: {sheets}.", sheets=names))
+            report.note(f"This changed what is locked on {names}. The protection stays on.")
+        if self._structure:
+            reasons.append(tr("This changes the list of sheets, which is protected."))
+        if self._book.package.related("", "origin"):
+            reasons.append(tr("The workbook is signed, and this change voids the signature."))
+            report.note("The workbook's signature is no longer valid.")
+        return " ".join(reasons)
+
+    def _targets(self, edit: Operation) -> list[tuple[Sheet, Area]]:
+        book = self._book
+        match edit:
+            case (
+                op.Set() | op.Fill() | op.Freeze() | op.Calculate() | op.AddSheet() | op.RenameSheet() | op.CopySheet()
+            ):
+                return []
+            case op.Format():
+                return [book.locate(edit.sheet, part) for part in edit.ranges]
+            case op.Clear() | op.Highlight() | op.Sort():
+                return [book.locate(edit.sheet, edit.range)]
+            case op.Copy():
+                source, area = book.locate(edit.sheet, edit.range)
+                target, to = book.locate(edit.sheet or source.name, edit.to)
+                pasted = area.moved(to.top - area.top, to.left - area.left)
+                return [(target, to), (target, pasted.overlap(EVERYWHERE) or to)]
+            case op.Chart():
+                return [book.locate(edit.sheet, edit.at)]
+            case op.DeleteRows():
+                return [(book.sheet(edit.sheet), Area(a, 1, b, LAST_COLUMN)) for a, b in spans(edit.rows, rows=True)]
+            case op.DeleteColumns():
+                return [(book.sheet(edit.sheet), Area(1, a, LAST_ROW, b)) for a, b in spans(edit.columns, rows=False)]
+        return [(book.sheet(edit.sheet), EVERYWHERE)] if isinstance(edit, op.OnSheet) else []
+
+    def _forbids(self, sheet: Sheet, area: Area, edit: Operation) -> bool:
+        def denies(action: str, default: str = "1") -> bool:
+            return sheet.protection.get(action, default) in _ON
+
+        def locks_cells() -> bool:
+            places = bounded(sheet, area).places()
+            return self._any_locked(sheet, ((place, sheet.style_at(*place)) for place in places))
+
+        def locks_contents() -> bool:
+            return self._any_locked(sheet, ((place, cell.style) for place, cell in sheet.cells(area) if not cell.blank))
+
+        match edit:
+            case op.Clear(what="contents") | op.Copy(what="values"):
+                return False
+            case op.Format(merge=True | False):
+                return locks_cells()
+            case op.Format() | op.Highlight() | op.Clear() | op.Copy():
+                return denies("formatCells") and locks_cells()
+            case op.Sort():
+                return locks_contents()
+            case op.Widths():
+                return denies("formatColumns")
+            case op.InsertRows():
+                return denies("insertRows")
+            case op.InsertColumns():
+                return denies("insertColumns")
+            case op.DeleteRows():
+                return denies("deleteRows") or locks_contents()
+            case op.DeleteColumns():
+                return denies("deleteColumns") or locks_contents()
+            case op.Chart():
+                return denies("objects", "0")
+        return True
+
+    def _any_locked(self, sheet: Sheet, styles: Iterable[tuple[Place, int]]) -> bool:
+        guards = {"password", "hashValue", "securityDescriptor"}
+        ranges = sheet.root.iterfind("{*}protectedRanges/*") if sheet.protection is not None else ()
+        free = [area for one in ranges if guards.isdisjoint(one.attrib) for area in area_list(one.get("sqref"))]
+        return any(
+            self._book.styles.locked(style) and not any(area.holds(*place) for area in free) for place, style in styles
+        )

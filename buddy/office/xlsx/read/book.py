@@ -1,0 +1,70 @@
+"""A workbook, its sheets and their cells, as each format's parser gives them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from buddy.office.xlsx.read.formulas import Formula
+from buddy.office.xlsx.read.grid import Area
+from buddy.office.xlsx.read.number_formats import NumberFormat, Value
+from buddy.toolkit.tool import ToolError
+
+
+@dataclass(frozen=True)
+class Style:
+    number: NumberFormat = field(default_factory=NumberFormat)
+    fill: str = ""
+    struck: bool = False
+
+
+NO_STYLE = Style()
+
+Cell = tuple[int, Value, Style, Formula | None]
+"""Its column comes first. A formula that was never calculated has None for a value."""
+
+
+class Row(NamedTuple):
+    number: int
+    hidden: bool
+    cells: list[Cell]
+
+
+class Remark(NamedTuple):
+    """Something on a sheet that is no cell's value, such as a note or a chart."""
+
+    label: str
+    text: str
+    place: Area | None = None
+
+
+@dataclass
+class Sheet:
+    name: str
+    hidden: bool
+    rows: Callable[[int], Iterator[Row]]
+    """From about this row on. They are parsed as they are taken."""
+    height: int = 0
+    width: int = 0
+    merged: list[Area] = field(default_factory=list)
+    hidden_columns: list[tuple[int, int]] = field(default_factory=list)
+    remarks: list[Remark] = field(default_factory=list)
+
+
+@dataclass
+class Book:
+    sheets: list[Sheet]
+    remarks: list[Remark] = field(default_factory=list)
+
+
+def sheet_index(names: list[str], wanted: str | None, hidden: Sequence[bool] = ()) -> int:
+    """Find a sheet by its name, whatever the case and the spaces around it. With no name, the first visible one."""
+    if not names:
+        raise ToolError("The workbook has no sheet that can be read.")
+    if not wanted:
+        return next((index for index, is_hidden in enumerate(hidden) if not is_hidden), 0)
+    if wanted in names:
+        return names.index(wanted)
+    for index, name in enumerate(names):
+        if name.strip().casefold() == wanted.strip().casefold():
+            return index
+    raise ToolError(f"There is no sheet {wanted!r}. The sheets are: {', '.join(names)}.", "bad_arguments")

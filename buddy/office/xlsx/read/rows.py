@@ -1,0 +1,152 @@
+"""The values of a sheet, or of a document's tables, typed for programs to compute with."""
+
+import contextlib
+import csv
+import datetime
+import gc
+import io
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from buddy.office.kinds import SLIDES, TEXTS, kind_of
+from buddy.office.limits import LEFT_OUT
+from buddy.office.markdown.pipe_tables import tables_in
+from buddy.office.pictures.scans import UNREAD
+from buddy.office.reading import explaining_damage, read
+from buddy.office.typed_rows import PackedRows, Table
+from buddy.office.xlsx.csv_cells import Rows, Typing, delimiter_of
+from buddy.office.xlsx.read.book import Row, sheet_index
+from buddy.office.xlsx.read.number_formats import Value
+from buddy.office.xlsx.read.opening import open_book
+from buddy.office.xlsx.read.values import opened
+from buddy.office.xlsx.read.xlsx import Xlsx
+from buddy.office.xlsx.references import address
+from buddy.office.xlsx.results import with_results
+from buddy.toolkit.formats import View
+from buddy.toolkit.tool import ToolError
+
+NO_RESULT = "#NO RESULT"
+_EXACT = 2.0**53
+_ADVICE = 'Give read_table the decimal mark, as decimal="." or decimal=",". If you cannot tell, ask the user.'
+
+
+@contextlib.contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Rows hold no cycles, and the collector would go through them all again and again as they grow."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_without_collecting()
+def table(data: bytes, sheet: str | None = None, decimal: str | None = None) -> Table:
+    with explaining_damage():
+        kind = kind_of("", data)
+    if kind in ("pdf", *TEXTS, *SLIDES):
+        values = _document_rows(data, sheet, decimal, is_pdf=kind == "pdf")
+    else:
+        values = rows(data, sheet)
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(values)
+    note = _missing_results(values) if NO_RESULT in text.getvalue() else ""
+    return Table(PackedRows.of(values), text.getvalue(), kind == "xlsx" and len(Xlsx(data).names) == 1, note)
+
+
+def _missing_results(values: list[list[Value]]) -> str:
+    places = [address(y, x) for y, row in enumerate(values, 1) for x, cell in enumerate(row, 1) if cell == NO_RESULT]
+    listed = ", ".join(places[:5]) + f" and {len(places) - 5} more" * (len(places) > 5)
+    return f'The formulas in {listed} have no result, and stand as "{NO_RESULT}". The op calculate says why.'
+
+
+def _document_rows(data: bytes, sheet: str | None, decimal: str | None, *, is_pdf: bool) -> list[list[Value]]:
+    """All the tables, with a blank row between them: one that runs over several pages looks like several."""
+    if sheet is not None:
+        raise ToolError("Only a workbook has sheets. Leave sheet out, to get all the tables.", "bad_arguments")
+    text = read("", data, View(plain=not is_pdf, quick=is_pdf))  # a PDF's plain layout has no tables
+    if UNREAD in text or LEFT_OUT in text:
+        raise ToolError("It has scanned pages or is too long, so rows could be missing. Use read_file with pages.")
+    if not (tables := list(tables_in(text))):
+        raise ToolError("No table was found in this document. Use read_text.")
+    return _from_texts(tables, "|", decimal)
+
+
+@_without_collecting()
+def csv_rows(text: str, decimal: str | None = None) -> PackedRows:
+    """As `rows` would give them from a workbook that was made from this CSV."""
+    csv.field_size_limit(max(len(text), csv.field_size_limit()))
+    # Strictly, or an unclosed quote would swallow the rest of the rows in silence.
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter_of(text), strict=True)
+    try:
+        texts = list(reader)
+    except csv.Error as error:
+        raise ToolError(f"This is not valid CSV. Line {reader.line_num}: {error}. Use read_text.") from None
+    while texts and not any(texts[-1]):
+        texts.pop()
+    return PackedRows.of(_from_texts([texts], reader.dialect.delimiter, decimal))
+
+
+def _from_texts(tables: list[Rows], delimiter: str, decimal: str | None) -> list[list[Value]]:
+    """Return the tables' typed rows at one length, with a blank row between two tables."""
+    every_row = [row for table in tables for row in table]
+    typing, width = Typing(every_row, delimiter, decimal, _ADVICE), max(map(len, every_row), default=0)
+    values: list[list[Value]] = []
+    for table in tables:
+        for texts, typed in zip(table, typing.typed(table, len(values) + 1), strict=True):
+            cells = [_value(one[0] if one else text) for text, one in zip(texts, typed, strict=True)]
+            values.append(cells + [None] * (width - len(cells)))
+        values.append([None] * width)
+    return values[:-1]
+
+
+def rows(data: bytes, sheet: str | None = None) -> list[list[Value]]:
+    """Rows of equal length from A1, of the first visible sheet unless one is named.
+
+    A blank is None, a whole number an int, and a day a date. An error is its text, such as "#N/A", and a formula with
+    no result is NO_RESULT, so that neither adds up as nothing."""
+    with explaining_damage():
+        if (kind := kind_of("", data)) == "xlsx":
+            book = Xlsx(data := with_results(data))
+            index = sheet_index(book.names, sheet, book.hidden)
+            if book.is_simple(index):
+                return _typed(opened(data).get_sheet_by_index(index).to_python(skip_empty_area=False))
+            return _typed(_dense(book.cells(index).rows(1)))
+        if kind not in ("xls", "xlsb", "ods"):
+            raise ToolError(f"This is not a workbook, but a file of the kind {kind}.")
+        sheets = open_book(data, View(plain=True, quick=kind == "xls")).sheets
+        index = sheet_index([one.name for one in sheets], sheet, [one.hidden for one in sheets])
+        return _typed(_dense(sheets[index].rows(1)))
+
+
+def _dense(source: Iterable[Row]) -> list[list[Value]]:
+    table: list[list[Value]] = []
+    for row in source:
+        for column, value, _, formula in row.cells:
+            if formula or value not in (None, ""):
+                table += [[] for _ in range(row.number - len(table))]
+                cells = table[row.number - 1]
+                cells += [None] * (column - len(cells))
+                cells[column - 1] = NO_RESULT if formula and value is None else value
+    width = max(map(len, table), default=0)
+    return [cells + [None] * (width - len(cells)) for cells in table]
+
+
+def _typed(table: list[list[Any]]) -> list[list[Value]]:
+    """In place, and with no call for the usual kinds of cell, since there may be millions."""
+    for row in table:
+        for column, value in enumerate(row):
+            if (kind := type(value)) is float:
+                if value.is_integer() and -_EXACT < value < _EXACT:
+                    row[column] = int(value)
+            elif kind is not str or not value:
+                row[column] = _value(value)
+    return table
+
+
+def _value(value: Value) -> Value:
+    if isinstance(value, float):
+        return int(value) if value.is_integer() and -_EXACT < value < _EXACT else value
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time.min:
+        return value.date()
+    return None if value == "" else value

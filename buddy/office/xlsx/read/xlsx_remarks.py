@@ -1,0 +1,149 @@
+"""What a sheet of an xlsx file holds besides its cells. Whatever is not understood is named as not read."""
+
+import html
+import re
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from buddy.office.xlsx.read.book import Remark
+from buddy.office.xlsx.read.grid import Area
+from buddy.office.xlsx.read.parts import Parts, Relation, relation_id, string_of, tag
+
+# These hold no content, or none that another part does not give.
+_PASSED_OVER = {"printerSettings", "hyperlink", "ctrlProp", "customProperty", "wsSortMap", "namedSheetView"}
+_PRINT_CODE = re.compile(r'&(?:"[^"]*"|K[0-9A-Fa-f+-]{6}|\d+|[A-Z])')
+_CONTROL = re.compile(r'<v:shape\b(?:(?!</v:shape>).)*?ObjectType="(\w+)".*?</v:shape>', re.DOTALL)
+
+
+def remarks_on(parts: Parts, name: str, frame: Element) -> Iterator[Remark]:
+    relations = parts.relations(name)
+    threads = {
+        remark.place
+        for part in parts.related(name, "threadedComment")
+        for remark in _safely(parts, "threadedComment", part)
+    }
+    for kind, target in relations.values():
+        if kind not in _PASSED_OVER:
+            # Excel repeats each thread as a note, for older versions of itself.
+            yield from (one for one in _safely(parts, kind, target) if kind != "comments" or one.place not in threads)
+    yield from _in_frame(frame, relations)
+
+
+def _safely(parts: Parts, kind: str, name: str) -> list[Remark]:
+    try:
+        return list(_in_part(parts, kind, name))
+    except Exception:  # no flaw in a drawing or a note is worth the sheet's data
+        return [Remark("Not read", f"a damaged part ({kind})")]
+
+
+def _in_part(parts: Parts, kind: str, name: str) -> Iterator[Remark]:
+    match kind:
+        case "comments":
+            for note in parts.xml(name).iterfind("{*}commentList/*"):
+                yield Remark("Note", "".join(map(string_of, note.findall("{*}text"))), Area.named(note.get("ref", "")))
+        case "threadedComment":
+            for note in parts.xml(name).iterfind("{*}threadedComment"):
+                yield Remark("Comment", note.findtext("{*}text", ""), Area.named(note.get("ref", "")))
+        case "table":
+            table = parts.xml(name)
+            yield Remark("Table", table.get("displayName", ""), Area.named(table.get("ref", "")))
+        case "pivotTable":
+            pivot = parts.xml(name)
+            for place in pivot.iterfind("{*}location"):
+                yield Remark("Pivot table", pivot.get("name", ""), Area.named(place.get("ref", "")))
+        case "drawing":
+            yield from _drawing(parts, name)
+        case "vmlDrawing":
+            yield from _controls(parts.read(name).decode(errors="replace"))
+        case "image":
+            yield Remark("Picture", "a background, or an embedded object's icon")
+        case _:
+            yield Remark("Not read", kind)
+
+
+def _drawing(parts: Parts, name: str) -> Iterator[Remark]:
+    relations = parts.relations(name)
+    for anchor in parts.xml(name):
+        row, column = (int(anchor.findtext(f".//{{*}}from/{{*}}{axis}", "0")) + 1 for axis in ("row", "col"))
+        for label, text in _shapes(anchor, parts, relations):
+            yield Remark(label, text, Area(row, column, row, column))
+
+
+def _shapes(parent: Element, parts: Parts, relations: dict[str, Relation]) -> Iterator[tuple[str, str]]:
+    for shape in parent:
+        about = shape.find(".//{*}cNvPr")
+        name = "" if about is None else about.get("descr") or about.get("name", "")
+        match tag(shape):
+            case "sp" if shape.find(".//{*}compatExt") is not None:
+                pass  # a form control's twin
+            case "sp" | "cxnSp":
+                yield ("Text box", words) if (words := _words(shape)) else ("Shape", name)
+            case "pic":
+                yield "Picture", name
+            case "graphicFrame" if (chart := shape.find(".//{*}chart")) is not None:
+                yield "Chart", _chart(parts.xml(relations[relation_id(chart)].target))
+            case "graphicFrame" if (diagram := shape.find(".//{*}relIds")) is not None:
+                [data] = [value for key, value in diagram.items() if key.endswith("}dm")]
+                yield "Diagram", _words(parts.xml(relations[data].target))
+            case "graphicFrame" | "contentPart":
+                yield "Not read", name or tag(shape)
+            case "AlternateContent":
+                yield from _shapes(shape[0], parts, relations)
+            case _:
+                yield from _shapes(shape, parts, relations)
+
+
+def _words(element: Element) -> str:
+    def piece(node: Element) -> str:
+        return node.text or "" if tag(node) == "t" else "\n" * (tag(node) == "br")
+
+    return "\n".join("".join(map(piece, line.iter())) for line in element.iterfind(".//{*}p")).strip()
+
+
+def _chart(chart: Element) -> str:
+    kinds = [tag(plot).removesuffix("Chart") for plot in chart.iterfind(".//{*}plotArea/*") if "Chart" in tag(plot)]
+    titles = [f'"{words}"' for title in chart.iterfind("{*}chart/{*}title") if (words := _words(title))]
+    sources = dict.fromkeys(source.text for source in chart.iterfind(".//{*}f") if source.text)
+    return " ".join([*kinds, *titles, "of", ", ".join(sources) or "its own data"])
+
+
+def _controls(drawing: str) -> Iterator[Remark]:
+    """Buttons and tick boxes. These parts are seldom well-formed XML."""
+    for control in _CONTROL.finditer(drawing):
+        if control[1] != "Note":
+            box = re.search(r"<v:textbox.*?</v:textbox>", control[0], re.DOTALL)
+            words = html.unescape(re.sub(r"<[^>]*>", "", box[0] if box else ""))
+            state = (
+                ("☑" if "Checked>1<" in control[0] else "☐")
+                if control[1] in ("Checkbox", "Radio")
+                else f"{control[1]}:"
+            )
+            corner = re.search(r"Anchor>\s*(\d+),\s*\d+,\s*(\d+)", control[0])
+            place = Area(*(int(corner[2]) + 1, int(corner[1]) + 1) * 2) if corner else None
+            yield Remark("Control", f"{state} {words}", place)
+
+
+def _in_frame(frame: Element, relations: dict[str, Relation]) -> Iterator[Remark]:
+    for link in frame.iterfind("{*}hyperlinks/*"):
+        target = relations[relation_id(link)].target if relation_id(link) in relations else link.get("location", "")
+        yield Remark("Link", target, _first_area(link.get("ref", "")))
+    drop_downs: dict[str, list[str]] = defaultdict(list)
+    for rule in frame.iterfind(".//{*}dataValidation[@type='list']"):
+        choices = "".join(text for source in rule.iterfind("{*}formula1") for text in source.itertext())
+        drop_downs[choices].append(rule.get("sqref") or rule.findtext("{*}sqref", ""))
+    for choices, cells in drop_downs.items():
+        yield Remark("Drop-down", f"{' '.join(cells)} from {choices}")
+    if coloured := " ".join(rules.get("sqref", "") for rules in frame.iterfind("{*}conditionalFormatting")).split():
+        yield Remark("Conditional formats", textwrap.shorten(" ".join(dict.fromkeys(coloured)), 200, placeholder=" …"))
+    for margin in frame.iterfind("{*}headerFooter/*"):
+        if words := _PRINT_CODE.sub(
+            " ", (margin.text or "").replace("&G", "(picture)").replace("&P", "(page number)")
+        ).strip():
+            yield Remark("Header" if "Header" in tag(margin) else "Footer", words)
+
+
+def _first_area(places: str) -> Area | None:
+    found = re.match(r"[A-Z]{1,3}\d{1,7}(:[A-Z]{1,3}\d{1,7})?", places)
+    return Area.named(found[0]) if found else None

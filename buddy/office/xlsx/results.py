@@ -1,0 +1,48 @@
+"""Makes sure that whatever reads, draws or prints a workbook meets its formulas' real results."""
+
+import functools
+import io
+import re
+import zipfile
+
+from buddy.office.xlsx.read.xlsx import Xlsx
+
+_FORMULA = rb"<(?:\w+:)?f(?:\s[^>]*)?(?:/>|(?<!/)>[^<]*</(?:\w+:)?f>)"
+_END_OF_CELL = rb"\s*</(?:\w+:)?c>"
+
+
+@functools.lru_cache(1)
+def with_results(data: bytes) -> bytes:
+    """Return an xlsx file with results for the formulas that a library saved with none, or with 0 in their place.
+
+    A file that needs nothing comes back as it is, and so does one that cannot be edited."""
+    if not Xlsx(data).lacks_results():
+        return data
+    from buddy.office.xlsx.calculation import calculate
+    from buddy.office.xlsx.chart_values import refresh
+    from buddy.office.xlsx.report import Report
+    from buddy.office.xlsx.workbook import Workbook
+
+    try:
+        book = Workbook(data)
+        calculate(book, Report(book))
+        refresh(book)
+        return book.save()
+    except Exception:  # the reader takes files that the editor refuses, and says which results are missing
+        return data
+
+
+def as_values(data: bytes) -> tuple[bytes, int]:
+    """Return a copy with each formula replaced by its result, for LibreOffice, which would work out its own.
+
+    Also returns the number of formulas that have no result, and so are empty in it."""
+    data, missing = with_results(data), 0
+    with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(copy := io.BytesIO(), "w") as target:
+        for name in source.namelist():
+            part = source.read(name)
+            if re.search(rb"<(?:\w+:)?sheetData\b", part):
+                missing += len(re.findall(_FORMULA + _END_OF_CELL, part))
+                start, end = part.index(b"sheetData"), part.rindex(b"sheetData")
+                part = part[:start] + re.sub(_FORMULA, b"", part[start:end]) + part[end:]
+            target.writestr(name, part)
+    return copy.getvalue(), missing

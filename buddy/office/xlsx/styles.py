@@ -1,0 +1,169 @@
+"""Cell styles. A change adds a style that is derived from the cell's own, and alters none that exists."""
+
+import copy
+import functools
+import re
+from collections.abc import Callable
+
+from lxml import etree
+
+from buddy.office.ooxml.package import Element, add_child, ensure_child
+from buddy.office.xlsx.operations.definitions import Format
+
+_ORDER = "numFmts fonts fills borders cellStyleXfs cellXfs cellStyles dxfs tableStyles colors extLst"
+_FONT_ORDER = "b i strike condense extend outline shadow u vertAlign sz color name family charset scheme"
+_BORDER_ORDER = "start left end right top bottom diagonal vertical horizontal"
+_FIRST_CUSTOM_FORMAT = 164
+_STANDARD = {"General": 0, "0": 1, "0.00": 2, "#,##0": 3, "#,##0.00": 4, "0%": 9, "0.00%": 10, "@": 49}
+_BUILT_IN = {number: code for code, number in _STANDARD.items()}
+# How these show depends on the reader's country, so the codes here only say what kind they are.
+_BUILT_IN |= dict.fromkeys([*range(14, 18), *range(27, 32), *range(34, 37), *range(50, 59)], "yyyy-mm-dd")
+_BUILT_IN |= dict.fromkeys([*range(18, 22), 32, 33, 45, 46, 47], "h:mm:ss") | {22: "yyyy-mm-dd h:mm"}
+_LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
+
+BLANK = """<styleSheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><fonts count="1"><font>\
+<sz val="11"/><name val="Calibri"/></font></fonts><fills count="2"><fill><patternFill patternType="none"/></fill><fill>\
+<patternFill patternType="gray125"/></fill></fills><borders count="1"><border/></borders><cellXfs count="1">\
+<xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellXfs></styleSheet>"""
+
+
+class Styles:
+    def __init__(self, root: Element) -> None:
+        self._root = root
+        self._known: dict[str, dict[bytes, int]] = {}
+        self.number_format = functools.cache(self._number_format)
+        self.formatted = functools.cache(self._formatted)
+        self.locked = functools.cache(self._locked)
+        self.quoted = functools.cache(self._quoted)
+
+    def _number_format(self, style: int) -> str:
+        number = int(self._entry("cellXfs", style).get("numFmtId", 0))
+        custom = self._root.find(f"{{*}}numFmts/{{*}}numFmt[@numFmtId='{number}']")
+        return _BUILT_IN.get(number, "#,##0.00") if custom is None else str(custom.get("formatCode"))
+
+    def _locked(self, style: int) -> bool:
+        protection = self._entry("cellXfs", style).find("{*}protection")
+        return protection is None or protection.get("locked", "1") in ("1", "true")
+
+    def shows_date(self, style: int) -> bool:
+        return bool(re.search("[yd]|mmm", _LITERAL.sub("", self.number_format(style)).lower()))
+
+    def with_number_format(self, style: int, code: str) -> int:
+        return self.formatted(style, _only_number_format(code))
+
+    def _quoted(self, style: int, quoted: bool) -> int:
+        """A quoted cell's text stays text when someone edits it, even if it looks like a formula or a number."""
+        entry = copy.deepcopy(self._entry("cellXfs", style))
+        if (entry.attrib.pop("quotePrefix", "0") in ("1", "true")) == quoted:
+            return style
+        if quoted:
+            entry.set("quotePrefix", "1")
+        return self.index("cellXfs", entry)
+
+    def _formatted(self, style: int, wanted: Format) -> int:
+        entry = copy.deepcopy(self._entry("cellXfs", style))
+
+        def derive(kind: str, change: Callable[[Element, Format], None]) -> None:
+            part = copy.deepcopy(self._entry(f"{kind}s", int(entry.get(f"{kind}Id", 0))))
+            change(part, wanted)
+            entry.attrib.update({f"{kind}Id": str(self.index(f"{kind}s", part)), f"apply{kind.title()}": "1"})
+
+        if wanted.model_fields_set & {"bold", "italic", "underline", "strike", "size", "color", "font"}:
+            derive("font", _change_font)
+        if wanted.fill:
+            derive("fill", _change_fill)
+        if wanted.border:
+            derive("border", _change_border)
+        if wanted.number_format:
+            entry.attrib.update({"numFmtId": str(self._format_id(wanted.number_format)), "applyNumberFormat": "1"})
+        wrap = None if wanted.wrap is None else f"{wanted.wrap:d}"
+        for name, value in {"horizontal": wanted.align, "vertical": wanted.valign, "wrapText": wrap}.items():
+            if value:
+                ensure_child(entry, "alignment", "alignment protection extLst").set(name, value)
+                entry.set("applyAlignment", "1")
+        return self.index("cellXfs", entry)
+
+    def highlight(self, bold: bool | None, color: str | None, fill: str | None) -> Element:
+        """The partial style that a conditional format lays over a cell's own."""
+        entry = etree.Element(etree.QName(etree.QName(self._root).namespace, "dxf"))
+        if bold:
+            add_child(ensure_child(entry, "font"), "b")
+        if color:
+            add_child(ensure_child(entry, "font"), "color", rgb=_rgb(color))
+        if fill:
+            add_child(add_child(add_child(entry, "fill"), "patternFill"), "bgColor", rgb=_rgb(fill))
+        return entry
+
+    def _format_id(self, code: str) -> int:
+        if code in _STANDARD:
+            return _STANDARD[code]
+        codes = ensure_child(self._root, "numFmts", _ORDER)
+        known = {entry.get("formatCode"): int(entry.get("numFmtId")) for entry in codes}
+        if code not in known:
+            taken = (int(entry.get("numFmtId")) + 1 for entry in self._root.iter("{*}numFmt"))
+            known[code] = max([_FIRST_CUSTOM_FORMAT, *taken])
+            add_child(codes, "numFmt", numFmtId=known[code], formatCode=code)
+            codes.set("count", str(len(codes)))
+        return known[code]
+
+    def _entry(self, kind: str, index: int) -> Element:
+        entries = self._root.find(f"{{*}}{kind}")
+        return entries[index if index < len(entries) else 0]
+
+    def index(self, kind: str, entry: Element) -> int:
+        """The place of an entry like this one, which is added if there is none."""
+        entries = ensure_child(self._root, kind, _ORDER)
+        if kind not in self._known:
+            self._known[kind] = {_fingerprint(other): index for index, other in enumerate(entries)}
+        index = self._known[kind].setdefault(_fingerprint(entry), len(entries))
+        if index == len(entries):
+            entries.append(entry)
+            entries.set("count", str(len(entries)))
+        return index
+
+
+@functools.cache
+def _only_number_format(code: str) -> Format:
+    return Format(range="A1", number_format=code)
+
+
+def _fingerprint(entry: Element) -> bytes:
+    return bytes(etree.tostring(entry, method="c14n", exclusive=True))
+
+
+def _rgb(color: str) -> str:
+    return "FF" + color.removeprefix("#").upper()
+
+
+def _replace(parent: Element, name: str, order: str, attributes: dict[str, object] | None) -> Element:
+    """With no attributes, not even an empty set of them, the child is only removed."""
+    for old in parent.findall(f"{{*}}{name}"):
+        parent.remove(old)
+    return None if attributes is None else add_child(parent, name, order, **attributes)
+
+
+def _change_font(font: Element, wanted: Format) -> None:
+    for name, on in {"b": wanted.bold, "i": wanted.italic, "u": wanted.underline, "strike": wanted.strike}.items():
+        if on is not None:
+            _replace(font, name, _FONT_ORDER, {} if on else None)
+    if wanted.size:
+        _replace(font, "sz", _FONT_ORDER, {"val": f"{wanted.size:g}"})
+    if wanted.color:
+        _replace(font, "color", _FONT_ORDER, {"rgb": _rgb(wanted.color)})
+    if wanted.font:
+        _replace(font, "name", _FONT_ORDER, {"val": wanted.font})
+        _replace(font, "scheme", _FONT_ORDER, None)  # the theme's font would win
+
+
+def _change_fill(fill: Element, wanted: Format) -> None:
+    fill.clear()
+    pattern = add_child(fill, "patternFill", patternType="none" if wanted.fill == "none" else "solid")
+    if wanted.fill and wanted.fill != "none":
+        add_child(pattern, "fgColor", rgb=_rgb(wanted.fill))
+
+
+def _change_border(border: Element, wanted: Format) -> None:
+    for side in ("left", "right", "top", "bottom"):
+        line = _replace(border, side, _BORDER_ORDER, {} if wanted.border == "none" else {"style": wanted.border})
+        if wanted.border != "none":
+            add_child(line, "color", auto=1)
