@@ -6,7 +6,7 @@ import sys
 import time
 from functools import partial
 
-from buddy.office.creating import make
+from buddy.office import create
 from buddy.office.xlsx.create import write
 
 SECTION = """## 第 {0} 节
@@ -24,9 +24,9 @@ SECTION = """## 第 {0} 节
 GROWTH, BUDGET = 4, 6
 # What makes it, the text that is repeated, and how often in the shorter document.
 KINDS = {
-    "docx": (partial(make, "word.writer", files={}), SECTION, 400),
-    "pptx": (partial(make, "slides.writing.deck", files={}), SECTION, 75),
-    "pdf": (partial(make, "pdf.writing.document", files={}), SECTION, 200),
+    "docx": (partial(create, "docx", files={}), SECTION, 400),
+    "pptx": (partial(create, "pptx", files={}), SECTION, 75),
+    "pdf": (partial(create, "pdf", files={}), SECTION, 200),
     "xlsx": (write, "北区,{0},2026-03-01\n", 5000),
 }
 

@@ -1,13 +1,12 @@
 """A document as a PDF, or one of an older format in the current one, by LibreOffice. This runs in the worker."""
 
 from buddy.office import libreoffice
+from buddy.office.errors import DocumentError, explaining_damage
 from buddy.office.kinds import SHEETS, SLIDES, TEXTS, kind_of
 from buddy.office.limits import checked_package
 from buddy.office.pictures.pages import pdf_pages
-from buddy.office.reading import explaining_damage
+from buddy.office.types import Made
 from buddy.office.xlsx.results import as_values
-from buddy.toolkit.formats import Made
-from buddy.toolkit.tool import ToolError
 
 _SOURCES = {".pdf": (*SHEETS, *SLIDES, *TEXTS), ".xlsx": SHEETS, ".pptx": SLIDES, ".docx": TEXTS}
 
@@ -16,7 +15,9 @@ def convert(name: str, data: bytes, suffix: str) -> Made:
     with explaining_damage():
         if (kind := kind_of(name, data)) not in _SOURCES.get(suffix, ()):
             advice = "Read it, and make the new file with write_file."
-            raise ToolError(f"This kind of file ({kind}) cannot be converted to {suffix}. {advice}", "bad_arguments")
+            raise DocumentError(
+                f"This kind of file ({kind}) cannot be converted to {suffix}. {advice}", "bad_arguments"
+            )
         if data.startswith(b"PK"):
             checked_package(data)
         notes = []

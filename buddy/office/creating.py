@@ -1,13 +1,28 @@
-"""The worker's side of making a document from Markdown."""
+"""Hands the text of a new document to the writer of its format."""
 
-from collections.abc import Mapping
-from importlib import import_module
+from collections.abc import Callable, Mapping
 
 from buddy.office.markdown.source import Source
-from buddy.toolkit.formats import Made
+from buddy.office.types import Editable, Made
 
 
-def make(writer: str, markdown: str, files: Mapping[str, bytes]) -> Made:
-    source = Source(markdown, files)
-    data = import_module(f"..{writer}", __package__).compose(source)
+def create(kind: Editable, text: str, files: Mapping[str, bytes]) -> Made:
+    if kind == "xlsx":
+        from buddy.office.xlsx.create import write
+
+        return Made(write(text))
+    compose: Callable[[Source], bytes]
+    if kind == "docx":
+        from buddy.office.docx import create as word_file
+
+        compose = word_file.compose
+    elif kind == "pptx":
+        from buddy.office.pptx.create import deck
+
+        compose = deck.compose
+    else:
+        from buddy.office.pdf.create import document
+
+        compose = document.compose
+    data = compose(source := Source(text, files))
     return Made(data, list(dict.fromkeys(source.notes)))

@@ -12,17 +12,17 @@ from urllib.parse import unquote
 
 from lxml import etree
 
-from buddy.office.inventories import Held, Holdings
+from buddy.office.inventories import Feature, Inventory
 from buddy.office.kinds import kind_of
 from buddy.office.limits import checked_package
 
-Found = Iterator[tuple[Held, bytes]]
+Found = Iterator[tuple[Feature, bytes]]
 """Each thing's kind, and what tells it from others of that kind."""
 
 _WORKSHEET = r"xl/worksheets/[^/]+\.xml"
 _RESULT = re.compile(rb"f(?:>|\s[^<>]*/>)\s*<(?:\w+:)?v\b[^>/]*>([^<]+)")
-_LINKED: dict[str, Held] = {"image": "pictures", "chart": "charts", "chartEx": "charts"}
-_IN_PARTS: list[tuple[str, Held, bytes]] = [
+_LINKED: dict[str, Feature] = {"image": "pictures", "chart": "charts", "chartEx": "charts"}
+_IN_PARTS: list[tuple[str, Feature, bytes]] = [
     (_WORKSHEET, "formulas", rb"<(?:\w+:)?f(?:\s[^>]*)?>[^<]*"),
     (r"word/[^/]+\.xml", "tracked changes", rb"<\w+:(?:ins|del|moveFrom|moveTo|\w+PrChange)\s[^>]*>"),
     (r"(?:word|xl|ppt)/.*comment[^/]*\.xml", "comments", rb"(?s)<(?:\w+:)?(comment|cm)\s.*?(?:/\w*:?\1>|\Z)"),
@@ -36,7 +36,7 @@ _IN_PARTS: list[tuple[str, Held, bytes]] = [
 _PARSER = etree.XMLParser(resolve_entities=False)
 
 
-def holdings(name: str, data: bytes) -> Holdings:
+def inventory(name: str, data: bytes) -> Inventory:
     try:
         kind = kind_of(name, data)
         if kind in ("doc", "xls", "ppt", "xlsb", "ofd"):
@@ -47,7 +47,7 @@ def holdings(name: str, data: bytes) -> Holdings:
         return _unchecked(data)
 
 
-def _unchecked(data: bytes) -> Holdings:
+def _unchecked(data: bytes) -> Inventory:
     return Counter({("unchecked", hashlib.sha256(data).digest()): 1})
 
 
@@ -78,7 +78,7 @@ def _saved_results(sheet: bytes, zeros_are_placeholders: bool) -> Found:
             yield "saved results", b""
 
 
-def _links_in_use(relations: bytes, owner: bytes) -> set[tuple[Held, str]]:
+def _links_in_use(relations: bytes, owner: bytes) -> set[tuple[Feature, str]]:
     """A library that deletes a picture often leaves its file and its link behind."""
     links = [(_LINKED.get(link.get("Type", "").rpartition("/")[2]), link) for link in etree.XML(relations, _PARSER)]
     if not any(held for held, _ in links):

@@ -5,7 +5,7 @@ from typing import Literal
 
 from buddy.text.i18n import tr
 
-Held = Literal[
+Feature = Literal[
     "formulas",
     "saved results",
     "charts",
@@ -17,20 +17,20 @@ Held = Literal[
     "unchecked",
 ]
 """`unchecked` stands for all of a file that cannot be looked into."""
-Holdings = Counter[tuple[Held, bytes]]
+Inventory = Counter[tuple[Feature, bytes]]
 """How many there are of each thing, by its kind and its fingerprint."""
 
 
-def by_kind(holdings: Holdings) -> Counter[Held]:
-    counts: Counter[Held] = Counter()
-    for (kind, _), count in holdings.items():
+def by_kind(inventory: Inventory) -> Counter[Feature]:
+    counts: Counter[Feature] = Counter()
+    for (kind, _), count in inventory.items():
         counts[kind] += count
     return counts
 
 
-def listed(counts: Counter[Held]) -> str:
+def listed(counts: Counter[Feature]) -> str:
     """For the user, such as "formulas (12), charts (1)"."""
-    names: dict[Held, str] = {
+    names: dict[Feature, str] = {
         "formulas": tr("formulas ({count})", count=counts["formulas"]),
         "saved results": tr("saved results of formulas ({count})", count=counts["saved results"]),
         "charts": tr("charts ({count})", count=counts["charts"]),

@@ -6,7 +6,7 @@ import zipfile
 from pathlib import PurePath
 from typing import Literal
 
-from buddy.toolkit.tool import ToolError
+from buddy.office.errors import DocumentError
 
 Kind = Literal[
     "docx", "xlsx", "xlsb", "pptx", "doc", "xls", "ppt", "odt", "ods", "odp", "pdf", "rtf", "ofd", "eml", "zip", "image"
@@ -57,7 +57,7 @@ def is_text(name: str, head: bytes) -> bool:
 
 def kind_of(name: str, data: bytes) -> Kind:
     if not data:
-        raise ToolError("The file is empty.")
+        raise DocumentError("The file is empty.")
     if is_image(data):
         return "image"
     if data.startswith(_PACKAGE):
@@ -66,7 +66,7 @@ def kind_of(name: str, data: bytes) -> Kind:
         return _of_compound_file(data)
     if kind := _by_start(name, data[:1024]):
         return kind
-    raise ToolError("The file is damaged, or is not what its name says: it starts as no known document does.")
+    raise DocumentError("The file is damaged, or is not what its name says: it starts as no known document does.")
 
 
 def _by_start(name: str, head: bytes) -> Kind | None:
@@ -100,8 +100,10 @@ def _of_compound_file(data: bytes) -> Kind:
     with olefile.OleFileIO(io.BytesIO(data)) as file:
         streams = {path[0].lower() for path in file.listdir()}  # those deeper down belong to embedded objects
     if "encryptedpackage" in streams:
-        raise ToolError("The file is encrypted. Ask the user for a copy without a password.")
+        raise DocumentError("The file is encrypted. Ask the user for a copy without a password.")
     for stream, kind in _STREAMS.items():
         if stream in streams:
             return kind
-    raise ToolError("The file is binary, and holds no Word, Excel or PowerPoint document. It cannot be read as text.")
+    raise DocumentError(
+        "The file is binary, and holds no Word, Excel or PowerPoint document. It cannot be read as text."
+    )

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from buddy.common.process_tree import end_trees
 from buddy.common.programs import find_program
-from buddy.toolkit.tool import ToolError
+from buddy.office.errors import DocumentError
 
 _SECONDS = 100
 _SETTINGS = {
@@ -43,7 +43,9 @@ def program() -> str | None:
 def convert(data: bytes, suffix: str, to: str) -> bytes:
     """`data`, a file with a suffix such as ".doc", in another format: "pdf", or "pdf:FILTER:OPTIONS"."""
     if not (soffice := program()):
-        raise ToolError("This needs LibreOffice, which is not installed. Ask the user to get it from libreoffice.org.")
+        raise DocumentError(
+            "This needs LibreOffice, which is not installed. Ask the user to get it from libreoffice.org."
+        )
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         source, made = Path(folder, f"copy{suffix}"), Path(folder, "made")
         source.write_bytes(data)
@@ -62,7 +64,7 @@ def convert(data: bytes, suffix: str, to: str) -> bytes:
         _run(command, folder)
         for result in made.glob("copy.*"):
             return result.read_bytes()
-    raise ToolError("LibreOffice could not open the file. It may be damaged or encrypted.")
+    raise DocumentError("LibreOffice could not open the file. It may be damaged or encrypted.")
 
 
 def _run(command: list[str], folder: str) -> None:
@@ -73,7 +75,7 @@ def _run(command: list[str], folder: str) -> None:
             process.wait(_SECONDS)
         except subprocess.TimeoutExpired:
             end_trees({process.pid}, ())
-            raise ToolError(f"LibreOffice did not finish with the file in {_SECONDS} seconds.", "timeout") from None
+            raise DocumentError(f"LibreOffice did not finish with the file in {_SECONDS} seconds.", "timeout") from None
 
 
 @functools.cache

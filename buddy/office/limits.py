@@ -5,9 +5,9 @@ import re
 import zipfile
 from collections.abc import Iterable
 
+from buddy.office.errors import DocumentError
+from buddy.office.types import MORE_FOLLOWS
 from buddy.text import units
-from buddy.toolkit.formats import MORE_FOLLOWS
-from buddy.toolkit.tool import ToolError
 
 LARGEST_UNPACKED = 100_000_000
 LONGEST_TEXT = 5_000_000
@@ -22,8 +22,8 @@ def checked_package(data: bytes) -> io.BytesIO:
     """An Office file that is safe to hand to a library, which would unpack it whole."""
     if data.startswith(_COMPOUND_FILE):
         if "EncryptedPackage".encode("utf-16-le") in data:
-            raise ToolError("The file is encrypted. Ask the user for a copy without a password.")
-        raise ToolError("The file is in the Office 97-2003 format. Ask the user to save it in the current one.")
+            raise DocumentError("The file is encrypted. Ask the user for a copy without a password.")
+        raise DocumentError("The file is in the Office 97-2003 format. Ask the user to save it in the current one.")
     unpacked = 0
     with zipfile.ZipFile(io.BytesIO(data)) as package:
         for member in package.infolist():
@@ -33,7 +33,7 @@ def checked_package(data: bytes) -> io.BytesIO:
             with package.open(member) as part:
                 while chunk := part.read(1 << 20):
                     if (unpacked := unpacked + len(chunk)) > LARGEST_UNPACKED:
-                        raise ToolError(f"The file is too big: it unpacks to over {units.size(LARGEST_UNPACKED)}.")
+                        raise DocumentError(f"The file is too big: it unpacks to over {units.size(LARGEST_UNPACKED)}.")
     return io.BytesIO(data)
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from buddy.toolkit.tool import ToolError
+from buddy.office.errors import DocumentError
 
 _SPAN = re.compile(r"\s*(\d{1,9})\s*(?:([-–~])\s*(\d{1,9})?\s*)?")
 
@@ -15,9 +15,9 @@ def page_numbers(pages: str | None, count: int, unit: str = "page") -> list[int]
     for part in re.split("[,，]", pages):
         span = _SPAN.fullmatch(part)
         if not span or not 1 <= int(span[1]) <= int(span[3] or span[1]):
-            raise ToolError(f'{pages!r} names no {unit}s. Write it as "3" or "2-5".', "bad_arguments")
+            raise DocumentError(f'{pages!r} names no {unit}s. Write it as "3" or "2-5".', "bad_arguments")
         if (first := int(span[1])) > count:
-            raise ToolError(f"There is no {unit} {first}: the last is {count}.", "bad_arguments")
+            raise DocumentError(f"There is no {unit} {first}: the last is {count}.", "bad_arguments")
         last = int(span[3] or count) if span[2] else first
         numbers += range(first, min(last, count) + 1)
     return list(dict.fromkeys(numbers))

@@ -12,13 +12,14 @@ from buddy.common import desktop
 from buddy.common.errors import BuddyError
 from buddy.host.base import HOST, Entry, Host
 from buddy.host.sensitive import is_secret
+from buddy.office.types import HEAD, LARGEST_DOCUMENT, SHEET_SUFFIXES, View
 from buddy.service.registry import OpenSessions
 from buddy.text import units
 from buddy.text.decoding import decode
 from buddy.text.i18n import tr
 from buddy.text.plain import printable
 from buddy.text.tool_reports import translated
-from buddy.toolkit.formats import DOCUMENTS, HEAD, LARGEST_DOCUMENT, SHEET_SUFFIXES, View
+from buddy.toolkit.formats import DOCUMENTS
 from buddy.toolkit.pipeline import Body, read_as
 from buddy.toolkit.tool import Call
 

@@ -11,9 +11,9 @@ from pathlib import PurePath, PurePosixPath
 from buddy.agent.session import Session
 from buddy.common.errors import BuddyError
 from buddy.host.base import HOST
+from buddy.office.types import LARGEST_DOCUMENT
 from buddy.service.registry import OpenSessions
 from buddy.text.i18n import tr
-from buddy.toolkit.formats import LARGEST_DOCUMENT
 
 LARGEST_UPLOAD = LARGEST_DOCUMENT
 

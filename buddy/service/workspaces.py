@@ -8,13 +8,14 @@ from typing import Any
 from buddy.host.base import HOST
 from buddy.kernel.keys import Service
 from buddy.model.base import MODELS
+from buddy.office.types import HEAD, PLAIN
 from buddy.plugins.context import PluginContext
 from buddy.safety.trust import has_own_settings
 from buddy.service.registry import OpenSessions
 from buddy.service.workspace import WORKSPACE
 from buddy.text.decoding import decode_text
 from buddy.text.i18n import tr
-from buddy.toolkit.formats import DOCUMENTS, HEAD, PLAIN
+from buddy.toolkit.formats import DOCUMENTS
 from buddy.toolkit.tool import TOOLS, Tool
 
 _MCP = Service[Any]("mcp")

@@ -1,62 +1,13 @@
 """Files that are not plain text but can be read, and perhaps made, as text."""
 
-from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 from buddy.kernel.keys import Registry, Service
-from buddy.office.inventories import Holdings
+from buddy.office.inventories import Inventory
 from buddy.office.typed_rows import PackedRows, Table
-
-LARGEST_DOCUMENT = 50_000_000
-HEAD = 1024
-"""How many of a file's first bytes tell whether it is a document."""
-MORE_FOLLOWS = "[More follows.]"
-SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xltx", ".xltm", ".xlsb", ".xls", ".ods", ".et")
-DOCUMENT_SUFFIXES = (
-    *SHEET_SUFFIXES,
-    *(".docx", ".docm", ".dotx", ".doc", ".odt", ".rtf", ".wps"),
-    *(".pptx", ".pptm", ".potx", ".ppsx", ".ppt", ".odp", ".dps"),
-    *(".pdf", ".ofd", ".eml", ".zip"),
-)
-"""What a search of a folder opens as a document. Looking into every file to find out would be slow."""
-
-
-@dataclass(frozen=True)
-class View:
-    """What is wanted of a document. A reader passes over the fields that mean nothing for its format."""
-
-    pages: str | None = None
-    """Pages or slides, such as "3" or "2-5,8"."""
-    sheet: str | None = None
-    range: str | None = None
-    fills: bool = False
-    """Name the colours of a sheet's cells."""
-    plain: bool = False
-    """The layout that programs rely on: no row numbers, summary or added markers, and tracked changes as accepted."""
-    sees_images: bool = False
-    """The model can look at a scan itself, so it needs no OCR."""
-    quick: bool = False
-    """For searching many files: do without OCR and LibreOffice, which take seconds for each."""
-    opening: bool = False
-    """The first pages will do. A reader that then stops early ends its text with MORE_FOLLOWS."""
-
-
-@dataclass(frozen=True)
-class Drawing:
-    caption: str
-    images: list[str]
-    """`data:` URLs, of a type and size that endpoints take."""
-
-
-@dataclass(frozen=True)
-class Made:
-    data: bytes
-    notes: list[str] = field(default_factory=list)
-    """What the model should know, such as a picture that was left out."""
-
-
-FULL, PLAIN = View(), View(plain=True)
+from buddy.office.types import FULL, Drawing, Edit, Editable, Edited, Made, View
 
 
 class Documents(Protocol):
@@ -74,10 +25,16 @@ class Documents(Protocol):
     async def draw(self, name: str, data: bytes, view: View = FULL) -> Drawing:
         """An image, or a document's pages, slides or cells, as pictures."""
 
+    async def files_read_by(self, kind: Editable, edits: Sequence[Edit]) -> list[str]:
+        """Check the edits' form, and return the names of the other files that they need."""
+
+    async def edit(self, kind: Editable, data: bytes, edits: Sequence[Edit], files: Mapping[str, bytes]) -> Edited:
+        """Make all of the edits or none. `files` holds those that `files_read_by` named."""
+
     async def convert(self, name: str, data: bytes, suffix: str) -> Made:
         """As a ".pdf", or in the current Office format of its kind, such as ".xlsx"."""
 
-    async def holdings(self, name: str, data: bytes) -> Holdings:
+    async def inventory(self, name: str, data: bytes) -> Inventory:
         """Its formulas, charts, pictures and the like."""
 
     def gap_in(self, text: str) -> str:

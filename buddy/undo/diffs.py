@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from buddy.host.sensitive import is_secret
+from buddy.office.types import LARGEST_DOCUMENT
 from buddy.text.decoding import decode
 from buddy.text.diff import unified
 from buddy.text.i18n import tr
-from buddy.toolkit.formats import LARGEST_DOCUMENT, Format
+from buddy.toolkit.formats import Format
 from buddy.toolkit.tool import ToolError
 from buddy.undo.versions import Change, Record, Version, same, within
 

@@ -12,11 +12,12 @@ from buddy.events.sessions import Notice, TurnEnd
 from buddy.events.undo import FilesChanged, FilesUndone
 from buddy.host.base import Host
 from buddy.kernel.keys import Service
+from buddy.office.types import LARGEST_DOCUMENT
 from buddy.store.base import Store
 from buddy.text.file_changes import NAMES_KEPT
 from buddy.text.i18n import tr
 from buddy.text.plain import printable
-from buddy.toolkit.formats import LARGEST_DOCUMENT, Format
+from buddy.toolkit.formats import Format
 from buddy.toolkit.tool import Call, Caller
 from buddy.undo import shifts
 from buddy.undo.acting import Obstacle

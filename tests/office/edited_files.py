@@ -2,19 +2,16 @@
 
 import io
 import zipfile
-from importlib import import_module
 
 from PIL import Image
 
-from buddy.toolkit.editors import Editor
+from buddy import office
 from tests.support.validator import assert_valid
 
 
-def edited(package, data, *edits, validate=True, **files):
-    """Apply the edits, which must add no schema error. `package` is "word", "slides" or "pdf"."""
-    operations = import_module(f"buddy.tools.documents.{package}.editing.operations").OPERATIONS
-    apply = import_module(f"buddy.tools.documents.{package}.editing.apply").apply
-    result = apply(data, Editor(lambda: operations, None, "guide").parse(edits), files)
+def edited(kind, data, *edits, validate=True, **files):
+    """Apply the edits, which must add no schema error."""
+    result = office.edit(kind, data, edits, files)
     if validate:
         assert_valid(result.data, like=data)
     return result

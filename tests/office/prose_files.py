@@ -5,7 +5,7 @@ import re
 import zipfile
 
 from buddy.office import reading
-from buddy.toolkit.formats import View
+from buddy.office.types import View
 
 _BASE = "http://schemas.openxmlformats.org"
 _LINKS = f"{_BASE}/officeDocument/2006/relationships"

@@ -9,7 +9,7 @@ from docx.opc.part import Part
 from lxml import etree
 from PIL import Image, PngImagePlugin
 
-from buddy.office.creating import make
+from buddy.office import create
 from tests.office.edited_files import parts, saved
 from tests.office.prose_files import para, run, xml
 
@@ -25,7 +25,7 @@ def holding(data, word):
 
 
 def marked_picture(word):
-    (info := PngImagePlugin.PngInfo()).add_text("word", word)
+    (info := PngImagePlugin.PngInfo()).add_text("docx", word)
     Image.new("RGB", (9, 9)).save(file := io.BytesIO(), "PNG", pnginfo=info)
     return file.getvalue()
 
@@ -54,7 +54,7 @@ class Word:
     """Each method but `save` returns markup for a paragraph, in which the text `shown` carries a hidden `word`."""
 
     def __init__(self, markdown="x"):
-        self.document = docx.Document(io.BytesIO(make("word.writer", markdown, {}).data))
+        self.document = docx.Document(io.BytesIO(create("docx", markdown, {}).data))
         self.charts = [etree.tostring(one).decode() for one in self.document.element.xpath("//w:r[w:drawing]")]
         self._notes, self._comments, self._people, self._values, self._count = "", "", "", "", 0
 
@@ -127,7 +127,7 @@ class Word:
 
 
 def presentation(markdown, **files):
-    return pptx.Presentation(io.BytesIO(make("slides.writing.deck", markdown, files).data))
+    return pptx.Presentation(io.BytesIO(create("pptx", markdown, files).data))
 
 
 def markup(inner):

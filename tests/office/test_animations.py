@@ -60,12 +60,12 @@ def clicks(data):
 )
 def test_an_effect_follows_its_bullet_on_a_copy_too(deck, changes, expected):
     edits = (op("replace", old=old, new=new, slide=2) for old, new in changes)
-    assert clicks(edited("slides", deck, op("copy_slide", slide=1), *edits, validate=len(changes) > 1).data) == expected
+    assert clicks(edited("pptx", deck, op("copy_slide", slide=1), *edits, validate=len(changes) > 1).data) == expected
 
 
 def test_the_last_effect_takes_the_timing_along(deck):
-    emptied = edited("slides", deck, op("replace", old="\n".join(BULLETS), new=""))
+    emptied = edited("pptx", deck, op("replace", old="\n".join(BULLETS), new=""))
     without_table = edited(
-        "slides", animated("## T\n\n| a |\n|-|\n| b |", ""), op("delete_rows", on="a", count=2, occurrence=1)
+        "pptx", animated("## T\n\n| a |\n|-|\n| b |", ""), op("delete_rows", on="a", count=2, occurrence=1)
     )
     assert not any(b"timing" in parts(one.data)["ppt/slides/slide1.xml"] for one in (emptied, without_table))

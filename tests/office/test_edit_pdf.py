@@ -8,9 +8,9 @@ from pypdf import PdfReader, PdfWriter
 from pypdf.annotations import Link
 from pypdf.generic import ArrayObject, NameObject
 
+from buddy.office.errors import DocumentError
 from buddy.office.pdf.create import fonts, lettering
 from buddy.office.pdf.objects import saved
-from buddy.toolkit.tool import ToolError
 from tests.office.edited_files import edited, op
 from tests.office.prose_files import pdf, read, shown
 
@@ -106,7 +106,7 @@ def test_an_answer_in_another_alphabet_embeds_its_font(answer):
 
 
 def test_an_answer_that_no_font_can_show_is_refused():
-    with pytest.raises(ToolError, match="No font on this computer has \U0010fffd"):
+    with pytest.raises(DocumentError, match="No font on this computer has \U0010fffd"):
         edit(form(), op("fill", values={"Name": "a\U0010fffd"}))
 
 
@@ -152,13 +152,13 @@ def test_two_copies_of_a_form_keep_their_own_answers():
     ],
 )
 def test_a_wrong_edit_says_what_would_be_right(change, reason):
-    with pytest.raises(ToolError, match=reason):
+    with pytest.raises(DocumentError, match=reason):
         edit(form(), change, text=b"words")
 
 
-@pytest.mark.parametrize(("password", "reason"), [("", "protected"), ("word", "needs a password")])
+@pytest.mark.parametrize(("password", "reason"), [("", "protected"), ("docx", "needs a password")])
 def test_protection_is_never_removed(password, reason):
     writer = PdfWriter(clone_from=opened(book()))
     writer.encrypt(password, "owner")
-    with pytest.raises(ToolError, match=reason):
+    with pytest.raises(DocumentError, match=reason):
         edit(saved(writer), op("rotate", degrees=90))

@@ -2,14 +2,15 @@
 
 import json
 import re
-from importlib import import_module, resources
+from importlib import resources
 
 import docx
 import pptx
 import pytest
 
+from buddy import office
 from buddy.office import libreoffice
-from buddy.toolkit.editors import Editor
+from buddy.office.operation import parse
 from tests.office.edited_files import edited, op, picture, saved
 from tests.office.prose_files import para, pdf, read, shown, word
 
@@ -49,12 +50,12 @@ async def test_policy_judges_the_files_that_an_edit_takes_in(rig, name, change):
     assert not (rig.work / f"new-{name}").exists()
 
 
-@pytest.mark.parametrize(("package", "guide"), [("word", "docx"), ("slides", "pptx"), ("pdf", "pdf")])
-def test_a_guide_names_every_operation_and_its_examples_are_valid(package, guide):
-    operations = import_module(f"buddy.tools.documents.{package}.editing.operations").OPERATIONS
+@pytest.mark.parametrize("guide", ["docx", "pptx", "pdf"])
+def test_a_guide_names_every_operation_and_its_examples_are_valid(guide):
+    operations = office.operations(guide)
     text = resources.files("buddy.tools").joinpath(f"guides/{guide}.md").read_text("utf-8")
     examples = [json.loads(line) for line in re.findall(r'(?m)^\{"op".*', text)]
-    Editor(lambda: operations, None, guide).parse([*examples, *(op(kind.op, **kind.example) for kind in operations)])
+    parse([*examples, *(op(kind.op, **kind.example) for kind in operations)], operations)
     assert [kind.op for kind in operations if f'"{kind.op}"' not in text and f"`{kind.op}`" not in text] == []
 
 
@@ -69,7 +70,7 @@ def test_libreoffice_opens_what_the_edits_make():
         op("insert_rows", on="tea", values=[["rice"]], track=True),
         op("picture", path="p"),
     )
-    text = libreoffice.convert(edited("word", saved(document), *changes, p=picture()).data, ".docx", "fodt").decode()
+    text = libreoffice.convert(edited("docx", saved(document), *changes, p=picture()).data, ".docx", "fodt").decode()
     assert re.search(r"(?s)<text:deletion>.*thirty.*By phone.*Goods.*<text:list.*tea.*rice.*<draw:image", text)
     changes = (
         op("add_slide", markdown="## Plan\n- hire\n\nNotes: Be brief"),
@@ -78,5 +79,5 @@ def test_libreoffice_opens_what_the_edits_make():
         op("comment", on="launch", text="When?"),
         op("picture", slide=2, path="p", box=[0, 0, 9, 9]),
     )
-    text = libreoffice.convert(edited("slides", saved(deck), *changes, p=picture()).data, ".pptx", "fodp").decode()
+    text = libreoffice.convert(edited("pptx", saved(deck), *changes, p=picture()).data, ".pptx", "fodp").decode()
     assert re.search(r"(?s)hire.*Be brief.*launch.*Be brief", text) and "When?" in text and "<draw:image" in text

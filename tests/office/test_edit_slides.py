@@ -10,7 +10,7 @@ from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 from pptx.util import Cm
 
-from buddy.toolkit.tool import ToolError
+from buddy.office.errors import DocumentError
 from tests.office.edited_files import edited, op, parts, picture, saved
 from tests.office.prose_files import read, zipped
 
@@ -45,7 +45,7 @@ def deck():
 
 
 def edit(data, *edits, **files):
-    return edited("slides", data, *edits, **files).data
+    return edited("pptx", data, *edits, **files).data
 
 
 def slides(data):
@@ -57,13 +57,13 @@ def titles(data):
 
 
 def test_text_keeps_its_look_and_other_parts_their_bytes(deck):
-    result = edited("slides", deck, op("replace", old="12%", new="15%\nand more", all=True))
+    result = edited("pptx", deck, op("replace", old="12%", new="15%\nand more", all=True))
     first, second = slides(result.data)[0].placeholders[1].text_frame.paragraphs
     assert [(run.text, run.font.bold) for run in first.runs][:2] == [("Up ", None), ("15", True)]
     assert second.text == "and more" and "[Slide 1, notes] Say 15%" in result.after
     changed = [name for name, part in parts(result.data).items() if part != parts(deck)[name] and "ppt/" in name]
     assert changed == ["ppt/slides/slide1.xml", "ppt/notesSlides/notesSlide1.xml"]
-    with pytest.raises(ToolError, match="no tracked changes"):
+    with pytest.raises(DocumentError, match="no tracked changes"):
         edit(deck, op("replace", old="Up", new="Down", track=True))
 
 
@@ -89,16 +89,16 @@ def test_slides_are_added_copied_and_moved_with_their_sections(deck):
 def test_several_slides_are_added_in_order(deck):
     after = edit(deck, op("add_slide", after=0, markdown="## A\n\n| x |\n|---|\n| 1 |\n\n## B\n\ntext"))
     assert titles(after) == ["A", "B", "One", "Two", "Three"] and "| x |" in read(after, pages="1")
-    with pytest.raises(ToolError, match="op picture"):
+    with pytest.raises(DocumentError, match="op picture"):
         edit(deck, op("add_slide", markdown="## A\n\n![](http://pictures.invalid/a.png)"))
 
 
 def test_a_deleted_slide_leaves_nothing_behind(deck):
-    result = edited("slides", deck, op("delete_slides", slides=3))
+    result = edited("pptx", deck, op("delete_slides", slides=3))
     left = b"".join(parts(result.data).values())
     assert titles(result.data) == ["One", "Two"] and "[Slide 3] Three" in result.before
     assert not any(trace in left for trace in (b"Secret", b"slide3.xml", b"hlinkClick", b'sldId id="258"'))
-    with pytest.raises(ToolError, match="every slide"):
+    with pytest.raises(DocumentError, match="every slide"):
         edit(deck, op("delete_slides", slides="1-3"))
 
 

@@ -11,7 +11,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from buddy.toolkit.tool import ToolError
+from buddy.office.errors import DocumentError
 from tests.office.edited_files import edited, op, parts, picture, saved
 from tests.office.prose_files import para, read, run, word, word_parts, xml, zipped
 
@@ -20,7 +20,7 @@ BY_ANN = 'w:id="7" w:author="Ann"'
 
 
 def edit(data, *edits, **files):
-    return edited("word", data, *edits, **files).data
+    return edited("docx", data, *edits, **files).data
 
 
 def body(data):
@@ -106,7 +106,7 @@ def test_boxes_are_ticked():
 
 def test_a_link_that_still_leads_to_the_old_address_is_reported():
     data = edit(word(para("a")), op("insert", markdown="[ann@example.com](mailto:ann@example.com)"))
-    result = edited("word", data, op("replace", old="ann@example.com", new="bo@example.com"))
+    result = edited("docx", data, op("replace", old="ann@example.com", new="bo@example.com"))
     assert "still leads to mailto:ann@example.com" in result.summary
 
 
@@ -129,7 +129,7 @@ def test_every_story_is_reached_and_other_parts_keep_their_bytes():
         vbaProject=b"\xd0\xcf macros",
     )
     data = zipped(members)
-    result = edited("word", data, op("replace", old="Acme", new="Zenith", all=True))
+    result = edited("docx", data, op("replace", old="Acme", new="Zenith", all=True))
     after = parts(result.data)
     assert "5 occurrences" in result.summary and not any(b"Ac" in part for part in after.values())
     assert {name for name in members if after[name] != parts(data)[name]} == {
@@ -140,10 +140,10 @@ def test_every_story_is_reached_and_other_parts_keep_their_bytes():
 
 def test_an_unclear_place_is_refused_with_the_choices():
     data = word(para("Date: a") + para("Date: b") + para("The tenant pays monthly."))
-    with pytest.raises(ToolError, match=r"(?s)occurs 2 times.*2\. \(body\) Date: b"):
+    with pytest.raises(DocumentError, match=r"(?s)occurs 2 times.*2\. \(body\) Date: b"):
         edit(data, op("replace", old="Date", new="Day"))
     assert looks(edit(data, op("replace", old="Date", new="Day", occurrence=2)))[:2] == ["Date: a", "Day: b"]
-    with pytest.raises(ToolError, match="nearest text is:\nThe tenant pays monthly"):
+    with pytest.raises(DocumentError, match="nearest text is:\nThe tenant pays monthly"):
         edit(data, op("replace", old="1. The tenant pays", new="x"))
 
 
@@ -158,7 +158,7 @@ def test_a_strict_file_stays_strict():
 
 def test_the_preview_shows_only_the_sentence_that_changes():
     result = edited(
-        "word", word(para("第一句。押金七天内退还。第三句。")), op("replace", old="七天", new="三天", track=True)
+        "docx", word(para("第一句。押金七天内退还。第三句。")), op("replace", old="七天", new="三天", track=True)
     )
     assert result.before.split("\n") == ["第一句。", "押金七天内退还。", "第三句。"]
     assert result.after.split("\n") == ["第一句。", "押金[-七-][+三+]天内退还。", "第三句。"]
@@ -193,7 +193,7 @@ def test_tracking_follows_the_documents_switch_and_leaves_other_peoples_changes(
     assert len(set(ids)) == len(ids) == 4
     assert read(edit(after, op("reject", author="Buddy")), plain=True) == "the very old men"
     assert read(edit(after, op("reject", author="Ann")), plain=True) == "the young"
-    with pytest.raises(ToolError, match="by: Ann, Buddy"):
+    with pytest.raises(DocumentError, match="by: Ann, Buddy"):
         edit(after, op("accept", author="Bo"))
 
 
@@ -222,10 +222,10 @@ def test_a_template_is_filled_and_repeats_its_row():
         + table(["What", "Sum"], ["{{items.what}}", "{{items.sum}}"])
     )
     items = [{"what": "tea", "sum": 0.1 + 0.2}, {"what": "{{name}}", "sum": None}]
-    result = edited("word", data, op("fill", values={"name": "a & b", "user": {"age": 7}, "items": items, "typo": 1}))
+    result = edited("docx", data, op("fill", values={"name": "a & b", "user": {"age": 7}, "items": items, "typo": 1}))
     assert looks(result.data) == ["a & b 7 {{left}}"] and rows(result.data)[1:] == ["| tea | 0.3 |", "| {{name}} |  |"]
     assert "still in the document: {{left}}." in result.summary and "not in the document: {{typo}}." in result.summary
-    with pytest.raises(ToolError, match=r"It has: .*\{\{name\}\}"):
+    with pytest.raises(DocumentError, match=r"It has: .*\{\{name\}\}"):
         edit(data, op("fill", values={"nome": "x"}))
 
 
@@ -246,9 +246,9 @@ def test_cells_and_rows_change_around_merged_cells():
     tracked = edit(data, *(change | {"track": True} for change in changes))
     assert rows(edit(tracked, op("accept"))) == rows(edit(data, *changes))
     assert rows(edit(tracked, op("reject"))) == rows(data)
-    with pytest.raises(ToolError, match="Column 2 is merged"):
+    with pytest.raises(DocumentError, match="Column 2 is merged"):
         edit(data, op("set_cells", on="Total", right=1, values=[["x"]]))
-    with pytest.raises(ToolError, match="outside the table"):
+    with pytest.raises(DocumentError, match="outside the table"):
         edit(data, op("set_cells", on="Total", down=1, values=[["x"]]))
 
 
@@ -291,5 +291,5 @@ def test_a_picture_fits_the_page_and_stands_upright():
     wide, phone = opened(after).inline_shapes
     assert round(wide.width.inches) == 6 and (phone.width, phone.height) == (Cm(2), Cm(4))
     assert "{{photo}}" not in body(after) and len(set(re.findall(r'docPr id="(\d+)"', body(after)))) == 2
-    with pytest.raises(ToolError, match="picture cannot be read"):
+    with pytest.raises(DocumentError, match="picture cannot be read"):
         edit(contract(), edits[0], wide=b"text")

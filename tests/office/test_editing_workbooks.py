@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from buddy.office.errors import DocumentError
 from buddy.office.xlsx.formulas import tokenizer
 from buddy.office.xlsx.moves import Deletion, spans
 from buddy.office.xlsx.operations.definitions import OPERATIONS
 from buddy.office.xlsx.references import Area
-from buddy.toolkit.tool import ToolError
 from buddy.tools import skills
 from tests.support.workbooks import build, column, edit, grid, op, opened, parts, repacked
 
@@ -64,7 +64,7 @@ def with_table(book, sheet):
 
 
 def refusal(data, *edits):
-    with pytest.raises(ToolError) as caught:
+    with pytest.raises(DocumentError) as caught:
         edit(data, *edits)
     return str(caught.value)
 

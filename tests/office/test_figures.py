@@ -6,9 +6,9 @@ import random
 
 import pytest
 
+from buddy.office.errors import DocumentError
 from buddy.office.xlsx import create
 from buddy.office.xlsx.read import rows as table
-from buddy.toolkit.tool import ToolError
 from tests.support.validator import assert_valid
 from tests.support.workbooks import build, opened
 
@@ -65,7 +65,7 @@ def test_a_row_that_numbers_the_columns_is_not_negative():
 @pytest.mark.parametrize("delimiter", ";\t,")
 def test_a_figure_that_the_file_does_not_settle_is_an_error_that_names_its_cell(delimiter):
     texts = ["950", "1.200", "2.500"]
-    with pytest.raises(ToolError, match=r'B3 is 1\.200, which may be 1\.2 or 1200.*decimal=","'):
+    with pytest.raises(DocumentError, match=r'B3 is 1\.200, which may be 1\.2 or 1200.*decimal=","'):
         read(texts, delimiter=delimiter)
     assert read(texts, delimiter=delimiter, decimal=",") == [950, 1200, 2500]
     assert read(texts, delimiter=delimiter, decimal=".") == [950, 1.2, 2.5]

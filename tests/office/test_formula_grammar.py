@@ -2,9 +2,9 @@ import random
 
 import pytest
 
+from buddy.office.errors import DocumentError
 from buddy.office.xlsx.formulas import functions, grammar
 from buddy.office.xlsx.formulas.parser import parse
-from buddy.toolkit.tool import ToolError
 
 
 def bracketed(formula):
@@ -60,7 +60,7 @@ def test_operators_bind_as_in_excel(formula, tree):
     ids=lambda text: text[:20],
 )
 def test_what_excel_would_not_open_is_refused(formula, reason):
-    with pytest.raises(ToolError) as refusal:
+    with pytest.raises(DocumentError) as refusal:
         grammar.check(formula)
     assert reason in str(refusal.value)
 
@@ -91,7 +91,7 @@ def test_any_text_is_parsed_whole_or_refused():
         formula = "".join(chance.choices(pieces, k=chance.randint(1, 6)))
         try:
             grammar.check(formula)
-        except ToolError:
+        except DocumentError:
             continue
         parsed += 1
         assert parse(formula).text(formula) == formula.strip()

@@ -13,13 +13,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from buddy.office import libreoffice
-from buddy.office.creating import make
+from buddy.office import create, libreoffice
+from buddy.office.errors import DocumentError
 from buddy.office.pdf.create import fonts
 from buddy.office.xlsx import create as excel
-from buddy.toolkit.tool import ToolError
 
-WORD, DECK, PDF = WRITERS = "word.writer", "slides.writing.deck", "pdf.writing.document"
+WORD, DECK, PDF = WRITERS = "docx", "pptx", "pdf"
 CHART = "```chart\ncolumn: 收入\n区域,金额\n=1+1,30\n南区,25.5\n```\n"
 REPORT = (
     f"# 回顾\n销售部\n\n## 收入\n- 增长 <b>12%\nNotes: 慢一点\n\n{CHART}\n"
@@ -36,7 +35,7 @@ PICTURE = saved(Image.new("RGB", (3000, 1000), "red"), "PNG")
 
 
 def made(writer, text, files=None):
-    return io.BytesIO(make(writer, text, {"my shop.png": PICTURE, **(files or {})}).data)
+    return io.BytesIO(create(writer, text, {"my shop.png": PICTURE, **(files or {})}).data)
 
 
 def pdf_text(data):
@@ -107,7 +106,7 @@ def test_a_dotx_is_a_template_and_another_kind_of_file_is_not():
     assert [paragraph.text for paragraph in docx.Document(made(WORD, text, {"t": dotx.getvalue()})).paragraphs] == [
         "new"
     ]
-    with pytest.raises(ToolError, match="pptx or potx"):
+    with pytest.raises(DocumentError, match="pptx or potx"):
         made(DECK, text, {"t": dotx.getvalue()})
 
 
@@ -115,7 +114,7 @@ def test_a_dotx_is_a_template_and_another_kind_of_file_is_not():
 def test_a_pdf_holds_chinese_with_or_without_fonts(monkeypatch, has_fonts):
     if not has_fonts:
         monkeypatch.setattr(fonts, "FOLDERS", ())
-    result = make(PDF, REPORT + "\n\U0010fffd", {"my shop.png": PICTURE})
+    result = create(PDF, REPORT + "\n\U0010fffd", {"my shop.png": PICTURE})
     assert "增长 <b>12%" in pdf_text(result.data) and "question mark" in result.notes[-1]
     assert (b"STSong" in result.data) == ("no Chinese font" in result.notes[1]) == (not has_fonts)
     assert sum(len(page.images) for page in pypdf.PdfReader(io.BytesIO(result.data)).pages) == 1
@@ -135,8 +134,8 @@ def test_a_workbook_freezes_its_header_below_a_title():
 
 @pytest.mark.parametrize("chart", ["", "radar: x\na,b\nc,1", "bar\na,b\nc,1,200", "bar\na,b\nc,many", "pie\na,b\nc,-1"])
 def test_a_wrong_chart_is_refused_with_the_right_form(chart):
-    with pytest.raises(ToolError, match="Region,2025"):
-        make(DECK, f"```chart\n{chart}\n```", {})
+    with pytest.raises(DocumentError, match="Region,2025"):
+        create(DECK, f"```chart\n{chart}\n```", {})
 
 
 PIECES = [*"*_`[]|#>-\n\n 中a<&\0", "\n- ", "\n1. ", "<br>", "\n|-|\n", "\n---\n", "![](my shop.png)", "\nNotes:"]

@@ -7,12 +7,12 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from buddy.office import libreoffice
+from buddy.office.errors import DocumentError
 from buddy.office.pictures import ocr, reader, scans
 from buddy.office.pictures.drawing import draw
+from buddy.office.types import FULL, View
 from buddy.office.xlsx import create
 from buddy.service.mentions import attachments_for
-from buddy.toolkit.formats import FULL, View
-from buddy.toolkit.tool import ToolError
 from tests.support.rig import assert_well_formed, calls, say
 
 
@@ -84,7 +84,7 @@ def test_many_pages_are_drawn_a_few_at_a_time():
 
 
 def test_an_image_that_was_cut_short_is_not_sent():
-    with pytest.raises(ToolError, match="damaged"):
+    with pytest.raises(DocumentError, match="damaged"):
         draw("a.png", saved(invoice())[:500], FULL)
 
 
@@ -104,7 +104,7 @@ def test_without_a_model_that_sees_a_tilted_photo_is_read_by_ocr():
 async def test_with_neither_the_message_says_what_to_install(rig, monkeypatch):
     monkeypatch.setattr(ocr, "find_spec", lambda name: None)
     assert "buddy-work-agent[ocr]" in scans.scanned_page(saved(invoice(), "PDF"), 1, FULL)
-    with pytest.raises(ToolError, match=r"buddy-work-agent\[ocr\]"):
+    with pytest.raises(DocumentError, match=r"buddy-work-agent\[ocr\]"):
         reader.read(saved(invoice()))
     rig.write("scan.pdf", saved(invoice(), "PDF"))
     assert "without look" in (await rig.use("read_file", path="scan.pdf", look=True)).content

@@ -29,7 +29,7 @@ def change(old, new="x", **more):
 
 
 def question(data, *edits):
-    return edited("word", data, *edits, validate=False).question
+    return edited("docx", data, *edits, validate=False).question
 
 
 COMMENT = op("comment", on="ixe", text="why")
@@ -74,7 +74,7 @@ def test_a_password_for_writing_asks_and_a_mere_recommendation_does_not():
     assert not question(word(para("a"), settings=advised), change("a"))
     made = presentation("## Title\n\n- b")
     made.element.extend(markup('<p:modifyVerifier hashData="AA=="/>'))
-    assert "password" in edited("slides", saved(made), change("Title"), validate=False).question
+    assert "password" in edited("pptx", saved(made), change("Title"), validate=False).question
 
 
 def test_a_signature_asks():

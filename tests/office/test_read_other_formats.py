@@ -10,7 +10,7 @@ import pytest
 from docx.oxml.parser import parse_xml
 
 from buddy.office import libreoffice
-from buddy.toolkit.tool import ToolError
+from buddy.office.errors import DocumentError
 from tests.office.prose_files import read, run, xml, zipped
 
 needs_libreoffice = pytest.mark.skipif(not libreoffice.program(), reason="LibreOffice is not installed")
@@ -67,7 +67,7 @@ def survives_damage(data):
         damaged = bytearray(data)
         for _ in range(20):
             damaged[chance.randrange(len(data))] = chance.randrange(256)
-        with contextlib.suppress(ToolError):
+        with contextlib.suppress(DocumentError):
             read(bytes(damaged))
 
 
@@ -112,5 +112,5 @@ def test_an_unknown_element_of_open_document_leaves_a_marker_and_a_password_is_n
     content = "<content><body><text><p>1<gadget>2</gadget>3</p></text></body></content>"
     files = {"mimetype": "application/vnd.oasis.opendocument.text", "content.xml": content}
     assert read(zipped(files)) == "1[unknown element <gadget>: 2]3"
-    with pytest.raises(ToolError, match="encrypted"):
+    with pytest.raises(DocumentError, match="encrypted"):
         read(zipped(files | {"META-INF/manifest.xml": "<encryption-data/>"}))

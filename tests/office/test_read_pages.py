@@ -6,10 +6,10 @@ import zlib
 import pypdf
 import pytest
 
+from buddy.office.errors import DocumentError
 from buddy.office.layout.layout import Page
 from buddy.office.layout.lines import Glyph
 from buddy.office.pdf.content import searchable
-from buddy.toolkit.tool import ToolError
 from tests.office.prose_files import pdf, read, shown, zipped
 
 
@@ -88,7 +88,7 @@ def test_answers_stand_beside_their_labels_and_comments_follow_the_page():
 def test_pages_are_chosen_and_a_program_is_refused_a_pdf_without_text():
     data = pdf(shown("one", 60, 700), "", shown("three", 60, 700))
     assert read(data, pages="2-3") == "## Page 2\n\n[No text: this page is blank.]\n\n## Page 3\n\nthree"
-    with pytest.raises(ToolError, match="scanned or blank"):
+    with pytest.raises(DocumentError, match="scanned or blank"):
         read(pdf(""), plain=True)
 
 
@@ -102,7 +102,7 @@ def test_a_pdf_that_only_forbids_copying_is_read():
 def test_a_page_that_unpacks_without_bound_is_refused():
     packed = zlib.compress(b" " * 101_000_000, 1).decode("latin-1")
     data = pdf(packed + " " * 19).replace(b">>stream\n", b"/Filter/FlateDecode>>stream\n").replace(b" " * 19, b"", 1)
-    with pytest.raises(ToolError, match="too big"):
+    with pytest.raises(DocumentError, match="too big"):
         read(data)
 
 

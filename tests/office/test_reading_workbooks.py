@@ -14,13 +14,13 @@ from openpyxl.comments import Comment
 from openpyxl.styles import Font, PatternFill
 
 from buddy.office import libreoffice
+from buddy.office.errors import DocumentError
+from buddy.office.types import PLAIN, View
 from buddy.office.xlsx import create
 from buddy.office.xlsx.read import rows as table
 from buddy.office.xlsx.read.formulas import relative, written
 from buddy.office.xlsx.read.number_formats import number_format
 from buddy.office.xlsx.read.text import read
-from buddy.toolkit.formats import PLAIN, View
-from buddy.toolkit.tool import ToolError
 from buddy.tools.documents import worker
 from tests.support.workbooks import build
 
@@ -183,7 +183,7 @@ def test_a_flaw_beside_the_data_does_not_refuse_it(part, old, new):
 
 @pytest.mark.parametrize(("view", "words"), [(View(sheet="Dta"), "Data, Old"), (View(range="top ten"), "A1:F40")])
 def test_a_wrong_sheet_or_range_is_told_the_right_form(view, words):
-    with pytest.raises(ToolError, match=words):
+    with pytest.raises(DocumentError, match=words):
         read(COSTS, view)
 
 
@@ -223,7 +223,7 @@ def test_our_labels_never_become_cells():
     text = read(COSTS, View(fills=True)).replace("[Merged", "new,5\n[Merged") + "\n[Lines 1-9 of 20. Read on.]"
     assert table.rows(create.write(text)) == [*table.rows(COSTS), ["new", 5, None]]
     assert table.rows(create.write("[1],Smith\n[Note: see below]")) == [["[1]", "Smith"], ["[Note: see below]", None]]
-    with pytest.raises(ToolError, match="not clear"):
+    with pytest.raises(DocumentError, match="not clear"):
         create.write("[row],A\n[1],a\n2,b")
 
 

@@ -43,7 +43,7 @@ def report(maker="Word"):
 @pytest.mark.parametrize("which", [{"occurrence": 2}, {"all": True}])
 def test_a_deleted_heading_leaves_the_table_of_contents(maker, heading, which):
     before = report(maker)
-    after = edited("word", before, op("replace", old=heading, new="", **which), validate=False).data
+    after = edited("docx", before, op("replace", old=heading, new="", **which), validate=False).data
     assert lines(after) == [line for line in lines(before) if heading not in line]
     kinds = [one.get(f"{W}fldCharType") for one in Package(after).xml("word/document.xml").iter(f"{W}fldChar")]
     assert kinds.count("begin") == kinds.count("end") == (3 if maker == "Word" else 1)
@@ -53,14 +53,14 @@ def test_a_deleted_heading_leaves_the_table_of_contents(maker, heading, which):
 @pytest.mark.parametrize("which", [{"occurrence": 2}, {"all": True}])
 def test_an_entry_follows_its_heading_and_not_the_text_above(maker, which):
     edits = op("replace", old="Text 0.", new=""), op("replace", old="Layoffs", new="No Layoffs", **which)
-    after = edited("word", report(maker), *edits, validate=False).data
+    after = edited("docx", report(maker), *edits, validate=False).data
     assert lines(after)[:5] == ["Plans\t7", "No Layoffs\t7", "Outlook\t7", "Plans", "No Layoffs"]
 
 
 def test_an_entry_waits_for_a_tracked_change_to_be_accepted():
-    tracked = edited("word", report(), op("replace", old="Layoffs", new="Staff", occurrence=2, track=True)).data
-    assert lines(tracked)[1] == lines(edited("word", tracked, op("reject")).data)[1] == "Layoffs\t7"
-    accepted = edited("word", tracked, op("accept")).data
+    tracked = edited("docx", report(), op("replace", old="Layoffs", new="Staff", occurrence=2, track=True)).data
+    assert lines(tracked)[1] == lines(edited("docx", tracked, op("reject")).data)[1] == "Layoffs\t7"
+    accepted = edited("docx", tracked, op("accept")).data
     assert lines(accepted)[1] == "Staff\t7" and not holding(accepted, "Layoffs")
 
 
@@ -68,7 +68,7 @@ def test_entries_without_links_tell_equal_headings_apart():
     entries = "".join(styled("TOC1", f"Notes\t{page}") for page in (1, 2))
     opening = para(f"{BEGIN}<w:r><w:instrText> TOC </w:instrText></w:r>{SEPARATE}")
     before = word(opening + entries + para(END) + (styled("Heading1", "Notes") + para("Text.")) * 2)
-    after = edited("word", before, op("replace", old="Notes", new="", occurrence=3)).data
+    after = edited("docx", before, op("replace", old="Notes", new="", occurrence=3)).data
     assert list(filter(None, lines(after))) == ["Notes\t2", "Text.", "Notes", "Text."]
 
 
@@ -79,10 +79,10 @@ def test_a_cross_reference_follows_its_source(new, around):
     copies = field(" REF _Toc1 \\h ", "Layoffs"), simple, field(' STYLEREF "Heading 1" ', "Layoffs")
     body = "".join(para("See ", one) for one in (*copies, field(" REF _Toc1 \\r \\h ", "2.1")))
     before = word(styled("Heading1", marked(1, "Layoffs", around=around)) + body)
-    after = edited("word", before, op("replace", old="Layoffs", new=new, occurrence=1)).data
+    after = edited("docx", before, op("replace", old="Layoffs", new=new, occurrence=1)).data
     assert lines(after)[-4:] == [f"See {new}"] * 3 + ["See 2.1"] and not holding(after, "Layoffs")
 
 
 def test_a_cross_reference_to_a_deleted_row_is_emptied():
     before = word(table(row("Ann"), row("Bob", para(marked(1, "9,000")))) + para("Pay ", field(" REF _Toc1 ", "9,000")))
-    assert not holding(edited("word", before, op("delete_rows", on="Bob")).data, "9,000")
+    assert not holding(edited("docx", before, op("delete_rows", on="Bob")).data, "9,000")

@@ -5,8 +5,8 @@ from functools import partial
 
 import pytest
 
+from buddy.office.errors import DocumentError
 from buddy.office.xlsx.read.text import read
-from buddy.toolkit.tool import ToolError
 from tests.support import workbooks
 from tests.support.workbooks import build, column, grid, op, parts
 
@@ -72,7 +72,7 @@ def test_one_spill_feeds_another():
 
 
 def test_a_whole_column_s_formula_is_not_filled_down_but_one_for_each_row_is():
-    with pytest.raises(ToolError, match="Write it in D1 alone"):
+    with pytest.raises(DocumentError, match="Write it in D1 alone"):
         edit(build(ROWS), op("formula", range="D1:D4", formula="=B1:B4*2"))
     data = edit(build(ROWS), op("formula", range="D1:D2", formula="=B1*{1,2}")).data
     assert grid(data, "D1:E2") == [[1, 2], [2, 4]]

@@ -10,9 +10,9 @@ from openpyxl.chart import BarChart, Reference
 from openpyxl.comments import Comment
 from PIL import Image
 
-from buddy.office.creating import make
+from buddy.office import create
 from buddy.office.docx.styles import element
-from buddy.office.inspection import holdings
+from buddy.office.inspection import inventory
 from buddy.office.inventories import by_kind
 from buddy.office.xlsx import create as excel
 from tests.support.workbooks import build
@@ -37,7 +37,7 @@ def rich_workbook():
 
 
 def test_each_kind_of_holding_is_counted():
-    assert by_kind(holdings("a", rich_workbook())) == {"formulas": 2, "charts": 1, "comments": 1}
+    assert by_kind(inventory("a", rich_workbook())) == {"formulas": 2, "charts": 1, "comments": 1}
     document = docx.Document()
     document.add_comment(document.add_paragraph("x").runs, "Why?")
     document.paragraphs[0]._p.append(element("ins", id=1, author="Ann"))
@@ -46,9 +46,9 @@ def test_each_kind_of_holding_is_counted():
     document.paragraphs[-1].clear()  # its file stays in the package
     with zipfile.ZipFile(data := io.BytesIO(saved(document)), "a") as package:
         package.writestr("word/vbaProject.bin", "code")
-    assert by_kind(holdings("a", data.getvalue())) == {"comments": 1, "tracked changes": 1, "pictures": 1, "macros": 1}
-    assert by_kind(holdings("a", make("pdf.writing.document", "![](a)", {"a": picture("red")}).data)) == {"pictures": 1}
-    assert by_kind(holdings("a.docx", b"PK\x03\x04 cut")) == {"unchecked": 1}
+    assert by_kind(inventory("a", data.getvalue())) == {"comments": 1, "tracked changes": 1, "pictures": 1, "macros": 1}
+    assert by_kind(inventory("a", create("pdf", "![](a)", {"a": picture("red")}).data)) == {"pictures": 1}
+    assert by_kind(inventory("a.docx", b"PK\x03\x04 cut")) == {"unchecked": 1}
 
 
 @pytest.mark.parametrize("mode", ["default", "full"])
@@ -62,7 +62,7 @@ async def test_replacing_a_rich_workbook_asks_and_lists_the_loss(rig, mode):
 
 async def test_save_as_asks_the_same(rig):
     for name, text in {"rich.docx": "```chart\npie\na,b\nc,1\n```", "plain.docx": "one"}.items():
-        rig.write(name, make("word.writer", text, {}).data)
+        rig.write(name, create("docx", text, {}).data)
         await rig.use("read_file", path=name)
     edits = [{"op": "replace", "old": "one", "new": "two"}]
     assert "charts (1)" in (await rig.use("edit_document", path="plain.docx", edits=edits, save_as="rich.docx")).reason
@@ -79,7 +79,7 @@ async def test_only_a_picture_that_goes_and_that_is_not_the_sessions_own_asks(ri
     for colour in ("red", "blue"):
         rig.write(f"{colour}.png", picture(colour))
     for name in ("a.docx", "b.docx"):
-        rig.write(name, make("word.writer", "![](a)", {"a": picture("red")}).data)
+        rig.write(name, create("docx", "![](a)", {"a": picture("red")}).data)
         await rig.use("read_file", path=name)
     assert (await rig.use("write_file", path="a.docx", content="New\n\n![](red.png)")).error is None
     assert (await rig.use("write_file", path="a.docx", content="Newer")).error is None

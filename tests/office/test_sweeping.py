@@ -6,7 +6,7 @@ import re
 import pytest
 from lxml import etree
 
-from buddy.office.creating import make
+from buddy.office import create
 from buddy.office.ooxml.package import Package
 from tests.office.edited_files import edited, op, parts, saved
 from tests.office.prose_files import para, read, run, word, word_parts, xml, zipped
@@ -56,7 +56,7 @@ def test_what_is_deleted_from_a_word_file_leaves_it(seed):
         elif secret in doomed:
             edits.append(ways[way])
     data = file.save(body)
-    after = edited("word", data, *edits, validate=not seed).data
+    after = edited("docx", data, *edits, validate=not seed).data
     assert all(holding(data, one) for one in words)
     assert {one for one in words if not holding(after, one)} == doomed
 
@@ -90,7 +90,7 @@ def test_a_deleted_slide_leaves_the_deck(seed):
         markup(f'<p:extLst><p:ext uri="{{521415D9-36F7-43E2-AB2F-B90AF26B5E84}}">{listing}</p:ext></p:extLst>')
     )
     comments = (op("comment", on=f"zq{n}qtitle", text=f"zq{n}q?", author=f"zq{n}q") for n in numbers)
-    package = Package(edited("slides", saved(made), *comments, validate=False).data)
+    package = Package(edited("pptx", saved(made), *comments, validate=False).data)
     doomed = chance.sample(numbers, chance.randint(1, 4))
     package.relate(
         "", "thumbnail", package.add("docProps/thumbnail.png", marked_picture(f"zq{doomed[0]}q"), "image/png")
@@ -98,14 +98,14 @@ def test_a_deleted_slide_leaves_the_deck(seed):
     package.xml("docProps/app.xml").find("{*}TitlesOfParts")[0][0].text = f"zq{doomed[0]}q"
     package.xml("docProps/core.xml").find("{*}title").text = f"zq{doomed[0]}qtitle"
     data = zipped({name: package.read(name) for name in package.parts})
-    after = edited("slides", data, op("delete_slides", slides=",".join(map(str, doomed))), validate=not seed).data
+    after = edited("pptx", data, op("delete_slides", slides=",".join(map(str, doomed))), validate=not seed).data
     assert {n for n in numbers if not holding(after, f"zq{n}q")} == set(doomed)
     assert read(after).count("comment by") == len(numbers) - len(doomed)
 
 
 def test_text_deleted_from_a_slide_takes_its_links_along():
     data = saved(presentation("## A\n\n- [pay](https://example.com/zq)\n\nNotes: zq"))
-    after = edited("slides", data, op("replace", old="pay", new=""), op("notes", slide=1, text="new")).data
+    after = edited("pptx", data, op("replace", old="pay", new=""), op("notes", slide=1, text="new")).data
     assert not holding(after, "zq") and "Notes: new" in read(after)
 
 
@@ -114,7 +114,7 @@ def test_what_an_edit_adds_and_another_deletes_is_not_saved():
     link = op("insert", markdown="[a](https://example.com/zq)", after="cell", in_cell=True)
     data = Word().save(table(row("head"), row("cell")) + "<w:p/>")
     assert not holding(
-        edited("word", data, *added, link, op("delete_rows", on="cell"), p=marked_picture("zq")).data, "zq"
+        edited("docx", data, *added, link, op("delete_rows", on="cell"), p=marked_picture("zq")).data, "zq"
     )
 
 
@@ -124,7 +124,7 @@ def test_a_comment_and_a_cited_bookmark_outlast_a_change_of_their_text():
         para(file.comment("thirty days", "why")) + para(file.bookmark("Terms", "mark")) + para(field("REF mark", "3"))
     )
     after = edited(
-        "word", data, op("replace", old="thirty days", new="a month"), op("replace", old="Terms", new="")
+        "docx", data, op("replace", old="thirty days", new="a month"), op("replace", old="Terms", new="")
     ).data
     assert "(why) why" in read(after) and b'w:name="mark"' in parts(after)["word/document.xml"]
 
@@ -135,7 +135,7 @@ def test_smart_art_goes_with_its_drawing_and_a_stray_part_stays():
     members = word_parts(
         table(row("a"), row("b", para(diagram))), diagramData=model, diagramDrawing=xml("x:drawing", "zq")
     )
-    after = edited("word", zipped(members | {"stray.bin": "kept"}), op("delete_rows", on="b"), validate=False).data
+    after = edited("docx", zipped(members | {"stray.bin": "kept"}), op("delete_rows", on="b"), validate=False).data
     assert not holding(after, "zq") and holding(after, "kept")
 
 
@@ -143,33 +143,33 @@ def test_a_section_takes_its_header_along():
     section = '<w:sectPr><w:headerReference r:id="header"/></w:sectPr>'
     ending = f'<w:pPr><w:rPr><w:del w:id="1" w:author="A"/></w:rPr>{section}</w:pPr>'
     data = word(para(ending, "a") + para("b"), header=xml("w:hdr", para(run("zq"))))
-    assert not holding(edited("word", data, op("accept"), validate=False).data, "zq")
+    assert not holding(edited("docx", data, op("accept"), validate=False).data, "zq")
 
 
 def test_a_new_file_has_nothing_of_its_templates_content():
     file = Word(chart("zq"))
     template = file.save("".join(para(getattr(file, kind)("zq", "zq")) for kind in KINDS))
-    assert not holding(make("word.writer", "---\ntemplate: t.docx\n---\nNew", {"t.docx": template}).data, "zq")
+    assert not holding(create("docx", "---\ntemplate: t.docx\n---\nNew", {"t.docx": template}).data, "zq")
     package = Package(saved(presentation(f"## zq\n\n{chart('zq')}")))
     link = package.relate("ppt/viewProps.xml", "slide", "ppt/slides/slide1.xml")
     etree.SubElement(package.xml("ppt/viewProps.xml"), "sld", {f"{{{RELATED}}}id": link})
-    new = make("slides.writing.deck", "---\ntemplate: t.pptx\n---\n## New\n\n- a", {"t.pptx": package.save({})}).data
+    new = create("pptx", "---\ntemplate: t.pptx\n---\n## New\n\n- a", {"t.pptx": package.save({})}).data
     assert not holding(new, "zq")
     assert_valid(new)
 
 
-@pytest.mark.parametrize("writer", ["word.writer", "slides.writing.deck"])
+@pytest.mark.parametrize("writer", ["docx", "pptx"])
 def test_a_new_file_has_no_schema_error(writer):
     charts = "".join(chart("a").replace("column", kind) for kind in ("column", "bar", "line", "area"))
     text = "# T\n\n## A\n\n**b** [`c`](https://example.com)\n\n> q\n\n- a\n  1. b\n\n---\n\n"
     text += "| a |\n|-:|\n| 1 |\n\n![c](p.png)\n\n"
-    assert_valid(make(writer, f"{text}{charts}```chart\npie: P\nA,B\nx,1\n```", {"p.png": marked_picture("a")}).data)
+    assert_valid(create(writer, f"{text}{charts}```chart\npie: P\nA,B\nx,1\n```", {"p.png": marked_picture("a")}).data)
 
 
 def test_a_new_slides_id_is_free_and_in_range():
     made = presentation("## A\n\n- a\n\n## B\n\n- b")
     made.element.sldIdLst[1].set("id", str(2**31 - 1))
-    after = edited("slides", saved(made), op("copy_slide", slide=1), op("add_slide", markdown="## C\n\n- c")).data
+    after = edited("pptx", saved(made), op("copy_slide", slide=1), op("add_slide", markdown="## C\n\n- c")).data
     assert sorted(map(int, re.findall(rb'sldId id="(\d+)"', parts(after)["ppt/presentation.xml"]))) == [
         256,
         257,
@@ -186,4 +186,4 @@ def test_a_deleted_link_leaves_the_list_of_links_in_the_properties():
     listing = f"<HLinks>{vector}<lpwstr>https://example.com/zqsecret</lpwstr></vector></HLinks></Properties>"
     members["docProps/app.xml"] = members["docProps/app.xml"].replace(b"</Properties>", listing.encode())
     assert "docProps/app.xml" in holding(zipped(members), "zqsecret")
-    assert not holding(edited("word", zipped(members), op("replace", old="Gone", new="")).data, "zqsecret")
+    assert not holding(edited("docx", zipped(members), op("replace", old="Gone", new="")).data, "zqsecret")

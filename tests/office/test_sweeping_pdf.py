@@ -8,7 +8,7 @@ import pytest
 from pypdf import PdfReader
 from pypdf.generic import StreamObject
 
-from buddy.toolkit.tool import ToolError
+from buddy.office.errors import DocumentError
 from tests.office.edited_files import edited, op
 from tests.office.prose_files import pdf_file, shown
 
@@ -134,7 +134,7 @@ def test_an_appended_link_leads_to_its_own_files_page():
 
 
 def test_a_form_whose_pages_exist_only_as_xfa_is_not_joined():
-    with pytest.raises(ToolError, match="print it to a new PDF"):
+    with pytest.raises(DocumentError, match="print it to a new PDF"):
         edited("pdf", page(""), op("append", path="b"), b=page("", "/NeedsRendering true"))
 
 

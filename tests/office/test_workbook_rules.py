@@ -6,10 +6,10 @@ import re
 
 import pytest
 
+from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Package
 from buddy.office.xlsx.formulas import tokenizer
 from buddy.office.xlsx.sheet import Sheet
-from buddy.toolkit.tool import ToolError
 from tests.support import workbooks
 from tests.support.workbooks import build, column, grid, op, opened, parts, repacked
 
@@ -197,7 +197,7 @@ def test_a_totals_row_and_its_definition_agree(change, definition):
     ],
 )
 def test_what_excel_would_repair_is_refused(change, reason):
-    with pytest.raises(ToolError, match=reason):
+    with pytest.raises(DocumentError, match=reason):
         edit(table(True), change)
 
 

@@ -5,9 +5,9 @@ import asyncio
 import psutil
 import pytest
 
+from buddy.office.page_ranges import page_numbers
 from buddy.toolkit.tool import ToolError
-from buddy.tools.documents import worker
-from buddy.tools.documents.editors import editors
+from buddy.tools.documents import service, worker
 from tests.support.workbooks import build
 
 
@@ -18,11 +18,11 @@ class Calling:
         self.code = code
 
     def __reduce__(self):
-        return exec, (self.code,)
+        return exec, (self.code, {})
 
 
 def job(code):
-    return worker.run("selection:page_numbers", Calling(code), 2)
+    return worker.run(page_numbers, Calling(code), 2)
 
 
 async def test_a_crash_costs_only_its_job():
@@ -33,7 +33,7 @@ async def test_a_crash_costs_only_its_job():
 
 async def test_an_error_keeps_its_kind():
     with pytest.raises(ToolError, match="the last is 2") as raised:
-        await worker.run("selection:page_numbers", "3", 2)
+        await worker.run(page_numbers, "3", 2)
     assert raised.value.kind == "bad_arguments"
 
 
@@ -57,8 +57,19 @@ async def test_a_job_that_takes_too_much_memory_is_ended(monkeypatch):
 
 
 async def test_an_edit_that_takes_too_long_is_stopped_and_says_so(monkeypatch):
-    monkeypatch.setitem(editors.__globals__, "MOST_SECONDS", 0)
-    editor = editors()[".xlsx"]
-    edits = editor.parse([{"op": "formula", "range": "A1:A900000", "formula": "=ROW()"}])
+    monkeypatch.setattr(service, "EDIT_SECONDS", 0)
+    edits = [{"op": "formula", "range": "A1:A900000", "formula": "=ROW()"}]
     with pytest.raises(ToolError, match="stopped after 0 seconds, and the file is unchanged"):
-        await editor.apply(build(), edits, {})
+        await service.DocumentService().edit("xlsx", build(), edits, {})
+
+
+async def test_a_bug_in_an_editor_is_called_ours_and_logged_but_damage_is_not(caplog):
+    edit, edits = service.DocumentService().edit, [{"op": "set", "at": "A1", "values": [[1]]}]
+    with pytest.raises(ToolError, match="file is damaged"):
+        await edit("xlsx", build()[:900], edits, {})
+    bug = Calling(
+        "import buddy.office.xlsx.edit as e; old = e.apply; e.apply = lambda *_: setattr(e, 'apply', old) + 1"
+    )
+    with pytest.raises(ToolError, match="a fault in Buddy, and not in the file"):
+        await edit("xlsx", build(), edits, {"unused": bug})
+    assert "Traceback" in caplog.text and "TypeError" in caplog.text

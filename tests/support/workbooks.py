@@ -6,8 +6,7 @@ import zipfile
 import openpyxl
 import xlsxwriter
 
-from buddy.office.xlsx.edit import apply
-from buddy.tools.documents.editors import editors
+from buddy import office
 from tests.support.validator import assert_valid
 
 
@@ -34,7 +33,7 @@ def op(name, /, **fields):
 
 def edit(data, *edits, validate=True):
     """Apply the edits, which must add no schema error. Validating takes a second, so a long loop does it for a few."""
-    edited = apply(data, editors()[".xlsx"].parse(edits), {})
+    edited = office.edit("xlsx", data, edits, {})
     if validate:
         assert_valid(edited.data, like=data)
     return edited

@@ -21,7 +21,7 @@ from buddy.office import limits
 from buddy.office.docx import create as docx_writer
 from buddy.office.docx import read as docx_reader
 from buddy.office.pdf import read as pdf_reader
-from buddy.toolkit.formats import PLAIN
+from buddy.office.types import PLAIN
 from buddy.toolkit.tool import ToolError
 from tests.support.rig import call, calls, say
 

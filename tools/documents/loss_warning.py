@@ -5,13 +5,14 @@ from pathlib import PurePath
 
 from buddy.events.sessions import Notice
 from buddy.kernel.context import Context
-from buddy.office.inventories import Held, by_kind, listed
+from buddy.office.inventories import Feature, by_kind, listed
+from buddy.office.types import DOCUMENT_SUFFIXES, LARGEST_DOCUMENT
 from buddy.text.i18n import tr
-from buddy.toolkit.formats import DOCUMENT_SUFFIXES, LARGEST_DOCUMENT, Documents
+from buddy.toolkit.formats import Documents
 from buddy.toolkit.tool import Call, Result, ToolError
 from buddy.undo.service import UNDO
 
-_WATCHED: tuple[Held, ...] = ("formulas", "saved results", "charts", "pictures", "macros")
+_WATCHED: tuple[Feature, ...] = ("formulas", "saved results", "charts", "pictures", "macros")
 _SUFFIXES = frozenset(DOCUMENT_SUFFIXES) - {".zip", ".eml"}
 
 
@@ -38,13 +39,13 @@ async def report(ctx: Context, documents: Documents, call: Call, result: Result)
             await call.session.root.record(Notice(text=text, level="warning"))
 
 
-async def _lost(documents: Documents, call: Call, path: PurePath, before: bytes) -> Counter[Held]:
+async def _lost(documents: Documents, call: Call, path: PurePath, before: bytes) -> Counter[Feature]:
     """Only numbers are compared, since a program that keeps a chart may well write it differently."""
-    counts = by_kind(await documents.holdings(path.name, before))
-    had: Counter[Held] = Counter({kind: counts[kind] for kind in _WATCHED})
+    counts = by_kind(await documents.inventory(path.name, before))
+    had: Counter[Feature] = Counter({kind: counts[kind] for kind in _WATCHED})
     if not had.total() or len(after := await call.host.read(path, limit=LARGEST_DOCUMENT + 1)) > LARGEST_DOCUMENT:
         return Counter()
-    left = by_kind(await documents.holdings(path.name, after))
+    left = by_kind(await documents.inventory(path.name, after))
     lost = had - left
     lost["saved results"] -= lost["formulas"]  # those that went with their formulas need no mention
     return +lost

@@ -1,21 +1,25 @@
-"""Reading documents, as other plugins see it."""
+"""The office library as other plugins see it: each job runs in a worker."""
 
 import asyncio
 import contextlib
 import hashlib
+from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
+from buddy import office
 from buddy.common.tasks import crunch
 from buddy.office import kinds
-from buddy.office.inventories import Holdings
+from buddy.office.inventories import Inventory
 from buddy.office.limits import LEFT_OUT
 from buddy.office.pictures.scans import UNREAD, pages_to_draw
 from buddy.office.typed_rows import PackedRows, Table
+from buddy.office.types import FULL, Drawing, Edit, Editable, Edited, Made, View
 from buddy.office.xlsx.engine_cache import compile_in_background
-from buddy.toolkit.formats import FULL, Drawing, Made, View
+from buddy.toolkit.tool import ToolError
 
 from . import worker
 
+EDIT_SECONDS = 300
 _KEPT = 8
 
 
@@ -42,29 +46,43 @@ class DocumentService:
         return pages_to_draw(text)
 
     async def draw(self, name: str, data: bytes, view: View = FULL) -> Drawing:
-        drawing: Drawing = await worker.run("pictures.drawing:draw", name, data, view)
-        return drawing
+        return await worker.run(office.draw, name, data, view)
+
+    async def files_read_by(self, kind: Editable, edits: Sequence[Edit]) -> list[str]:
+        return await worker.run(office.files_read_by, kind, edits)
+
+    async def edit(self, kind: Editable, data: bytes, edits: Sequence[Edit], files: Mapping[str, bytes]) -> Edited:
+        try:
+            return await worker.run(office.edit, kind, data, edits, files, seconds=EDIT_SECONDS)
+        except TimeoutError:
+            raise ToolError(
+                f"The edits were stopped after {EDIT_SECONDS} seconds, and the file is unchanged. Make fewer in one "
+                "call, or on smaller ranges. A formula that is filled far down should not search whole columns.",
+                "timeout",
+            ) from None
+
+    async def files_named_in(self, markdown: str) -> list[str]:
+        return await worker.run(office.files_named_in, markdown)
+
+    async def create(self, kind: Editable, text: str, files: Mapping[str, bytes]) -> Made:
+        return await worker.run(office.create, kind, text, files)
 
     async def convert(self, name: str, data: bytes, suffix: str) -> Made:
-        made: Made = await worker.run("converting:convert", name, data, suffix)
-        return made
+        return await worker.run(office.convert, name, data, suffix)
 
     async def sheet(self, data: bytes, name: str | None = None, decimal: str | None = None) -> Table:
-        table: Table = await worker.run("excel.table:table", data, name, decimal)
-        return table
+        return await worker.run(office.read_table, data, name, decimal)
 
     async def csv_rows(self, text: str, decimal: str | None = None) -> PackedRows:
-        rows: PackedRows = await worker.run("excel.table:csv_rows", text, decimal)
-        return rows
+        return await worker.run(office.read_csv, text, decimal)
 
-    async def holdings(self, name: str, data: bytes) -> Holdings:
-        held: Holdings = await worker.run("holdings:holdings", name, data)
-        return held
+    async def inventory(self, name: str, data: bytes) -> Inventory:
+        return await worker.run(office.inventory, name, data)
 
     async def read(self, name: str, data: bytes, view: View = FULL) -> str:
         key = (await crunch(len(data), lambda: hashlib.sha256(data).digest()), PurePath(name).suffix, view)
         if (text := self._recent.pop(key, None)) is None:
-            text = await worker.run("reading:read", name, data, view)
+            text = await worker.run(office.read, name, data, view)
         self._recent = dict([*self._recent.items(), (key, text)][-_KEPT:])
         if PurePath(name).suffix.lower() in (".xlsx", ".xlsm") and not view.quick:
             await self._prepare_calculation()

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 import math
 import os
 import pickle
@@ -11,9 +12,10 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, TypeVarTuple, cast
 
 import psutil
 
@@ -22,7 +24,12 @@ from buddy.common.environment import users_environment
 from buddy.common.process_tree import end_trees
 from buddy.common.tasks import uninterrupted
 from buddy.text import units
+from buddy.text.i18n import language
 from buddy.toolkit.tool import ToolError
+
+log = logging.getLogger(__name__)
+Arguments = TypeVarTuple("Arguments")
+Outcome = TypeVar("Outcome")
 
 MOST_MEMORY = 3_000_000_000
 _CHECK_SECONDS = 0.25
@@ -32,24 +39,23 @@ _own = threading.local()
 """Each thread keeps one process, which then has its libraries loaded for the next job."""
 
 
-async def run(job: str, *arguments: object, seconds: float = math.inf) -> Any:
-    """Call a function of this package, named as in "excel.writer:write", in a worker.
+async def run(function: Callable[[*Arguments], Outcome], *arguments: *Arguments, seconds: float = math.inf) -> Outcome:
+    """Call a module's function in a worker. Its arguments and its result are pickled, and a failure is a ToolError.
 
-    Its arguments and its result are pickled. A ToolError arrives as it was raised. Cancelling ends the process, and so
-    does taking longer than `seconds`, which raises TimeoutError."""
-    errand = _Errand(job, arguments)
-    outcome = asyncio.wrap_future(_threads.submit(errand.carry_out))
+    Cancelling ends the process, and so does taking longer than `seconds`, which raises TimeoutError."""
+    job = _Job(pickle.dumps((function, arguments, language())))
+    outcome = asyncio.wrap_future(_threads.submit(job.run))
     try:
         while not (await asyncio.wait([outcome], timeout=_CHECK_SECONDS))[0]:
-            if time.monotonic() - errand.started > seconds:
+            if time.monotonic() - job.started > seconds:
                 raise TimeoutError
-            if await asyncio.to_thread(errand.memory) > MOST_MEMORY:
+            if await asyncio.to_thread(job.memory) > MOST_MEMORY:
                 raise ToolError(f"The file is too big: it takes over {units.size(MOST_MEMORY)} of memory.")
     except BaseException:
         outcome.cancel()
-        await uninterrupted(asyncio.to_thread(errand.abandon))
+        await uninterrupted(asyncio.to_thread(job.abandon))
         raise
-    return outcome.result()
+    return cast(Outcome, outcome.result())
 
 
 class _Process:
@@ -88,20 +94,19 @@ class _Process:
         shutil.rmtree(self._scratch, ignore_errors=True)
 
 
-class _Errand:
+class _Job:
     """One job, shared between the thread that waits for it and the task that may give it up."""
 
-    def __init__(self, job: str, arguments: tuple[object, ...]) -> None:
-        self._job, self._arguments = job, arguments
+    def __init__(self, request: bytes) -> None:
+        self._request = request
         self._lock = threading.Lock()
         self._process: _Process | None = None
         self._abandoned = False
         self.started = math.inf
         """When it left the queue."""
 
-    def carry_out(self) -> Any:
+    def run(self) -> Any:
         self.started = time.monotonic()
-        request = pickle.dumps(pickle.dumps((self._job, self._arguments)))
         with self._lock:
             if self._abandoned:
                 return None
@@ -109,15 +114,18 @@ class _Errand:
                 _own.process = _Process()
             process = self._process = _own.process
         try:
-            result, error = process.exchange(request)
+            result, failure = process.exchange(pickle.dumps(self._request))
         except (OSError, EOFError, pickle.UnpicklingError):
             self.abandon()
             raise ToolError("The library for this kind of file crashed on it. The file may be damaged.") from None
         finally:
             with self._lock:
                 self._process = None
-        if error:
-            raise error
+        if failure:
+            message, kind, trace = failure
+            if trace:
+                log.error("A document job failed\n%s", trace)
+            raise ToolError(message, kind)
         return result
 
     def memory(self) -> int:

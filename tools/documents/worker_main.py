@@ -10,12 +10,12 @@ import sys
 import tempfile
 import threading
 import traceback
-from importlib import import_module
 from typing import BinaryIO
 
 import psutil
 
-from buddy.toolkit.tool import ToolError
+from buddy.office.errors import DamagedFile, DocumentError
+from buddy.text.i18n import set_language
 
 
 def main(scratch: str) -> None:
@@ -45,17 +45,22 @@ def _listen(requests: BinaryIO, jobs: "queue.SimpleQueue[bytes]", scratch: str) 
 
 
 def _reply(request: bytes) -> bytes:
+    """Return a job's result, or its failure as a message, a kind, and any traceback to log."""
     try:
-        job, arguments = pickle.loads(request)
-        module, function = job.split(":")
-        result = getattr(import_module(f"{__package__}.{module}"), function)(*arguments)
-        return pickle.dumps((result, None))
-    except ToolError as error:
-        return pickle.dumps((None, ToolError(str(error), error.kind)))
-    except Exception as error:  # a library's own exception may not survive pickling
-        failure = RuntimeError(f"{type(error).__name__}: {error}")
-        failure.add_note(traceback.format_exc())
-        return pickle.dumps((None, failure))
+        function, arguments, language = pickle.loads(request)
+        set_language(language)  # a preview is for the user
+        return pickle.dumps((function(*arguments), None))
+    except DocumentError as error:
+        failure = str(error), error.kind, traceback.format_exc() if isinstance(error, DamagedFile) else ""
+    except Exception as error:
+        reason = f"{type(error).__name__}: {error}"[:160]
+        advice = "Nothing was changed, and the details are in Buddy's log. Tell the user, and try another way."
+        failure = (
+            f"This is a fault in Buddy, and not in the file ({reason}). {advice}",
+            "failed",
+            traceback.format_exc(),
+        )
+    return pickle.dumps((None, failure))
 
 
 def _leave(scratch: str) -> None:

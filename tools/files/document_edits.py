@@ -7,13 +7,13 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from buddy.office.types import DOCUMENT_SUFFIXES, EDITABLE, Editable, Edited
 from buddy.plugins.context import PluginContext
 from buddy.text import units
 from buddy.text.diff import unified
 from buddy.text.plain import one_line
 from buddy.text.secrets import redact
-from buddy.toolkit.editors import EDITORS, Edited, Editor, Operation
-from buddy.toolkit.formats import DOCUMENT_SUFFIXES, DOCUMENTS
+from buddy.toolkit.formats import DOCUMENTS, Documents
 from buddy.toolkit.schema import Arguments
 from buddy.toolkit.tool import Call, Preview, Result, Tool, ToolError
 
@@ -43,8 +43,8 @@ class EditDocument(Arguments):
 
 @dataclass(frozen=True)
 class _Job:
-    editor: Editor
-    edits: list[Operation]
+    kind: Editable
+    edits: list[dict[str, Any]]
     source: PurePath
     target: PurePath
     others: dict[str, PurePath]
@@ -70,7 +70,7 @@ class DocumentEditing:
             "write",
             self.preview,
             timeout=None,  # the document worker keeps the time
-            offered=lambda session: bool(ctx.items(EDITORS)),
+            offered=lambda session: ctx.find(DOCUMENTS) is not None,
         )
 
     async def preview(self, call: Call, arguments: EditDocument) -> Preview:
@@ -109,27 +109,30 @@ class DocumentEditing:
         done = f"{'Edited' if job.target == job.source else 'Saved as'} {call.host.shown(job.target)}."
         return Result(f"{done}\n{edited.summary}".strip(), diff=await _diff(call, job, edited))
 
+    @property
+    def _documents(self) -> Documents:
+        if documents := self._ctx.find(DOCUMENTS):
+            return documents
+        raise ToolError("Editing a document needs the documents plugin, which is not running.")
+
     async def _job(self, call: Call, arguments: EditDocument) -> _Job:
-        host, editors = call.host, self._ctx.items(EDITORS)
+        host = call.host
         source = await host.resolve(arguments.path)
         target = await host.resolve(arguments.save_as) if arguments.save_as else source
         old, new = source.suffix.lower(), target.suffix.lower()
         if source == target and not arguments.edits:
             raise ToolError("Give edits, or save_as to copy or convert the file.", "bad_arguments")
-        if old in editors and new not in (old, ".pdf"):
+        if old in EDITABLE and new not in (old, ".pdf"):
             advice = "For another format, read the file and make a new one with write_file."
             raise ToolError(f"save_as must end in {old} too, or in .pdf. {advice}", "bad_arguments")
-        if old not in editors and not (old in DOCUMENT_SUFFIXES and new in editors):
+        if old not in EDITABLE and not (old in DOCUMENT_SUFFIXES and new in EDITABLE):
             advice = (
                 "Use edit_file for text. For an older format, give a save_as in the current one, which converts it."
             )
-            raise ToolError(f"edit_document changes only {', '.join(editors)} files. {advice}", "bad_arguments")
-        editor = editors[old if old in editors else new]
-        edits = editor.parse([edit.model_dump() for edit in arguments.edits])
-        others = {name: await host.resolve(name) for edit in edits for name in _file_names(edit)}
-        return _Job(
-            editor, edits, source, target, others, None if old == new else "last" if old in editors else "first"
-        )
+            raise ToolError(f"edit_document changes only {', '.join(EDITABLE)} files. {advice}", "bad_arguments")
+        kind, edits = EDITABLE.get(old) or EDITABLE[new], [edit.model_dump() for edit in arguments.edits]
+        others = {name: await _named_file(call, name) for name in await self._documents.files_read_by(kind, edits)}
+        return _Job(kind, edits, source, target, others, None if old == new else "last" if old in EDITABLE else "first")
 
     async def _edited(self, call: Call, job: _Job) -> Edited:
         data = await _load(call, job.source)
@@ -142,7 +145,7 @@ class DocumentEditing:
         if job.converts == "first":
             edited = await self._converted(job, edited)
         if job.edits:
-            changed = await job.editor.apply(edited.data, job.edits, files)
+            changed = await self._documents.edit(job.kind, edited.data, job.edits, files)
             edited = replace(changed, summary=f"{edited.summary}\n{changed.summary}".strip())
         if job.converts == "last":
             edited = await self._converted(job, edited)
@@ -150,17 +153,14 @@ class DocumentEditing:
         return edited
 
     async def _converted(self, job: _Job, edited: Edited) -> Edited:
-        if not (documents := self._ctx.find(DOCUMENTS)):
-            raise ToolError("Converting needs the documents plugin, which is not running.")
-        made = await documents.convert(job.source.name, edited.data, job.target.suffix.lower())
+        made = await self._documents.convert(job.source.name, edited.data, job.target.suffix.lower())
         return replace(edited, data=made.data, summary="\n".join([edited.summary, *made.notes]).strip())
 
 
-def _file_names(edit: Operation) -> list[str]:
-    for name in edit.reads():
-        if "://" in name:
-            raise ToolError(f"{name} is not a file, and an edit never fetches anything. Name a file.", "bad_arguments")
-    return edit.reads()
+async def _named_file(call: Call, name: str) -> PurePath:
+    if "://" in name:
+        raise ToolError(f"{name} is not a file, and an edit never fetches anything. Name a file.", "bad_arguments")
+    return await call.host.resolve(name)
 
 
 async def _load(call: Call, path: PurePath) -> bytes:

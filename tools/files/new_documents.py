@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from pathlib import PurePath
 
+from buddy.office.types import LARGEST_DOCUMENT, Made
 from buddy.text import units
-from buddy.toolkit.formats import LARGEST_DOCUMENT, Format, Made
+from buddy.toolkit.formats import Format
 from buddy.toolkit.tool import Call, ToolError
 
 

@@ -8,10 +8,11 @@ from pydantic import Field
 
 from buddy.common.tasks import crunch
 from buddy.host.base import Entry
+from buddy.office.types import HEAD, LARGEST_DOCUMENT, MORE_FOLLOWS, View
 from buddy.plugins.context import PluginContext
 from buddy.text import units
 from buddy.text.decoding import UTF_8, Encoding, as_utf8, detect
-from buddy.toolkit.formats import DOCUMENTS, HEAD, LARGEST_DOCUMENT, MORE_FOLLOWS, Documents, View
+from buddy.toolkit.formats import DOCUMENTS, Documents
 from buddy.toolkit.schema import Arguments
 from buddy.toolkit.tool import Call, Preview, Result, Tool, ToolError
 

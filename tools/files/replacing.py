@@ -6,9 +6,10 @@ from typing import Any
 
 from buddy.host.base import Entry
 from buddy.office.inventories import by_kind, listed
+from buddy.office.types import HEAD, LARGEST_DOCUMENT
 from buddy.plugins.context import PluginContext
 from buddy.text.i18n import tr
-from buddy.toolkit.formats import DOCUMENTS, HEAD, LARGEST_DOCUMENT
+from buddy.toolkit.formats import DOCUMENTS
 from buddy.toolkit.gate import POLICY
 from buddy.toolkit.tool import Call, Preview, Tool
 
@@ -45,9 +46,9 @@ class Replacing:
         data = await call.host.read(old.path, limit=LARGEST_DOCUMENT)
         if self._own.get((call.session.id, call.name, old.path)) == await read_tracking.digest(data):
             return ""
-        lost = await documents.holdings(name, data)
+        lost = await documents.inventory(name, data)
         if lost and new:
-            lost -= await documents.holdings(name, await new())
+            lost -= await documents.inventory(name, await new())
         if not lost:
             return ""
         return tr("Replacing {path} loses these: {lost}.", path=call.host.shown(old.path), lost=listed(by_kind(lost)))

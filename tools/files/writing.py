@@ -7,12 +7,12 @@ from typing import Any
 
 from pydantic import Field
 
+from buddy.office.types import EDITABLE
 from buddy.plugins.context import PluginContext
 from buddy.text import units
 from buddy.text.decoding import UTF_8, Encoding, detect
 from buddy.text.diff import unified
 from buddy.text.secrets import redact
-from buddy.toolkit.editors import EDITORS
 from buddy.toolkit.formats import FORMATS, Format
 from buddy.toolkit.functions import call_function
 from buddy.toolkit.schema import Arguments
@@ -153,10 +153,10 @@ class Writing:
 
     def _as_document_edit(self, path: PurePath, arguments: WriteFile | EditFile) -> EditDocument | None:
         """In a Word file or a deck, `edit_file` is one `replace`."""
-        if isinstance(arguments, WriteFile) or not (editor := self._ctx.items(EDITORS).get(path.suffix.lower())):
+        if isinstance(arguments, WriteFile) or not (kind := EDITABLE.get(path.suffix.lower())):
             return None
-        if not any(kind.op == "replace" for kind in editor.operations()):
-            advice = f"Use edit_document, which the skill {editor.guide} explains."
+        if kind not in ("docx", "pptx"):
+            advice = f"Use edit_document, which the skill {kind}-guide explains."
             raise ToolError(f"{path.suffix} files cannot be edited as text. {advice}", "bad_arguments")
         edit = {"op": "replace", "old": arguments.old_text, "new": arguments.new_text, "all": arguments.replace_all}
         return EditDocument.model_validate({"path": arguments.path, "edits": [edit]})

@@ -6,11 +6,12 @@ from pathlib import PurePath
 
 from buddy.host.base import Entry, Host
 from buddy.host.sensitive import is_secret, is_secret_name
+from buddy.office.types import DOCUMENT_SUFFIXES, HEAD, LARGEST_DOCUMENT, SHEET_SUFFIXES, View
 from buddy.text import units
 from buddy.text.decoding import decode
 from buddy.text.plain import printable
 from buddy.text.secrets import redact
-from buddy.toolkit.formats import DOCUMENT_SUFFIXES, HEAD, LARGEST_DOCUMENT, SHEET_SUFFIXES, Documents, View
+from buddy.toolkit.formats import Documents
 from buddy.toolkit.functions import call_function
 from buddy.toolkit.tool import ToolError
 

@@ -15,11 +15,12 @@ from buddy.agent.session import Session
 from buddy.common.tasks import crunch
 from buddy.host.base import HOST, Entry
 from buddy.office.typed_rows import Table
+from buddy.office.types import HEAD, LARGEST_DOCUMENT, PLAIN
 from buddy.plugins.context import PluginContext
 from buddy.text import units
 from buddy.text.decoding import Encoding, decode, with_line_feeds
 from buddy.text.secrets import redact
-from buddy.toolkit.formats import DOCUMENTS, HEAD, LARGEST_DOCUMENT, PLAIN, Documents
+from buddy.toolkit.formats import DOCUMENTS, Documents
 from buddy.toolkit.gate import POLICY
 from buddy.toolkit.pipeline import Body, read_as
 from buddy.toolkit.seen import Seen

@@ -10,8 +10,9 @@ from pathlib import PurePath
 from pydantic import Field
 
 from buddy.host.sensitive import is_secret
+from buddy.office.types import DOCUMENT_SUFFIXES
 from buddy.plugins.context import PluginContext
-from buddy.toolkit.formats import DOCUMENT_SUFFIXES, DOCUMENTS
+from buddy.toolkit.formats import DOCUMENTS
 from buddy.toolkit.gate import POLICY
 from buddy.toolkit.schema import Arguments
 from buddy.toolkit.tool import Call, Preview, Result, Tool, ToolError

@@ -2,8 +2,9 @@
 
 from pathlib import PurePath
 
+from buddy.office.types import HEAD, LARGEST_DOCUMENT, View
 from buddy.text import units
-from buddy.toolkit.formats import HEAD, LARGEST_DOCUMENT, Documents, View
+from buddy.toolkit.formats import Documents
 from buddy.toolkit.tool import Call, ToolError
 
 from ..paths import name_for_model

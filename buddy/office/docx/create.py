@@ -8,6 +8,13 @@ import uuid
 from collections.abc import Iterable
 from typing import Any
 
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.opc.constants import RELATIONSHIP_TYPE
+from docx.oxml.ns import qn
+from docx.oxml.parser import OxmlElement
+from docx.oxml.table import CT_Tbl
+from docx.shared import Emu, Mm, Pt
+from docx.text.paragraph import Paragraph
 from markdown_it.tree import SyntaxTreeNode
 
 from buddy.office.docx.drawings import Drawings
@@ -19,13 +26,6 @@ from buddy.office.markdown.grids import Grid, grid
 from buddy.office.markdown.parser import parse
 from buddy.office.markdown.source import Source, caption
 from buddy.office.markdown.spans import Span, plain, spans
-from docx.enum.text import WD_ALIGN_PARAGRAPH
-from docx.opc.constants import RELATIONSHIP_TYPE
-from docx.oxml.ns import qn
-from docx.oxml.parser import OxmlElement
-from docx.oxml.table import CT_Tbl
-from docx.shared import Emu, Mm, Pt
-from docx.text.paragraph import Paragraph
 
 _ALIGNMENTS = {"center": WD_ALIGN_PARAGRAPH.CENTER, "right": WD_ALIGN_PARAGRAPH.RIGHT}
 _CELL_MARGINS = Pt(11)

@@ -5,6 +5,7 @@ import posixpath
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element
 from buddy.office.ooxml.text.document import Document
 from buddy.office.ooxml.text.markup import CONTENT_TYPE, OFF, W
@@ -13,7 +14,6 @@ from buddy.office.ooxml.text.runs import text_of
 from buddy.office.ooxml.text.story import Story
 from buddy.office.ooxml.text.tracking import Tracker
 from buddy.text.i18n import tr
-from buddy.toolkit.tool import ToolError
 
 
 class WordFile(Document):
@@ -22,7 +22,7 @@ class WordFile(Document):
 
     def _read_stories(self, slide: int | None) -> list[Story]:
         if slide:
-            raise ToolError("A Word file has no slides.", "bad_arguments")
+            raise DocumentError("A Word file has no slides.", "bad_arguments")
         stories = [Story(self.main, self.root, "body", "")]
         for kind in ("header", "footer", "footnotes", "endnotes"):
             stories += self.linked(self.main, kind)

@@ -4,7 +4,6 @@ import io
 import itertools
 from typing import Any
 
-from buddy.office.markdown.charts import Chart
 from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
 from docx.opc.packuri import PackURI
 from docx.opc.part import Part
@@ -12,6 +11,8 @@ from docx.oxml.ns import nsdecls, nsmap
 from docx.oxml.parser import parse_xml
 from docx.oxml.shape import CT_Inline
 from docx.shared import Cm, Emu
+
+from buddy.office.markdown.charts import Chart
 
 _TALLEST, _CHART_HEIGHT = Cm(18), Cm(8)
 

@@ -5,11 +5,13 @@ from functools import partial
 
 from buddy.office.docx.document import WordFile
 from buddy.office.docx.operations import comments, definitions, inserting, revisions
+from buddy.office.docx.operations.definitions import OPERATIONS as OPERATIONS
 from buddy.office.docx.protection import Protection
 from buddy.office.docx.sweep import Sweep
 from buddy.office.ooxml.text.applying import Steps, apply_edits
 from buddy.office.ooxml.text.operations import Comment
-from buddy.toolkit.editors import Edited, Operation
+from buddy.office.operation import Operation
+from buddy.office.types import Edited
 
 
 def apply(data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -> Edited:

@@ -13,7 +13,7 @@ from buddy.office.readers.members import member_text, unpacking
 from buddy.office.text.fields import Fields
 from buddy.office.text.spans import MERGED, NORMAL, WIDEST_TABLE, Look, Span, mark, marker, table
 from buddy.office.text.symbols import checkbox
-from buddy.toolkit.formats import FULL, View
+from buddy.office.types import FULL, View
 
 _NOTE_PREFIXES = {"footnote": "", "endnote": "end", "comment": "comment"}
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}

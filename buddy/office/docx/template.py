@@ -6,6 +6,9 @@ import re
 from typing import Any
 
 import docx
+from docx.opc.constants import RELATIONSHIP_TYPE
+from docx.oxml.ns import qn
+
 from buddy.office.docx.document import WordFile
 from buddy.office.docx.styles import blank_document, element
 from buddy.office.docx.sweep import Sweep
@@ -13,8 +16,6 @@ from buddy.office.markdown.source import Source
 from buddy.office.ooxml import templates
 from buddy.office.ooxml.package import ensure_child
 from buddy.office.ooxml.text.markup import W, remove
-from docx.opc.constants import RELATIONSHIP_TYPE
-from docx.oxml.ns import qn
 
 _MARKER = re.compile(r"\s*\{\{\s*(?:content|正文)\s*\}\}\s*")
 

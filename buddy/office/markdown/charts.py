@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from markdown_it.tree import SyntaxTreeNode
 
-from buddy.toolkit.tool import ToolError
+from buddy.office.errors import DocumentError
 
 COLOURS = ("1F4E79", "E08A2E", "3A9188", "B5484D", "7A6BAF", "7F8C99", "5B9BD5", "A3A847")
 
@@ -71,5 +71,5 @@ def _value(text: str) -> float | None:
     return float(number[1] + number[2].replace(",", "") + "e-2" * len(number[4])) if number else None
 
 
-def _wrong(problem: str) -> ToolError:
-    return ToolError(f"{problem} {_FORM}", "bad_arguments")
+def _wrong(problem: str) -> DocumentError:
+    return DocumentError(f"{problem} {_FORM}", "bad_arguments")

@@ -6,10 +6,10 @@ from urllib.parse import unquote
 
 from markdown_it.tree import SyntaxTreeNode
 
+from buddy.office.errors import DocumentError
 from buddy.office.limits import storable
 from buddy.office.markdown.parser import parse
 from buddy.office.ooxml.text.pictures import usable
-from buddy.toolkit.tool import ToolError
 
 _TEMPLATE = re.compile(r"\s*---[ \t\r]*\ntemplate[:：]([^\n]+)\n---[ \t\r]*(?:\n|$)")
 _NOT_A_FILE = re.compile(r"[a-z][a-z0-9+.-]+:|[\\/]{2}", re.IGNORECASE)
@@ -30,7 +30,7 @@ class Source:
     def template(self) -> bytes | None:
         if self.template_name and self.template_name not in self._files:
             advice = "Give the path of a file; a URL is never fetched."
-            raise ToolError(f"The template {self.template_name} was not found. {advice}", "not_found")
+            raise DocumentError(f"The template {self.template_name} was not found. {advice}", "not_found")
         return self._files.get(self.template_name)
 
     def picture(self, image: SyntaxTreeNode) -> bytes | None:
@@ -41,7 +41,7 @@ class Source:
         else:
             try:
                 return usable(self._files[name]).getvalue()
-            except ToolError as error:
+            except DocumentError as error:
                 reason = str(error)
         self.notes.append(f"The picture {name[:200]} is left out, and its name stands in brackets. {reason}")
         return None

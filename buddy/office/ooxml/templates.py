@@ -6,9 +6,9 @@ import zipfile
 from collections.abc import Callable
 from typing import Any
 
+from buddy.office.errors import DocumentError
 from buddy.office.limits import checked_package
 from buddy.office.markdown.source import Source
-from buddy.toolkit.tool import ToolError
 
 _TEMPLATE_TYPES = {
     rb"wordprocessingml\.template\.main": b"wordprocessingml.document.main",
@@ -21,11 +21,11 @@ def opened(source: Source, library: Callable[[io.BytesIO], Any], kinds: str) -> 
     if (data := source.template()) is None:
         return None
     problem = f"The template {source.template_name} cannot be used."
-    unsound = ToolError(f"{problem} It must be a sound {kinds} file, not Strict or with macros.", "bad_arguments")
+    unsound = DocumentError(f"{problem} It must be a sound {kinds} file, not Strict or with macros.", "bad_arguments")
     try:
         file = _as_document(data)
-    except ToolError as error:
-        raise ToolError(f"{problem} {error}", "bad_arguments") from None
+    except DocumentError as error:
+        raise DocumentError(f"{problem} {error}", "bad_arguments") from None
     except Exception:  # a damaged zip file can raise nearly anything
         raise unsound from None
     try:

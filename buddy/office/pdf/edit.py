@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 from pypdf import PdfWriter
 
+from buddy.office.errors import DocumentError
+from buddy.office.operation import Operation, numbered
 from buddy.office.page_ranges import page_numbers
 from buddy.office.pdf.objects import saved
 from buddy.office.pdf.operations import appending, forms, pages
+from buddy.office.pdf.operations.definitions import OPERATIONS as OPERATIONS
 from buddy.office.pdf.operations.definitions import Append, DeletePages, Fill, KeepPages, Rotate
+from buddy.office.types import Edited
 from buddy.text.i18n import tr
-from buddy.toolkit.editors import Edited, Operation, numbered
-from buddy.toolkit.tool import ToolError
 
 
 class _Page(NamedTuple):
@@ -30,7 +32,9 @@ class _Pdf:
     def __init__(self, data: bytes) -> None:
         reader = pages.opened(data)
         if reader.is_encrypted:
-            raise ToolError("The PDF is protected, and saving would remove that. Ask the user for an unprotected copy.")
+            raise DocumentError(
+                "The PDF is protected, and saving would remove that. Ask the user for an unprotected copy."
+            )
         self.writer = PdfWriter(clone_from=reader)
         self.pages = [_Page(number) for number in range(1, len(reader.pages) + 1)]
         self.notes: list[str] = []
@@ -53,7 +57,7 @@ class _Pdf:
                     self.pages[number - 1] = known._replace(turned=(known.turned + edit.degrees) % 360)
             case Append():
                 if (after := count if edit.after is None else edit.after) > count:
-                    raise ToolError(f"There is no page {after}: the last is {count}.", "bad_arguments")
+                    raise DocumentError(f"There is no page {after}: the last is {count}.", "bad_arguments")
                 other = pages.opened(files[edit.path])
                 numbers = page_numbers(edit.pages, len(other.pages))
                 if numbers != list(range(1, len(other.pages) + 1)):
@@ -65,7 +69,7 @@ class _Pdf:
 
     def _keep(self, numbers: list[int]) -> None:
         if not numbers:
-            raise ToolError("That would delete every page.", "bad_arguments")
+            raise DocumentError("That would delete every page.", "bad_arguments")
         self.writer = pages.keep(self.writer, numbers)
         self.pages = [self.pages[number - 1] for number in numbers]
 

@@ -10,14 +10,14 @@ import pypdfium2
 from pypdf import PdfReader
 from pypdf.errors import LimitReachedError
 
+from buddy.office.errors import DocumentError
 from buddy.office.limits import joined
 from buddy.office.page_ranges import page_numbers
 from buddy.office.pdf.annotations import Annotation, annotations
 from buddy.office.pdf.content import UNREADABLE, Content, searchable
 from buddy.office.pictures.scans import scanned_page
 from buddy.office.text.spans import marker
-from buddy.toolkit.formats import FULL, View
-from buddy.toolkit.tool import ToolError
+from buddy.office.types import FULL, View
 
 _LOCKED = (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY)
 _XFA = (pypdfium2.raw.FORMTYPE_XFA_FULL, pypdfium2.raw.FORMTYPE_XFA_FOREGROUND)
@@ -29,7 +29,7 @@ def read(data: bytes, view: View = FULL) -> str:
         document = pypdfium2.PdfDocument(data)
     except pypdfium2.PdfiumError as error:
         if error.err_code in _LOCKED:
-            raise ToolError("The file is encrypted. Ask the user for a copy without a password.") from None
+            raise DocumentError("The file is encrypted. Ask the user for a copy without a password.") from None
         raise
     with closing(document):
         return joined(_Reader(document, data, view).everything(), opening=view.opening)
@@ -47,7 +47,7 @@ class _Reader:
             yield f"## Page {number}\n\n{text}"
         if self._view.plain:
             if not has_text:  # a program must not take our note for the document
-                raise ToolError("The PDF has no text: it is scanned or blank. Reading a scan needs the ocr extra.")
+                raise DocumentError("The PDF has no text: it is scanned or blank. Reading a scan needs the ocr extra.")
             return
         if self._document.get_formtype() in _XFA:
             yield "[This is an XFA form. Answers that are stored only in that form are not read.]"
@@ -93,7 +93,7 @@ class _Reader:
             if contents := self._structure.pages[number - 1].get_contents():
                 contents.get_data()
         except LimitReachedError:
-            raise ToolError("The file is too big: a part of it unpacks to more than is safe to read.") from None
+            raise DocumentError("The file is too big: a part of it unpacks to more than is safe to read.") from None
         except Exception:  # PDFium mends damage that pypdf cannot
             return
 

@@ -3,14 +3,13 @@
 import json
 
 from buddy.office import libreoffice
+from buddy.office.errors import DocumentError, explaining_damage
 from buddy.office.kinds import SHEETS, SLIDES, TEXTS, kind_of
 from buddy.office.limits import checked_package
 from buddy.office.page_ranges import page_numbers
 from buddy.office.pictures import images
 from buddy.office.pictures.pages import drawn, pdf_pages, without_margins
-from buddy.office.reading import explaining_damage
-from buddy.toolkit.formats import Drawing, View
-from buddy.toolkit.tool import ToolError
+from buddy.office.types import Drawing, View
 
 _MOST_PAGES = 6
 _PAGE_SIDE, _SHEET_SIDE = 1600, 3000
@@ -26,7 +25,7 @@ def draw(name: str, data: bytes, view: View) -> Drawing:
         if kind == "pdf":
             return _pages(data, view, "page")
         if kind not in (*SLIDES, *SHEETS, *TEXTS):
-            raise ToolError(f"This kind of file ({kind}) cannot be drawn. Read it without look.", "bad_arguments")
+            raise DocumentError(f"This kind of file ({kind}) cannot be drawn. Read it without look.", "bad_arguments")
         if data.startswith(b"PK"):
             checked_package(data)
         if kind in SHEETS:

@@ -6,7 +6,7 @@ import math
 
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from buddy.toolkit.tool import ToolError
+from buddy.office.errors import DocumentError
 
 LONGEST_SIDE = 2000
 _MOST_BYTES = 1_500_000  # each request carries every image of the conversation again
@@ -19,10 +19,12 @@ def opened(data: bytes) -> Image.Image:
     try:
         return Image.open(io.BytesIO(data))
     except Image.DecompressionBombError:
-        raise ToolError("The image has too many pixels to open. Ask the user for a smaller copy.") from None
+        raise DocumentError("The image has too many pixels to open. Ask the user for a smaller copy.") from None
     except UnidentifiedImageError:
         advice = "Ask the user to save it as JPEG or PNG."
-        raise ToolError(f"The image is damaged, or of a type that cannot be opened, such as HEIC. {advice}") from None
+        raise DocumentError(
+            f"The image is damaged, or of a type that cannot be opened, such as HEIC. {advice}"
+        ) from None
 
 
 def page_count(image: Image.Image) -> int:

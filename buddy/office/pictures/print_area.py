@@ -5,11 +5,11 @@ import zipfile
 
 from lxml import etree
 
+from buddy.office.types import View
 from buddy.office.xlsx.read.book import Sheet, sheet_index
 from buddy.office.xlsx.read.grid import LAST_COLUMN, LAST_ROW, Area, letters
 from buddy.office.xlsx.read.text import wanted
 from buddy.office.xlsx.read.xlsx import Xlsx
-from buddy.toolkit.formats import View
 
 _ROWS, _COLUMNS = 60, 26
 """As much as stays legible, where no range says otherwise."""

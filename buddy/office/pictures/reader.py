@@ -1,10 +1,10 @@
 """An image's text, for a model that does not see."""
 
+from buddy.office.errors import DocumentError
 from buddy.office.page_ranges import page_numbers
 from buddy.office.pictures import images, ocr
 from buddy.office.pictures.scans import MOST_SCANS
-from buddy.toolkit.formats import FULL, View
-from buddy.toolkit.tool import ToolError
+from buddy.office.types import FULL, View
 
 
 def read(data: bytes, view: View = FULL) -> str:
@@ -13,7 +13,7 @@ def read(data: bytes, view: View = FULL) -> str:
     if view.quick:
         return f"[This is {about}.]"
     if not ocr.installed():
-        raise ToolError(f"This is {about}. {ocr.ADVICE}")
+        raise DocumentError(f"This is {about}. {ocr.ADVICE}")
     count = images.page_count(image)
     numbers, pieces = page_numbers(view.pages, count), [f"[This is {about}.] {ocr.CAUTION}"]
     for number in numbers[:MOST_SCANS]:

@@ -3,7 +3,7 @@
 import re
 
 from buddy.office.page_ranges import page_numbers
-from buddy.toolkit.formats import View
+from buddy.office.types import View
 
 MOST_SCANS = 12
 """OCR takes seconds for each page, and a call has a time limit."""

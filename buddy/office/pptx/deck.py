@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 
+from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element, ensure_child
 from buddy.office.ooxml.text.document import Document
 from buddy.office.ooxml.text.markup import P, R
@@ -10,7 +11,6 @@ from buddy.office.ooxml.text.operations import Trackable
 from buddy.office.ooxml.text.story import Story
 from buddy.office.pptx.animations import Animations
 from buddy.text.i18n import tr
-from buddy.toolkit.tool import ToolError
 
 _SLIDE_IDS = range(256, 2**31)
 _ORDER = "sldMasterIdLst notesMasterIdLst handoutMasterIdLst sldIdLst sldSz notesSz defaultTextStyle extLst"
@@ -37,7 +37,7 @@ class Deck(Document):
 
     def entry(self, number: int) -> Element:
         if number > len(entries := self.entries):
-            raise ToolError(f"There is no slide {number}: the last is {len(entries)}.", "bad_arguments")
+            raise DocumentError(f"There is no slide {number}: the last is {len(entries)}.", "bad_arguments")
         return entries[number - 1]
 
     def enter(self, part: str) -> Element:
@@ -57,7 +57,9 @@ class Deck(Document):
     def slide(self, number: int) -> str:
         """Return a slide's part."""
         if not (part := self._parts.get(self.entry(number).get(f"{R}id"))):
-            raise ToolError(f"Slide {number} is missing from the file. Delete it, or choose another.", "bad_arguments")
+            raise DocumentError(
+                f"Slide {number} is missing from the file. Delete it, or choose another.", "bad_arguments"
+            )
         return part
 
     def _read_stories(self, slide: int | None) -> list[Story]:
@@ -95,7 +97,7 @@ class Deck(Document):
 
     def tracker(self, edit: Trackable) -> None:
         if edit.track:
-            raise ToolError("PowerPoint has no tracked changes. Use comment, or save_as a copy.", "bad_arguments")
+            raise DocumentError("PowerPoint has no tracked changes. Use comment, or save_as a copy.", "bad_arguments")
 
     def place(self, story: Story) -> str:
         if not story.slide:

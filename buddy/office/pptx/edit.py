@@ -5,10 +5,12 @@ from functools import partial
 
 from buddy.office.ooxml.text.applying import Steps, apply_edits
 from buddy.office.ooxml.text.operations import Comment
+from buddy.office.operation import Operation
 from buddy.office.pptx.deck import Deck
 from buddy.office.pptx.operations import adding, arranging, comments, definitions
+from buddy.office.pptx.operations.definitions import OPERATIONS as OPERATIONS
 from buddy.office.pptx.sweep import Sweep
-from buddy.toolkit.editors import Edited, Operation
+from buddy.office.types import Edited
 
 
 def apply(data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -> Edited:

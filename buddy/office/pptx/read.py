@@ -12,7 +12,7 @@ from buddy.office.ooxml.walk import Block, Pieces, Walker, alternative
 from buddy.office.page_ranges import page_numbers
 from buddy.office.text.numbering import numeral
 from buddy.office.text.spans import MERGED, NORMAL, Look, Span, mark, marker, render, slide_heading, table
-from buddy.toolkit.formats import FULL, View
+from buddy.office.types import FULL, View
 
 _TRUE = ("1", "true")
 _TITLES = ("title", "ctrTitle")

@@ -7,6 +7,7 @@ import io
 from typing import Any
 
 import pptx
+
 from buddy.office.ooxml.package import CONTENT_TYPES, relations_part, serialize, zipped
 from buddy.office.ooxml.text.markup import P, R, remove
 from buddy.office.pptx.deck import Deck

@@ -5,13 +5,12 @@ import io
 import zipfile
 from collections.abc import Iterator
 
+from buddy.office.errors import DocumentError, explaining_damage
 from buddy.office.limits import joined
 from buddy.office.page_ranges import page_numbers
 from buddy.office.readers.members import SECRET, Allowance, has_secret_name, member_text, not_read, unpacking
-from buddy.office.reading import explaining_damage
+from buddy.office.types import FULL, LARGEST_DOCUMENT, View
 from buddy.text import units
-from buddy.toolkit.formats import FULL, LARGEST_DOCUMENT, View
-from buddy.toolkit.tool import ToolError
 
 _ENCRYPTED, _UTF_8_NAME = 1, 1 << 11
 _LONGEST_LIST = 500
@@ -39,7 +38,7 @@ def _everything(archive: zipfile.ZipFile, view: View, allowance: Allowance) -> I
             continue
         try:
             yield member_text(name, _unpacked(archive, member, allowance), view)
-        except ToolError as error:
+        except DocumentError as error:
             yield not_read(error)
 
 
@@ -53,11 +52,11 @@ def _name(member: zipfile.ZipInfo) -> str:
 
 def _unpacked(archive: zipfile.ZipFile, member: zipfile.ZipInfo, allowance: Allowance) -> bytes:
     if member.flag_bits & _ENCRYPTED:
-        raise ToolError("It is encrypted. Ask the user for a copy without a password.")
+        raise DocumentError("It is encrypted. Ask the user for a copy without a password.")
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # the others unpack without bound
-        raise ToolError("It is packed in an unusual way. Unpack the zip to read it.")
+        raise DocumentError("It is packed in an unusual way. Unpack the zip to read it.")
     if member.file_size > LARGEST_DOCUMENT:
-        raise ToolError(f"It is too big: a file is read only up to {units.size(LARGEST_DOCUMENT)}.")
+        raise DocumentError(f"It is too big: a file is read only up to {units.size(LARGEST_DOCUMENT)}.")
     allowance.spend(member.file_size)
     with explaining_damage(), archive.open(member) as file:
         return file.read(member.file_size + 1)  # zipfile stops at the stated size, and then fails a member that lied

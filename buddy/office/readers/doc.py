@@ -20,7 +20,7 @@ from buddy.office.text.fields import Fields
 from buddy.office.text.flow import Flow
 from buddy.office.text.spans import Look, Span, mark, marker
 from buddy.office.text.symbols import checkbox
-from buddy.toolkit.formats import FULL, View
+from buddy.office.types import FULL, View
 
 _IN_TABLE, _ROW_END, _INNER_CELL_END, _INNER_ROW_END = 0x2416, 0x2417, 0x244B, 0x244C
 _SYMBOL, _DATA_OFFSET, _IS_FIELD_DATA, _IS_OBJECT = 0x6A09, 0x6A03, 0x0806, 0x080A

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import olefile
 
-from buddy.toolkit.tool import ToolError
+from buddy.office.errors import DocumentError
 
 Properties = dict[int, bytes]
 """By the code of each property, which the format calls a sprm."""
@@ -88,9 +88,9 @@ class WordFile:
             self._main: bytes = file.openstream("WordDocument").read()
             flags = number(self._main, 0x0A)
             if flags & 0x100:
-                raise ToolError("The file is encrypted. Ask the user for a copy without a password.")
+                raise DocumentError("The file is encrypted. Ask the user for a copy without a password.")
             if number(self._main, 2) < 0xC0:
-                raise ToolError("The file is from Word 95 or earlier. Ask the user to save it as .docx.")
+                raise DocumentError("The file is from Word 95 or earlier. Ask the user to save it as .docx.")
             self.tables: bytes = file.openstream("1Table" if flags & 0x200 else "0Table").read()
             self.extras: bytes = file.openstream("Data").read() if file.exists("Data") else b""
         self.lengths = [number(self._main, 0x4C + 4 * index, 4) for index in range(8)]

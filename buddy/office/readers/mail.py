@@ -8,12 +8,12 @@ from email.header import decode_header
 from email.message import Message
 from email.utils import collapse_rfc2231_value
 
+from buddy.office.errors import DocumentError
 from buddy.office.limits import joined
 from buddy.office.readers.members import SECRET, Allowance, has_secret_name, member_text, not_read, unpacking
 from buddy.office.text.html import from_html
+from buddy.office.types import FULL, View
 from buddy.text.decoding import decode_text
-from buddy.toolkit.formats import FULL, View
-from buddy.toolkit.tool import ToolError
 
 _HEADERS = ("From", "To", "Cc", "Bcc", "Reply-To", "Date", "Subject")
 
@@ -41,7 +41,7 @@ def _mail(mail: Message, view: View, allowance: Allowance) -> Iterator[str]:
             try:
                 allowance.spend(len(data := _payload(part)))
                 yield member_text(names[0] if names else "", data, view)
-            except ToolError as error:
+            except DocumentError as error:
                 yield not_read(error)
 
 

@@ -8,12 +8,12 @@ from pathlib import PurePosixPath
 
 from buddy.host.sensitive import is_secret
 from buddy.office import kinds, limits, reading
+from buddy.office.errors import DocumentError
 from buddy.office.pictures.ocr import CAUTION
 from buddy.office.pictures.scans import MOST_SCANS
+from buddy.office.types import HEAD, View
 from buddy.text import units
 from buddy.text.decoding import decode, with_line_feeds
-from buddy.toolkit.formats import HEAD, View
-from buddy.toolkit.tool import ToolError
 
 SECRET = "[Not read: its name marks it as a secret, such as a key or a password file.]"
 _DEEPEST = 3
@@ -30,7 +30,7 @@ class Allowance:
 
     def spend(self, size: int) -> None:
         if size > self.left:
-            raise ToolError(f"It is too big: one file may unpack to {units.size(limits.LARGEST_UNPACKED)} in all.")
+            raise DocumentError(f"It is too big: one file may unpack to {units.size(limits.LARGEST_UNPACKED)} in all.")
         self.left -= size
 
 
@@ -41,7 +41,7 @@ _allowance: ContextVar[Allowance] = ContextVar("allowance")
 def unpacking() -> Iterator[Allowance]:
     allowance = _allowance.get(Allowance(limits.LARGEST_UNPACKED))
     if allowance.depth >= _DEEPEST:
-        raise ToolError(f"It is nested more than {_DEEPEST} deep. Unpack the file to read it.")
+        raise DocumentError(f"It is nested more than {_DEEPEST} deep. Unpack the file to read it.")
     token = _allowance.set(allowance)
     allowance.depth += 1
     try:
@@ -69,7 +69,7 @@ def member_text(name: str, data: bytes, view: View) -> str:
         return not_read("it is a binary file.") if text is None else with_line_feeds(text).rstrip()
     try:
         text = reading.read(name, data, View(plain=view.plain, fills=view.fills, quick=quick))
-    except ToolError as error:
+    except DocumentError as error:
         text = not_read(error)
     allowance.scans -= max(text.count(CAUTION), kinds.is_image(data[:HEAD]))
     return text

@@ -12,7 +12,7 @@ from buddy.office.limits import joined
 from buddy.office.ooxml.parts import Package, resolve, whole
 from buddy.office.page_ranges import page_numbers
 from buddy.office.text.spans import marker
-from buddy.toolkit.formats import FULL, View
+from buddy.office.types import FULL, View
 
 _POINTS_PER_MM = 72 / 25.4
 _USUAL_LINE_WIDTH = 0.353

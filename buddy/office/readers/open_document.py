@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
+from buddy.office.errors import DocumentError
 from buddy.office.limits import joined
 from buddy.office.ooxml import graphics
 from buddy.office.ooxml.equations import mathml_equation
@@ -14,8 +15,7 @@ from buddy.office.readers.open_document_styles import Styles
 from buddy.office.text.numbering import Counters
 from buddy.office.text.spans import MERGED, NORMAL, WIDEST_TABLE, Look, Span, mark, marker, slide_heading, table
 from buddy.office.text.symbols import checkbox
-from buddy.toolkit.formats import FULL, View
-from buddy.toolkit.tool import ToolError
+from buddy.office.types import FULL, View
 
 _MOST_REPEATS = 100
 _SHAPES = ("custom-shape", "rect", "ellipse", "circle", "line", "connector", "polygon", "polyline", "path", "caption")
@@ -26,7 +26,7 @@ _MARKS = ("bookmark", "reference-mark", "toc-mark", "alphabetical-index-mark", "
 def read(data: bytes, view: View = FULL) -> str:
     package = Package(data)
     if "META-INF/manifest.xml" in package and b"encryption-data" in package.read("META-INF/manifest.xml"):
-        raise ToolError("The file is encrypted. Ask the user for a copy without a password.")
+        raise DocumentError("The file is encrypted. Ask the user for a copy without a password.")
     return joined(_Reader(package, view.plain).everything(view.pages))
 
 

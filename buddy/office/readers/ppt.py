@@ -8,7 +8,7 @@ from buddy.office.page_ranges import page_numbers
 from buddy.office.readers.doc_file import number
 from buddy.office.readers.ppt_file import Kind, Record, SlidesFile
 from buddy.office.text.spans import NORMAL, Look, Span, marker, render, slide_heading, table
-from buddy.toolkit.formats import FULL, View
+from buddy.office.types import FULL, View
 
 _TITLES, _NOTES = (0, 6), 2
 _SLIDE_LIST, _NOTES_LIST = 0, 2

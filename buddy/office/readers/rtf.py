@@ -14,7 +14,7 @@ from buddy.office.text.flow import Flow
 from buddy.office.text.numbering import bullet
 from buddy.office.text.spans import NORMAL, Look, Span, mark, marker
 from buddy.office.text.symbols import checkbox
-from buddy.toolkit.formats import FULL, View
+from buddy.office.types import FULL, View
 
 _CODE_PAGES = {
     128: 932, 129: 949, 134: 936, 136: 950, 161: 1253, 162: 1254, 163: 1258, 177: 1255, 178: 1256, 186: 1257,

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from buddy.office.errors import DocumentError
 from buddy.office.xlsx import attachments, tables
 from buddy.office.xlsx.cells import Cell
 from buddy.office.xlsx.formulas import tokenizer
@@ -14,7 +15,6 @@ from buddy.office.xlsx.references import Area, Place, address, stacked
 from buddy.office.xlsx.report import Report, label, some, value_text
 from buddy.office.xlsx.sheet import Sheet
 from buddy.office.xlsx.workbook import Workbook
-from buddy.toolkit.tool import ToolError
 
 _ALL = slice(None)
 _FIGURES_AT = {
@@ -72,7 +72,7 @@ def _summed_by_series(book: Workbook, sheet: Sheet, members: list[tuple[Place, s
 def _summed(book: Workbook, sheet: Sheet, place: Place, text: str) -> Iterator[Cells]:
     try:
         calls = [node for node in parse(text).walk() if node.kind == "call" and node.function in _FIGURES_AT]
-    except ToolError:  # another program's formula, which is not ours to judge
+    except DocumentError:  # another program's formula, which is not ours to judge
         return
     for call in calls:
         has_one_range = call.function in ("SUMIF", "AVERAGEIF") and len(call.children) == 2

@@ -10,13 +10,13 @@ from openpyxl import Workbook
 from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 
+from buddy.office.errors import DocumentError
 from buddy.office.limits import storable
 from buddy.office.ooxml.package import Package, local_name
 from buddy.office.xlsx.csv_cells import SHEET_HEADING, Rows, Typed, Typing, delimiter_of, read_date
 from buddy.office.xlsx.figures import read_figure
 from buddy.office.xlsx.labels import without_labels
 from buddy.office.xlsx.sheet_names import check_sheet_name
-from buddy.toolkit.tool import ToolError
 
 _LONGEST_CELL, _MOST_COLUMNS, _WIDEST_COLUMN = 32_767, 16_384, 60
 _PERIOD = re.compile(r"(?:19|20)[0-9]{2}(?:-[0-9]{2}-[0-9]{2})?")
@@ -63,7 +63,9 @@ def _sheets(text: str, delimiter: str) -> list[tuple[str, bool, Rows]]:
             elif row or sheets[-1][2]:
                 sheets[-1][2].append(row)
     except csv.Error as error:
-        raise ToolError(f"An xlsx file is made from CSV. Line {reader.line_num}: {error}.", "bad_arguments") from None
+        raise DocumentError(
+            f"An xlsx file is made from CSV. Line {reader.line_num}: {error}.", "bad_arguments"
+        ) from None
     return sheets if sheets[0][2] or len(sheets) == 1 else sheets[1:]
 
 

@@ -9,9 +9,9 @@ import re
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
+from buddy.office.errors import DocumentError
 from buddy.office.xlsx.figures import EXACT_DIGITS, Figure, plain, read_figure
 from buddy.office.xlsx.references import address
-from buddy.toolkit.tool import ToolError
 
 Rows = list[list[str]]
 Typed = tuple[float | datetime.datetime, str]
@@ -77,7 +77,7 @@ class Typing:
                 values = " or ".join(f"{number.value:.15g}" for number in figures[doubtful].readings.values())
                 where = address(top + texts.index(doubtful), column)
                 problem = f"{where} is {doubtful}, which may be {values}, and nothing in the file says which."
-                raise ToolError(f"{problem} {self._advice}", "bad_arguments")
+                raise DocumentError(f"{problem} {self._advice}", "bad_arguments")
         return typed | {text: figure.readings[mark] for text, figure in figures.items()}
 
     @cached_property

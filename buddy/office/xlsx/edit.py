@@ -4,6 +4,8 @@ import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+from buddy.office.operation import Operation, numbered
+from buddy.office.types import Edited
 from buddy.office.xlsx import calculation, chart_values, checks, layout, tables, totals
 from buddy.office.xlsx.operations import (
     charts,
@@ -16,11 +18,11 @@ from buddy.office.xlsx.operations import (
     sorting,
 )
 from buddy.office.xlsx.operations import definitions as op
+from buddy.office.xlsx.operations.definitions import OPERATIONS as OPERATIONS
 from buddy.office.xlsx.protection import Protection
 from buddy.office.xlsx.report import Report
 from buddy.office.xlsx.sweep import sweep
 from buddy.office.xlsx.workbook import Workbook
-from buddy.toolkit.editors import Edited, Operation, numbered
 
 _ACTIONS: dict[type[Operation], Callable[[Workbook, Any, Report], None]] = {
     op.Set: contents.set_values,

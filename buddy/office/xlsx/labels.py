@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from buddy.toolkit.tool import ToolError
+from buddy.office.errors import DocumentError
 
 COLUMNS = "[row]"
 _NAMES = (
@@ -41,7 +41,7 @@ def without_labels(text: str) -> str:
             last = int(row[1])
         elif last and record.startswith(f"{last + 1},"):
             advice = f"If it is the row's number, write [{last + 1}]; or leave out all row numbers and the [row] line."
-            raise ToolError(
+            raise DocumentError(
                 f"It is not clear whether the {last + 1} that starts a row is a cell. {advice}", "bad_arguments"
             )
         if not _COLUMNS.fullmatch(record):

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import add_child, ensure_child
 from buddy.office.xlsx import tables
 from buddy.office.xlsx.cells import Cell
@@ -10,7 +11,6 @@ from buddy.office.xlsx.references import Area, address
 from buddy.office.xlsx.report import value_text
 from buddy.office.xlsx.sheet import ORDER, Sheet
 from buddy.office.xlsx.workbook import Workbook
-from buddy.toolkit.tool import ToolError
 
 _WIDEST = 60
 _ROWS_MEASURED = 2000
@@ -74,9 +74,9 @@ def freeze(sheet: Sheet, rows: int, columns: int) -> None:
 
 def merge(book: Workbook, sheet: Sheet, area: Area) -> None:
     if any(map(area.overlap, [*sheet.arrays(), *(table.area for table in tables.tables_of(book, sheet))])):
-        raise ToolError(f"{area} would be merged, which cells of a table or of an array formula cannot be.")
+        raise DocumentError(f"{area} would be merged, which cells of a table or of an array formula cannot be.")
     if hidden := [place for place, cell in sheet.cells(area) if not cell.blank and place != area.corner]:
-        raise ToolError(f"Merging {area} would lose what {address(*hidden[0])} holds. Clear it first.")
+        raise DocumentError(f"Merging {area} would lose what {address(*hidden[0])} holds. Clear it first.")
     sheet.merges.remove(area)
     if area.size > 1:
         sheet.merges.add(area)

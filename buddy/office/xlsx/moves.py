@@ -6,8 +6,8 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
+from buddy.office.errors import DocumentError
 from buddy.office.xlsx.references import LAST_COLUMN, LAST_ROW, Area, Place, letters, stacked
-from buddy.toolkit.tool import ToolError
 
 Span = tuple[int, int]
 """The first and last of some rows or columns."""
@@ -198,6 +198,6 @@ def spans(lines: Sequence[int | str], rows: bool) -> list[Span]:
             or not all(end.strip().isdigit() if rows else end.strip().isalpha() for end in ends)
         ):
             example = 'rows, such as 3 or "7-9"' if rows else 'columns, such as "C" or "F-H"'
-            raise ToolError(f"{text!r} does not name {example}.", "bad_arguments")
+            raise DocumentError(f"{text!r} does not name {example}.", "bad_arguments")
         areas.append(Area(area.top, 1, area.bottom, 1) if rows else Area(area.left, 1, area.right, 1))
     return [(area.top, area.bottom) for area in stacked(areas)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from buddy.office.operation import Operation
 from buddy.office.xlsx.moves import spans
 from buddy.office.xlsx.operations import definitions as op
 from buddy.office.xlsx.operations.contents import bounded
@@ -10,7 +11,6 @@ from buddy.office.xlsx.report import Report, some
 from buddy.office.xlsx.sheet import Sheet
 from buddy.office.xlsx.workbook import Workbook
 from buddy.text.i18n import tr
-from buddy.toolkit.editors import Operation
 
 _ON = ("1", "true")
 _STRUCTURAL = (op.AddSheet, op.RenameSheet, op.CopySheet, op.DeleteSheet)

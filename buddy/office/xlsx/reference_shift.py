@@ -1,5 +1,6 @@
 """Rewrites references for rows or columns that come or go, and marks the formulas whose results that may change."""
 
+from buddy.office.errors import DocumentError
 from buddy.office.xlsx import reference_sites, tables
 from buddy.office.xlsx.formulas import functions
 from buddy.office.xlsx.formulas.tokenizer import Reference, Token
@@ -9,7 +10,6 @@ from buddy.office.xlsx.references import Area
 from buddy.office.xlsx.report import Report, label, some
 from buddy.office.xlsx.sheet import Sheet
 from buddy.office.xlsx.workbook import Workbook
-from buddy.toolkit.tool import ToolError
 
 _MEASURING = functions.DEPEND_ON_POSITION | functions.HIDE_THEIR_INPUTS
 
@@ -67,7 +67,7 @@ class ReferenceShift:
         area = shift.area(old)
         if ":" in token.prefix and self._sheet.name in self._book.sheets_between(*token.sheets):
             if area != old:
-                raise ToolError(
+                raise DocumentError(
                     f"{holder} reads the same cells of several sheets, and would miss those that move here."
                 )
             self._affect(holder)

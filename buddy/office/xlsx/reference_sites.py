@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from lxml import etree
 
+from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import RELATION_ID, Element
 from buddy.office.xlsx.cells import escape
 from buddy.office.xlsx.formulas import tokenizer
@@ -16,7 +17,6 @@ from buddy.office.xlsx.references import Place, address
 from buddy.office.xlsx.report import Report, some
 from buddy.office.xlsx.sheet import Sheet
 from buddy.office.xlsx.workbook import Workbook
-from buddy.toolkit.tool import ToolError
 
 _NEED_THEIR_CELLS = ("cell", "chart", "pivot table")
 _IN_SHEET = ("{*}formula", "{*}formula1", "{*}formula2", "{*}f")
@@ -203,6 +203,6 @@ def refuse_broken(book: Workbook, broken: list[Holder], lost: str, report: Repor
     if names:
         rewrite_all(book, find_users)
     if needy:
-        raise ToolError(f"This would break {listed(needy)}, which uses {lost}. Change or clear that first.")
+        raise DocumentError(f"This would break {listed(needy)}, which uses {lost}. Change or clear that first.")
     if others := [holder for holder in broken if not holder.name.startswith("_xlnm.")]:
         report.note(f"As in Excel, {listed(others)} now refers to #REF!.")

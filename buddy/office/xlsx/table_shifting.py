@@ -1,5 +1,6 @@
 """Keeps tables and filters whole when rows or columns are inserted or deleted."""
 
+from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import RELATION_ID, Element, add_child, discard
 from buddy.office.xlsx import reference_sites, tables
 from buddy.office.xlsx.cells import Cell
@@ -9,7 +10,6 @@ from buddy.office.xlsx.references import Area
 from buddy.office.xlsx.sheet import Sheet
 from buddy.office.xlsx.tables import Table
 from buddy.office.xlsx.workbook import Workbook
-from buddy.toolkit.tool import ToolError
 
 
 def shift_tables(book: Workbook, sheet: Sheet, shift: Shift) -> None:
@@ -31,16 +31,18 @@ def shift_tables(book: Workbook, sheet: Sheet, shift: Shift) -> None:
 
 def _check_rows(table: Table, shift: Shift) -> None:
     if table.has_header and not shift.line(table.area.top):
-        raise ToolError(f"Row {table.area.top} is the header of the table {table.name}, which cannot do without it.")
+        raise DocumentError(
+            f"Row {table.area.top} is the header of the table {table.name}, which cannot do without it."
+        )
     if not shift.area(table.body):
-        raise ToolError(f"The table {table.name} must keep one row under its header. Clear that row instead.")
+        raise DocumentError(f"The table {table.name} must keep one row under its header. Clear that row instead.")
     if table.has_totals and not shift.line(table.area.bottom):
         del table.root.attrib["totalsRowCount"]
 
 
 def _change_columns(book: Workbook, sheet: Sheet, table: Table, shift: Shift) -> None:
     if table.root.get("tableType", "worksheet") != "worksheet":
-        raise ToolError(f"The table {table.name} is filled by a query, so only Excel can change its columns.")
+        raise DocumentError(f"The table {table.name} is filled by a query, so only Excel can change its columns.")
     area, listing = table.area, table.root.find("{*}tableColumns")
     for column, element, name in zip(area.columns, table.columns, table.column_names, strict=True):
         if not shift.line(column):
@@ -64,7 +66,7 @@ def _refuse_if_used(book: Workbook, table: Table, column: str | None) -> None:
         is_ours = token.kind in ("table", "name") and tables.table_name(token) == table.name.lower()
         goes = is_ours and (column is None or column.lower() in map(str.lower, tables.columns_of(token)))
         if goes and holder.kind != "table":
-            raise ToolError(f"{holder} uses {token.text}, which would be deleted. Change or clear it first.")
+            raise DocumentError(f"{holder} uses {token.text}, which would be deleted. Change or clear it first.")
         return token
 
     reference_sites.rewrite_all(book, check)

@@ -4,6 +4,7 @@ import itertools
 import re
 from dataclasses import dataclass
 
+from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element, Relation, add_child, ensure_child
 from buddy.office.xlsx import reference_sites
 from buddy.office.xlsx.cells import Cell, Error, Formula, decoded, encoded, number_text
@@ -13,7 +14,6 @@ from buddy.office.xlsx.references import Area, address
 from buddy.office.xlsx.report import value_text
 from buddy.office.xlsx.sheet import Sheet
 from buddy.office.xlsx.workbook import Workbook
-from buddy.toolkit.tool import ToolError
 
 _COLUMN_ORDER = "calculatedColumnFormula totalsRowFormula xmlColumnPr extLst"
 _LONGEST_NAME = 255
@@ -146,7 +146,7 @@ def _match_total(book: Workbook, table: Table, column: Element, cell: Cell) -> N
 
 def _stored_name(text: str) -> str:
     if len(text.encode("utf-16-le")) > 2 * _LONGEST_NAME:
-        raise ToolError(f"A table's heading or label can have {_LONGEST_NAME} characters at most. Shorten it.")
+        raise DocumentError(f"A table's heading or label can have {_LONGEST_NAME} characters at most. Shorten it.")
     return encoded(text).replace("\n", "_x000a_").replace("\t", "_x0009_")
 
 
@@ -160,7 +160,7 @@ def _match_headers(book: Workbook, sheet: Sheet, table: Table) -> None:
     if new == old:
         return
     if len({name.lower() for name in new}) < len(new):
-        raise ToolError(f"Two columns of the table {table.name} would have the same heading. Make them differ.")
+        raise DocumentError(f"Two columns of the table {table.name} would have the same heading. Make them differ.")
     for element, was, name in zip(table.columns, old, new, strict=True):
         if name != was:
             element.set("name", _stored_name(name))
@@ -170,7 +170,7 @@ def _match_headers(book: Workbook, sheet: Sheet, table: Table) -> None:
 def _header_text(book: Workbook, sheet: Sheet, table: Table, column: int, taken: list[str]) -> str:
     cell = sheet.row(table.area.top).cells.setdefault(column, Cell())
     if cell.formula:
-        raise ToolError(
+        raise DocumentError(
             f"{address(table.area.top, column)} is a heading of the table {table.name}, so it must be text."
         )
     cell.store(name := value_text(book, cell) or free_column_name(taken))

@@ -5,13 +5,13 @@ import itertools
 import re
 from functools import cached_property
 
+from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import MAIN, RELATION_ID, Element, Package
 from buddy.office.xlsx import shared_strings, styles
 from buddy.office.xlsx.cells import Cell, Value
 from buddy.office.xlsx.formulas import tokenizer
 from buddy.office.xlsx.references import Area, Place
 from buddy.office.xlsx.sheet import Sheet, plain_xml
-from buddy.toolkit.tool import ToolError
 
 ORDER = """
     fileVersion fileSharing workbookPr workbookProtection bookViews sheets functionGroups externalReferences
@@ -37,7 +37,7 @@ class Workbook:
         self.root = self.package.xml(self.part)
         if self.root.tag != f"{{{MAIN}}}workbook":
             advice = "If it is Strict Open XML, ask the user to save it as an ordinary Excel workbook."
-            raise ToolError(f"This kind of workbook cannot be edited. {advice}")
+            raise DocumentError(f"This kind of workbook cannot be edited. {advice}")
         self.loaded: dict[str, Sheet] = {}
         """By part."""
         self.touched: dict[str, Sheet] = {}
@@ -104,7 +104,9 @@ class Workbook:
             name = next(filter(parts.__contains__, itertools.chain(visible, parts)), "")
         loosely = (known for fold in (str.lower, _stripped) for known in parts if fold(known) == fold(name))
         if not (found := name if name in parts else next(loosely, None)):
-            raise ToolError(f"There is no sheet {name!r}. The sheets are: {', '.join(map(repr, parts))}.", "not_found")
+            raise DocumentError(
+                f"There is no sheet {name!r}. The sheets are: {', '.join(map(repr, parts))}.", "not_found"
+            )
         self.touched[parts[found]] = sheet = self._load(found, parts[found])
         return sheet
 
@@ -131,7 +133,7 @@ class Workbook:
         try:
             area = Area.parse(cells)
         except ValueError as error:
-            raise ToolError(f"{error}.", "bad_arguments") from None
+            raise DocumentError(f"{error}.", "bad_arguments") from None
         return self.sheet(":".join(tokenizer.Token("area", cells, named + mark).sheets) or sheet), area
 
     @cached_property
@@ -168,7 +170,7 @@ class Workbook:
     def serial(self, date: datetime.datetime) -> float:
         days = (date - self.epoch) / datetime.timedelta(days=1)
         if date.year < max(self.epoch.year, 1900):
-            raise ToolError(f"Excel has no date as early as {date.date()}. Give it as text.", "bad_arguments")
+            raise DocumentError(f"Excel has no date as early as {date.date()}. Give it as text.", "bad_arguments")
         return days - 1 if self.epoch.year < 1900 and days < _FALSE_LEAP_DAY + 1 else days
 
     def save(self) -> bytes:

@@ -2,6 +2,7 @@
 
 from buddy.office.docx.document import WordFile
 from buddy.office.docx.operations.definitions import DeleteComments
+from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element
 from buddy.office.ooxml.text.finding import anchor
 from buddy.office.ooxml.text.index import fold
@@ -9,13 +10,12 @@ from buddy.office.ooxml.text.markup import W, enclosing, is_word, remove, word_e
 from buddy.office.ooxml.text.operations import Comment
 from buddy.office.ooxml.text.runs import new_runs, runs_between, text_of
 from buddy.office.ooxml.text.tracking import now
-from buddy.toolkit.tool import ToolError
 
 
 def add(document: WordFile, edit: Comment) -> str:
     match = anchor(document, edit.on, edit)
     if match.passage.story.kind in ("header", "footer") or not is_word(match.paragraph):
-        raise ToolError("Word has no comments in headers, footers, charts or SmartArt. Choose text in the body.")
+        raise DocumentError("Word has no comments in headers, footers, charts or SmartArt. Choose text in the body.")
     runs = [run for span in match.spans for run in runs_between(*span)]
     first, last = _outermost(runs[0]), _outermost(runs[-1])
     comments = document.ensure("comments")

@@ -5,7 +5,7 @@ from typing import ClassVar, Self
 from pydantic import Field, model_validator
 
 from buddy.office.ooxml.text.operations import SHARED, Example, Markdown, Searching, Trackable, Words
-from buddy.toolkit.editors import Operation
+from buddy.office.operation import Operation
 
 
 class Placed(Searching, Trackable):
@@ -58,4 +58,4 @@ class DeleteComments(Review):
     op = "delete_comments"
 
 
-OPERATIONS = [*SHARED, Insert, Picture, Accept, Reject, DeleteComments]
+OPERATIONS: list[type[Operation]] = [*SHARED, Insert, Picture, Accept, Reject, DeleteComments]

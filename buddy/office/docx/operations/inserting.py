@@ -8,10 +8,13 @@ from pathlib import PureWindowsPath
 from typing import Any, NamedTuple
 
 import docx
+from docx.shared import Cm, Twips
+
 from buddy.office.docx import create
 from buddy.office.docx.document import WordFile
 from buddy.office.docx.merge_body import Graft
 from buddy.office.docx.operations.definitions import Insert, Picture, Placed
+from buddy.office.errors import DocumentError
 from buddy.office.limits import storable
 from buddy.office.ooxml.package import Element, local_name
 from buddy.office.ooxml.text.finding import Match, anchor
@@ -22,8 +25,6 @@ from buddy.office.ooxml.text.pictures import usable
 from buddy.office.ooxml.text.replacing import Change, carry_out
 from buddy.office.ooxml.text.runs import look_of, runs_between, text_of
 from buddy.office.ooxml.text.tracking import end_look
-from buddy.toolkit.tool import ToolError
-from docx.shared import Cm, Twips
 
 _LOOK_ORDER = (
     "rStyle rFonts b bCs i iCs caps smallCaps strike dstrike outline shadow emboss imprint noProof snapToGrid vanish "
@@ -44,7 +45,7 @@ def insert(document: WordFile, edit: Insert) -> None:
     place, source = _place(document, edit), WordFile(create.write(edit.markdown))
     blocks = [block for block in source.root.find(f"{W}body") if local_name(block) != "sectPr"]
     if not blocks:
-        raise ToolError("The Markdown holds nothing to insert.", "bad_arguments")
+        raise DocumentError("The Markdown holds nothing to insert.", "bad_arguments")
     like = anchor(document, edit.like, Searching()).paragraph if edit.like else _body_text_near(document, place.block)
     model, graft = blank_like(like if is_word(like) else word_element("p")), Graft(source, document, place.part)
     headings = _heading_styles(source)
@@ -99,7 +100,7 @@ def _place(document: WordFile, edit: Placed) -> _Place:
     match = anchor(document, text, edit)
     block = match.spans[-1 if edit.after else 0][0]
     if not is_word(block):
-        raise ToolError("That text is in a chart or SmartArt. Choose text beside it.")
+        raise DocumentError("That text is in a chart or SmartArt. Choose text beside it.")
     if not edit.instead_of:
         while (outer := enclosing(block, *(("p",) if edit.in_cell else ("p", "tbl")))) is not None:
             block = outer
@@ -121,7 +122,7 @@ def _put(document: WordFile, place: _Place, blocks: list[Element], edit: Placed)
     document.touch(*blocks, *([beside] if edit.instead_of else []))
     if edit.instead_of and (match := place.match):
         if "".join(match.around).strip() or len(match.spans) > 1 or holds_objects(beside):
-            raise ToolError("instead_of must be all of one paragraph's text. Use after, or replace.")
+            raise DocumentError("instead_of must be all of one paragraph's text. Use after, or replace.")
         overwrite(beside, 0, len(text_of(beside)), "", tracker)
         delete_end(beside if tracker else blocks[-1], tracker)
     elif not goes_before and not tracker and (section := beside.find(f"{W}pPr/{W}sectPr")) is not None:

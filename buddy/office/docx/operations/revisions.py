@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from buddy.office.docx.document import WordFile
 from buddy.office.docx.operations.definitions import Accept, Review
+from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element, local_name
 from buddy.office.ooxml.text.index import fold
 from buddy.office.ooxml.text.markup import W, contents, enclosing, remove, unwrap
 from buddy.office.ooxml.text.paragraphs import delete_end, following, is_empty
 from buddy.office.ooxml.text.runs import original_text, text_of
 from buddy.office.ooxml.text.table_cells import remove_row
-from buddy.toolkit.tool import ToolError
 
 _ADDED, _REMOVED = ("ins", "moveTo", "cellIns"), ("del", "moveFrom", "cellDel")
 _FORMATS = tuple(f"{name}Change" for name in ("rPr", "pPr", "sectPr", "tblPr", "tblPrEx", "trPr", "tcPr", "tblGrid"))
@@ -29,7 +29,7 @@ def review(last: Review | None, document: WordFile, edit: Review) -> str | None:
         if not (marks := document.everywhere(*_TAGS)):
             return "The document has no tracked changes."
         authors = ", ".join(sorted({mark.get(f"{W}author") for mark in marks} - {None}))
-        raise ToolError(f"No tracked change matches. Those in the document are by: {authors}.", "not_found")
+        raise DocumentError(f"No tracked change matches. Those in the document are by: {authors}.", "not_found")
     for scope in dict.fromkeys(map(_scope, chosen)) if edit.on else ():
         document.touch(scope, *itertools.islice(scope.itersiblings(f"{W}tr"), 1))  # a merged cell may move down
     # Text comes first, since what becomes of a paragraph depends on whether any is left in it.

@@ -6,8 +6,9 @@ from typing import Any
 from buddy.office.ooxml.text import filling, operations, replacing, report, table_cells, titles
 from buddy.office.ooxml.text.document import Document
 from buddy.office.ooxml.text.leftovers import Leftovers
+from buddy.office.operation import Operation, numbered
+from buddy.office.types import Edited
 from buddy.text.i18n import tr
-from buddy.toolkit.editors import Edited, Operation, numbered
 
 Steps = Mapping[type[Operation], Callable[[Any, Any], str | None]]
 """For each operation, a function of the document and the edit. It may give a note for the model."""

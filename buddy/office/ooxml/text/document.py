@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 
+from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element, Package, local_name, zipped
 from buddy.office.ooxml.text.index import TextIndex
 from buddy.office.ooxml.text.labels import ChartData, Label, labels_in
@@ -12,7 +13,6 @@ from buddy.office.ooxml.text.markup import SCHEMAS
 from buddy.office.ooxml.text.operations import Trackable
 from buddy.office.ooxml.text.story import Story
 from buddy.office.ooxml.text.tracking import Tracker
-from buddy.toolkit.tool import ToolError
 
 _FAMILIES = rb"(officeDocument|wordprocessingml|presentationml|drawingml)"
 _STRICT = re.compile(rb"(?<=[\"'])http://purl\.oclc\.org/ooxml/" + _FAMILIES + b"/")
@@ -27,7 +27,7 @@ class Document(ABC):
             for name in filter(_is_xml, self.package.parts):
                 self.package.parts[name] = _STRICT.sub(SCHEMAS.encode() + rb"/\1/2006/", self.package.parts[name])
         if not self.package.related("", "officeDocument") or local_name(self.root) != root_name:
-            raise ToolError("The file is not what its name says. Ask the user to save it again in this format.")
+            raise DocumentError("The file is not what its name says. Ask the user to save it again in this format.")
         self.index = TextIndex()
         self.relabelled: list[tuple[str, str, str]] = []
         """The place, the old text and the new text of each label that has changed."""

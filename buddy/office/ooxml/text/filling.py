@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element
 from buddy.office.ooxml.text.addresses import ADDRESS, addresses_in, with_value
 from buddy.office.ooxml.text.document import Document
@@ -16,7 +17,6 @@ from buddy.office.ooxml.text.paragraphs import END
 from buddy.office.ooxml.text.records import records_in
 from buddy.office.ooxml.text.replacing import Change, can_track, carry_out, place_of
 from buddy.office.ooxml.text.table_cells import copy_row, remove_row
-from buddy.toolkit.tool import ToolError
 
 _KEY = re.compile(r"\{\{[^{}\n]+\}\}")
 
@@ -31,7 +31,7 @@ def fill(document: Document, edit: Fill) -> str:
     unused = [name for name in map(_bare, edit.values) if not any(f"{key}.".startswith(f"{name}.") for key in found)]
     if len(unused) == len(edit.values):
         problem = f"None of these keys is in the document. It has: {_listed(sorted(found)) or 'no {{key}}'}."
-        raise ToolError(f"{problem} {unfilled(Leftovers(document))}".strip())
+        raise DocumentError(f"{problem} {unfilled(Leftovers(document))}".strip())
     if records := _repeat_rows(document, keys, values):
         document.settle()
         matches, labels = _places(document)
@@ -113,14 +113,14 @@ def _repeat_rows(
         name = key.rpartition(".")[0]
         if isinstance(items := values.get(name), list):
             if enclosing(element, "tr") is None or not all(isinstance(one, dict) for one in items[:1]):
-                raise ToolError(f"{_listed([key])} must be in a table's row, and {name} must be a list of objects.")
+                raise DocumentError(f"{_listed([key])} must be in a table's row, and {name} must be a list of objects.")
             listed.append((element, key))
     copies = {}
     for name, rows in records_in(listed):
         document.touch(enclosing(rows[0], "tbl"))
         for item in values[name]:
             if not isinstance(item, dict):
-                raise ToolError(f"{name} must be a list of objects.")
+                raise DocumentError(f"{name} must be a list of objects.")
             own = _flattened(item, f"{name}.")
             for row in rows:
                 rows[0].addprevious(twin := copy_row(row))

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element
 from buddy.office.ooxml.text.document import Document
 from buddy.office.ooxml.text.index import fold
@@ -15,7 +16,6 @@ from buddy.office.ooxml.text.paragraphs import END, following, preceding
 from buddy.office.ooxml.text.runs import PARAGRAPHS, text_of
 from buddy.office.ooxml.text.story import Story
 from buddy.text.secrets import redact
-from buddy.toolkit.tool import ToolError
 
 BREAK = r"[ \t]*\n\s*"
 _LISTED = 8
@@ -123,10 +123,10 @@ def one_of(matches: list[Match], text: str, edit: Searching) -> list[Match]:
     return [chosen, *(match for match in copies if match.around == chosen.around)]
 
 
-def not_found(document: Document, text: str, edit: Searching) -> ToolError:
+def not_found(document: Document, text: str, edit: Searching) -> DocumentError:
     advice = "Give the words alone, from one cell or text box, without list numbers or the marks of read_file."
     nearest = _nearest(document.stories(edit.slide), text)
-    return ToolError(f"{text[:200]!r} is not in the document. {advice}{nearest}", "not_found")
+    return DocumentError(f"{text[:200]!r} is not in the document. {advice}{nearest}", "not_found")
 
 
 def anchor(document: Document, text: str, edit: Searching, *, in_table: bool = False) -> Match:
@@ -135,7 +135,7 @@ def anchor(document: Document, text: str, edit: Searching, *, in_table: bool = F
         raise not_found(document, text.strip(), edit)
     matches = [match for match in matches if not match.passage.is_copy]
     if in_table and not (matches := [match for match in matches if enclosing(match.paragraph, "tc") is not None]):
-        raise ToolError(f"{text!r} is not in a table. Give the text of one cell.", "bad_arguments")
+        raise DocumentError(f"{text!r} is not in a table. Give the text of one cell.", "bad_arguments")
     whole = [match for match in matches if not "".join(match.around).strip()]
     return whole[0] if len(whole) == 1 and not edit.occurrence else _choose(matches, text, edit, "")
 
@@ -146,7 +146,7 @@ def _choose(matches: list[Match], text: str, edit: Searching, other_way: str) ->
         return matches[(edit.occurrence or 1) - 1]
     listed = "".join(f"\n{number}. {_context(match)}" for number, match in enumerate(matches[:_LISTED], 1))
     advice = f"Give more of the text, or its number as edit_document's occurrence{other_way}"
-    raise ToolError(f"{text[:200]!r} occurs {len(matches)} times. {advice}:{redact(listed)}\n", "bad_arguments")
+    raise DocumentError(f"{text[:200]!r} occurs {len(matches)} times. {advice}:{redact(listed)}\n", "bad_arguments")
 
 
 def _context(match: Match) -> str:

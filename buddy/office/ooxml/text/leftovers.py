@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import cached_property
 from urllib.parse import unquote
 
+from buddy.office.errors import DocumentError
 from buddy.office.limits import checked_package
 from buddy.office.ooxml.package import Element
 from buddy.office.ooxml.text.addresses import code_text, field_codes
@@ -16,8 +17,7 @@ from buddy.office.ooxml.text.document import Document
 from buddy.office.ooxml.text.index import fold
 from buddy.office.ooxml.text.markup import SCHEMAS, A, W
 from buddy.office.ooxml.text.runs import PARAGRAPHS, text_of
-from buddy.toolkit.formats import View
-from buddy.toolkit.tool import ToolError
+from buddy.office.types import View
 
 _LISTED = 10
 _EQUATION = f"{{{SCHEMAS}/officeDocument/2006/math}}oMath"
@@ -115,7 +115,7 @@ def _as_read(name: str, data: bytes) -> str:
 def _as_stored(data: bytes) -> str:
     """Return whatever in a file can be read as text, in the encodings that Office uses and without XML's tags."""
     if data.startswith(b"PK"):
-        with suppress(zipfile.BadZipFile, ToolError), zipfile.ZipFile(checked_package(data)) as archive:
+        with suppress(zipfile.BadZipFile, DocumentError), zipfile.ZipFile(checked_package(data)) as archive:
             data = b"\n".join(archive.read(name) for name in archive.namelist() if name.endswith(".xml"))
     text = data.decode(errors="replace")
     if text.lstrip("\ufeff \r\n").startswith("<"):

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from buddy.office.limits import storable
-from buddy.toolkit.editors import Operation
+from buddy.office.operation import Operation
 
 Example = dict[str, Any]
 AUTHOR = "Buddy"

@@ -4,7 +4,7 @@ import io
 
 from PIL import ExifTags, Image, ImageOps
 
-from buddy.toolkit.tool import ToolError
+from buddy.office.errors import DocumentError
 
 
 def usable(data: bytes) -> io.BytesIO:
@@ -13,7 +13,7 @@ def usable(data: bytes) -> io.BytesIO:
         picture = Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP"))
         picture.load()
     except (OSError, Image.DecompressionBombError):
-        raise ToolError("The picture cannot be read. Give a PNG, JPEG, GIF, BMP, TIFF or WebP file.") from None
+        raise DocumentError("The picture cannot be read. Give a PNG, JPEG, GIF, BMP, TIFF or WebP file.") from None
     is_plain = picture.format == "PNG" or (picture.format == "JPEG" and "jfif" in picture.info)
     if is_plain and picture.getexif().get(ExifTags.Base.Orientation, 1) == 1:
         return io.BytesIO(data)

@@ -5,6 +5,7 @@ import itertools
 import re
 from typing import NamedTuple
 
+from buddy.office.errors import DocumentError
 from buddy.office.ooxml.text.document import Document
 from buddy.office.ooxml.text.finding import BREAK, Match, Passage, not_found, occurrences, one_of, pattern_for
 from buddy.office.ooxml.text.index import fold
@@ -16,7 +17,6 @@ from buddy.office.ooxml.text.paragraphs import END, delete_end, holds_objects, o
 from buddy.office.ooxml.text.runs import pieces
 from buddy.office.ooxml.text.tracking import Tracker
 from buddy.text.secrets import redact
-from buddy.toolkit.tool import ToolError
 
 _TOKEN = re.compile(rf"{BREAK}|\d+(?:[.,]\d+)+|[^\W_\u2e80-\ud7ff]+|.", re.DOTALL)
 """A break, a number, a word, or one character of a script that has no spaces."""
@@ -31,7 +31,7 @@ class Change(NamedTuple):
 
 def replace(document: Document, edit: Replace) -> str:
     if edit.old == edit.new:
-        raise ToolError("The old and the new text are the same.", "bad_arguments")
+        raise DocumentError("The old and the new text are the same.", "bad_arguments")
     (matches, labels), tracker = _targets(document, edit), document.tracker(edit)
     elsewhere = ", ".join(
         dict.fromkeys([*(place_of(one) for one in matches if not can_track(one)), *(one.place for one in labels)])
@@ -39,7 +39,7 @@ def replace(document: Document, edit: Replace) -> str:
     if tracker:  # a change that is not tracked would outlast a rejection, and the reviewer would not see it
         matches, labels = list(filter(can_track, matches)), []
         if not matches:
-            raise ToolError(f"The text is only in {elsewhere}, where Word tracks nothing. Set track to false.")
+            raise DocumentError(f"The text is only in {elsewhere}, where Word tracks nothing. Set track to false.")
     for label in labels:
         document.relabel(label, _replaced(label.text, edit))
     changed_from: dict[Passage, int] = {}
@@ -83,7 +83,7 @@ def _targets(document: Document, edit: Replace) -> tuple[list[Match], list[Label
         leftovers = Leftovers(document)
         if not edit.slide and (places := [*leftovers.addresses(edit.old), *leftovers.places(edit.old)]):
             problem = f"{edit.old[:200]!r} is not in the document's own text, only in places that cannot be changed"
-            raise ToolError(f"{problem}: {'; '.join(places)}. Tell the user.", "not_found")
+            raise DocumentError(f"{problem}: {'; '.join(places)}. Tell the user.", "not_found")
         raise not_found(document, edit.old, edit)
     if every:
         return matches, labels
@@ -101,7 +101,7 @@ def _one_label(labels: list[Label], edit: Replace) -> list[Label]:
         f"\n{number}. ({place}) {text[:120]}" for number, (_, place, text) in enumerate(list(groups)[:8], 1)
     )
     advice = "Give its number as edit_document's occurrence, or set all (replace_all in edit_file)"
-    raise ToolError(f"{edit.old[:200]!r} occurs {len(groups)} times. {advice}:{redact(listed)}\n", "bad_arguments")
+    raise DocumentError(f"{edit.old[:200]!r} occurs {len(groups)} times. {advice}:{redact(listed)}\n", "bad_arguments")
 
 
 def _replaced(text: str, edit: Replace) -> str:

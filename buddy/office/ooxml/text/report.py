@@ -8,8 +8,8 @@ from buddy.office.ooxml.text.document import Document
 from buddy.office.ooxml.text.labels import place_name
 from buddy.office.ooxml.text.runs import PARAGRAPHS
 from buddy.office.ooxml.text.table_cells import members
+from buddy.office.types import Edited
 from buddy.text.i18n import tr
-from buddy.toolkit.editors import Edited
 
 Line = tuple[str, str]
 """A place, in the user's language, and its text."""

@@ -4,6 +4,7 @@ import copy
 import itertools
 from collections.abc import Iterator, Sequence
 
+from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element
 from buddy.office.ooxml.text.document import Document
 from buddy.office.ooxml.text.finding import anchor
@@ -12,7 +13,6 @@ from buddy.office.ooxml.text.operations import DeleteRows, InsertRows, SetCells
 from buddy.office.ooxml.text.paragraphs import blank_like, rewrite
 from buddy.office.ooxml.text.runs import text_of
 from buddy.office.ooxml.text.tracking import Tracker
-from buddy.toolkit.tool import ToolError
 
 _TRUE = ("1", "true")
 _ROW_HISTORY = tuple(f"{W}{name}" for name in ("ins", "del", "trPrChange", "tcPrChange", "cellIns", "cellDel"))
@@ -78,7 +78,7 @@ def set_cells(document: Document, edit: SetCells) -> None:
     rows = [] if top is None else [top, *itertools.islice(_rows_from(top), len(edit.values) - 1)]
     if left + edit.right < 0 or len(rows) < len(edit.values):
         count = len(members(enclosing(named, "tbl"), "tr"))
-        raise ToolError(f"That is outside the table, which has {count} rows. Use insert_rows to add some.")
+        raise DocumentError(f"That is outside the table, which has {count} rows. Use insert_rows to add some.")
     tracker = document.tracker(edit)
     for row, texts in zip(rows, edit.values, strict=True):
         _write(row, left + edit.right, texts, tracker)
@@ -88,11 +88,11 @@ def set_cells(document: Document, edit: SetCells) -> None:
 def _write(row: Element, left: int, texts: Sequence[str | None], tracker: Tracker | None) -> None:
     columns = _columns(row)
     if left + len(texts) > len(columns):
-        raise ToolError(f"The row has {len(columns)} columns, and the values reach column {left + len(texts)}.")
+        raise DocumentError(f"The row has {len(columns)} columns, and the values reach column {left + len(texts)}.")
     for number, (cell, text) in enumerate(zip(columns[left:], texts, strict=False), left + 1):
         if cell is None or _continues(cell):
             if text:
-                raise ToolError(f"Column {number} is merged into the cell left of or above it. Skip it with null.")
+                raise DocumentError(f"Column {number} is merged into the cell left of or above it. Skip it with null.")
         elif text is not None:
             paragraphs = members(cell, "p")
             if text != "\n".join(map(text_of, paragraphs)):
@@ -161,7 +161,7 @@ def delete_rows(document: Document, edit: DeleteRows) -> None:
     (named, _), tracker = _locate(document, edit), document.tracker(edit)
     rows = [named, *itertools.islice(_rows_from(named), edit.count)]
     if len(rows) < edit.count:
-        raise ToolError(f"The table has only {len(rows)} rows from that one on.")
+        raise DocumentError(f"The table has only {len(rows)} rows from that one on.")
     document.touch(*rows)  # with the row below, which may take over a merged cell
     for row in rows[: edit.count]:
         if tracker:

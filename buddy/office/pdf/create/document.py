@@ -13,6 +13,7 @@ from reportlab.platypus import CondPageBreak, HRFlowable, Image, Paragraph, Simp
 from reportlab.platypus import paragraph as line_breaking
 from reportlab.platypus.doctemplate import LayoutError
 
+from buddy.office.errors import DocumentError
 from buddy.office.markdown.charts import Chart, chart, is_chart
 from buddy.office.markdown.grids import Grid, grid
 from buddy.office.markdown.parser import parse
@@ -21,7 +22,6 @@ from buddy.office.markdown.spans import Span, has_chinese, plain, spans
 from buddy.office.pdf.create.charts import drawing
 from buddy.office.pdf.create.fonts import Fonts
 from buddy.office.pdf.create.long_table import PagedTable
-from buddy.toolkit.tool import ToolError
 
 _MARGIN, _FRAME_PADDING, _INDENT, _TALLEST_PICTURE = 62, 6, 20, 480
 _WIDTH = A4[0] - 2 * (_MARGIN + _FRAME_PADDING)
@@ -36,7 +36,7 @@ vars(line_breaking)["ALL_CANNOT_START"] += "，；：！？）》”’"
 
 def compose(source: Source) -> bytes:
     if source.template_name:
-        raise ToolError("A PDF takes no template. Make a docx or a pptx from it instead.", "bad_arguments")
+        raise DocumentError("A PDF takes no template. Make a docx or a pptx from it instead.", "bad_arguments")
     fonts, blocks = Fonts(chinese=has_chinese(source.text)), parse(source.text).children
     title = next((plain(spans(node)) for node in blocks if node.type == "heading"), "")
     margins: Any = dict.fromkeys(("leftMargin", "rightMargin", "topMargin", "bottomMargin"), _MARGIN)
@@ -44,7 +44,7 @@ def compose(source: Source) -> bytes:
     try:
         pages.build([Spacer(0, 0), *_Setter(source, fonts).blocks(blocks)], onLaterPages=_number)
     except LayoutError:
-        raise ToolError("A table's header or row does not fit on a page. Shorten it.", "bad_arguments") from None
+        raise DocumentError("A table's header or row does not fit on a page. Shorten it.", "bad_arguments") from None
     source.notes += [f"It has {pages.page} page(s).", *fonts.notes()]
     return saved.getvalue()
 
@@ -132,7 +132,7 @@ class _Setter:
 
     def _table(self, content: Grid) -> PagedTable:
         if (count := len(content.alignments)) > _MOST_COLUMNS:
-            raise ToolError(f"A page holds {_MOST_COLUMNS} columns at most. Split the table.", "bad_arguments")
+            raise DocumentError(f"A page holds {_MOST_COLUMNS} columns at most. Split the table.", "bad_arguments")
         size, sides = 9.5 if count < 8 else 7.5, [_ALIGNMENTS[side] for side in content.alignments]
         rows = [
             [self._text(cell, size, alignment=side) for cell, side in zip(row, sides, strict=True)]

@@ -7,15 +7,15 @@ from typing import Any
 from pypdf import PdfReader, PdfWriter
 from pypdf.generic import NameObject, TextStringObject
 
+from buddy.office.errors import DocumentError
 from buddy.office.pdf.objects import destinations, ensure, entry, extend, listed, set_tree, tree_items
 from buddy.office.pdf.operations.forms import field_names, is_drawn_by_viewer, stop_viewer_drawing
-from buddy.toolkit.tool import ToolError
 
 
 def append(writer: PdfWriter, other: PdfReader, after: int) -> None:
     if any(getattr(entry(one.root_object, "/NeedsRendering"), "value", False) for one in (writer, other)):
         problem = "One of the PDFs is an XFA form, whose pages only Acrobat can draw, so joining would lose them."
-        raise ToolError(f"{problem} Ask the user to print it to a new PDF first.")
+        raise DocumentError(f"{problem} Ask the user to print it to a new PDF first.")
     # Fields of one name share one answer, so the second copy of a form needs names of its own.
     if (taken := field_names(writer)) & field_names(other):
         tops = {name.partition(".")[0] for name in taken}

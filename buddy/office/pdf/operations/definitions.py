@@ -5,7 +5,7 @@ from typing import ClassVar
 from pydantic import Field, StrictBool
 
 from buddy.office.ooxml.text.operations import Example, Text, Words
-from buddy.toolkit.editors import Operation
+from buddy.office.operation import Operation
 
 
 class KeepPages(Operation):

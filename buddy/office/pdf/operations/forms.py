@@ -7,11 +7,11 @@ from typing import Any
 from pypdf import PdfReader, PdfWriter
 from pypdf.generic import ArrayObject, NameObject, TextStringObject
 
+from buddy.office.errors import DocumentError
 from buddy.office.pdf.create.fonts import NO_CHINESE_FONT, STANDARD_CHINESE, is_western
 from buddy.office.pdf.create.lettering import Lettering
 from buddy.office.pdf.objects import entry
 from buddy.office.pdf.operations import appearance
-from buddy.toolkit.tool import ToolError
 
 Answer = bool | str | list[str]
 
@@ -67,17 +67,17 @@ def fill(writer: PdfWriter, values: Mapping[str, Answer]) -> str:
     """Set the answers and draw them. Return a note for the model, if one is needed."""
     form = entry(writer.root_object, "/AcroForm")
     if not form or not (known := fields(writer)):
-        raise ToolError("This PDF has no form fields that can be filled in. Its printed text cannot be changed.")
+        raise DocumentError("This PDF has no form fields that can be filled in. Its printed text cannot be changed.")
     form.pop("/XFA", None)  # Acrobat would show the answers in this second copy of the form
     written = {}
     for name, value in values.items():
         names = [name] if name in known else [full for full in known if full.endswith(f".{name}")]
         if len(names) != 1:
             listed = ", ".join(map(repr, (names or list(known))[:100]))
-            raise ToolError(f"{name!r} does not name one field. Choose from: {listed}.", "bad_arguments")
+            raise DocumentError(f"{name!r} does not name one field. Choose from: {listed}.", "bad_arguments")
         chosen = known[names[0]]
         if chosen.has(_READ_ONLY) or chosen.has(_PUSH_BUTTON) or chosen.get("/FT") == "/Sig":
-            raise ToolError(f"{name!r} is read-only, a button or a signature. Leave it out.", "bad_arguments")
+            raise DocumentError(f"{name!r} is read-only, a button or a signature. Leave it out.", "bad_arguments")
         if chosen.get("/FT") == "/Btn":
             _tick(name, chosen, str(value))
         else:
@@ -87,7 +87,9 @@ def fill(writer: PdfWriter, values: Mapping[str, Answer]) -> str:
     fonts = {character: font for answer in answers for character, font in answer.lettering.fonts.items()}
     if missing := [character for character, font in fonts.items() if font is None]:
         problem = f"No font on this computer has {' '.join(missing[:20])}, so the answer would not show."
-        raise ToolError(f"{problem} Write it in other characters, or ask the user to install a TrueType font for them.")
+        raise DocumentError(
+            f"{problem} Write it in other characters, or ask the user to install a TrueType font for them."
+        )
     appearance.draw(writer, answers)
     if is_drawn_by_viewer(form) and not is_western("".join(fonts)):  # it would use the form's own font
         stop_viewer_drawing(writer)
@@ -129,7 +131,7 @@ def _tick(name: str, box: Field, value: str) -> None:
     elif value.lower() in _YES and len(states) == 1:
         [state] = states.values()
     else:
-        raise ToolError(f"{name!r} takes false or one of: {', '.join(map(repr, states))}.", "bad_arguments")
+        raise DocumentError(f"{name!r} takes false or one of: {', '.join(map(repr, states))}.", "bad_arguments")
     box.node[NameObject("/V")] = NameObject(state)
     for widget, offer in zip(box.widgets, offers, strict=True):
         widget[NameObject("/AS")] = NameObject(state if state in offer or not offer else "/Off")
@@ -137,15 +139,15 @@ def _tick(name: str, box: Field, value: str) -> None:
 
 def _write(name: str, box: Field, value: Answer) -> None:
     if isinstance(value, bool) or (isinstance(value, list) and not box.has(_MULTIPLE)):
-        raise ToolError(f"{name!r} takes one text.", "bad_arguments")
+        raise DocumentError(f"{name!r} takes one text.", "bad_arguments")
     texts = value if isinstance(value, list) else [value]
     labels = _choices(box)
     codes = [next((code for code, label in labels.items() if label == text), text) for text in texts]
     if labels and not box.has(_EDITABLE) and any(code and code not in labels for code in codes):
-        raise ToolError(f"{name!r} takes one of: {', '.join(map(repr, labels.values()))}.", "bad_arguments")
+        raise DocumentError(f"{name!r} takes one of: {', '.join(map(repr, labels.values()))}.", "bad_arguments")
     shown = ", ".join(labels.get(code, code) for code in codes)
     if (longest := box.get("/MaxLen")) and len(shown) > longest:
-        raise ToolError(f"{name!r} takes at most {longest} characters.", "bad_arguments")
+        raise DocumentError(f"{name!r} takes at most {longest} characters.", "bad_arguments")
     stored = [TextStringObject(code) for code in codes]
     box.node[NameObject("/V")] = ArrayObject(stored) if isinstance(value, list) else stored[0]
     for stale in ("/I", "/RV"):

@@ -6,17 +6,17 @@ from typing import Any
 from pypdf import PdfReader, PdfWriter
 from pypdf.generic import ArrayObject, NameObject, NumberObject
 
+from buddy.office.errors import DocumentError
 from buddy.office.pdf.objects import saved
 from buddy.office.pdf.sweep import sweep
-from buddy.toolkit.tool import ToolError
 
 
 def opened(data: bytes) -> PdfReader:
     if b"%PDF-" not in data[:1024]:
-        raise ToolError("The file is not a PDF.")
+        raise DocumentError("The file is not a PDF.")
     reader = PdfReader(io.BytesIO(data))
     if reader.is_encrypted and not reader.decrypt(""):
-        raise ToolError("The PDF needs a password. Ask the user for a copy without one.")
+        raise DocumentError("The PDF needs a password. Ask the user for a copy without one.")
     return reader
 
 

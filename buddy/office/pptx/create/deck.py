@@ -4,6 +4,7 @@ import copy
 import io
 from typing import Any
 
+from buddy.office.errors import DocumentError
 from buddy.office.markdown.source import Source
 from buddy.office.markdown.spans import Span, has_chinese, plain
 from buddy.office.pptx.create import shapes
@@ -11,7 +12,6 @@ from buddy.office.pptx.create.arrangement import Box, Slide, Table, Text, arrang
 from buddy.office.pptx.create.design import empty_deck
 from buddy.office.pptx.create.fitting import INSET_X, height
 from buddy.office.pptx.create.outline import Line, Picture, Topic, topics
-from buddy.toolkit.tool import ToolError
 
 _TITLES, _FOR_TEXT = ("title", "ctrTitle"), ("obj", "body", "subTitle")
 _LONGEST_SUBTITLE = 160
@@ -20,7 +20,7 @@ _LONGEST_SUBTITLE = 160
 def compose(source: Source) -> bytes:
     deck = empty_deck(source)
     if not add_slides(deck, source):
-        raise ToolError("The Markdown makes no slide. Start each one with a ## heading.", "bad_arguments")
+        raise DocumentError("The Markdown makes no slide. Start each one with a ## heading.", "bad_arguments")
     source.notes.append(f"It has {len(deck.slides)} slide(s).")
     deck.save(saved := io.BytesIO())
     return saved.getvalue()
@@ -49,7 +49,7 @@ class _Builder:
         layouts = [layout for master in deck.slide_masters for layout in master.slide_layouts]
         usable = [layout for layout in layouts if _holders(layout, _TITLES) and _holders(layout, _FOR_TEXT)]
         if not usable:
-            raise ToolError("The deck has no layout with a title and text. Use another template.", "bad_arguments")
+            raise DocumentError("The deck has no layout with a title and text. Use another template.", "bad_arguments")
         self._by_type = {layout.element.get("type"): layout for layout in reversed(usable)}
         self._usual = self._by_type.get("obj") or max(usable, key=lambda one: _area(_holders(one, _FOR_TEXT)[0]))
         self._first = usable[0]

@@ -6,17 +6,18 @@ import re
 from typing import Any
 
 import pptx
+from pptx.enum.dml import MSO_THEME_COLOR
+from pptx.opc.constants import RELATIONSHIP_TYPE
+from pptx.oxml import parse_xml
+from pptx.oxml.ns import nsdecls
+from pptx.util import Pt
+
 from buddy.office.markdown.charts import COLOURS
 from buddy.office.markdown.source import Source
 from buddy.office.ooxml import templates
 from buddy.office.ooxml.text.markup import remove
 from buddy.office.pptx.deck import Deck
 from buddy.office.pptx.sweep import Sweep
-from pptx.enum.dml import MSO_THEME_COLOR
-from pptx.opc.constants import RELATIONSHIP_TYPE
-from pptx.oxml import parse_xml
-from pptx.oxml.ns import nsdecls
-from pptx.util import Pt
 
 _WIDTH, _HEIGHT = 960, 540
 _KEPT_LAYOUTS = ("title", "obj", "secHead", "twoObj", "titleOnly", "blank")

@@ -3,15 +3,16 @@
 import io
 from typing import Any
 
+from pptx.enum.text import MSO_ANCHOR, MSO_AUTO_SIZE, PP_ALIGN
+from pptx.oxml.xmlchemy import OxmlElement
+from pptx.util import Pt
+
 from buddy.office.markdown.charts import Chart
 from buddy.office.markdown.spans import Span, has_chinese
 from buddy.office.ooxml import charts
 from buddy.office.pptx.create.arrangement import Box, Table, Text
 from buddy.office.pptx.create.fitting import INDENT, INSET_X, INSET_Y, gap_before, height, indent_of, size_of
 from buddy.office.pptx.create.outline import Line, Picture
-from pptx.enum.text import MSO_ANCHOR, MSO_AUTO_SIZE, PP_ALIGN
-from pptx.oxml.xmlchemy import OxmlElement
-from pptx.util import Pt
 
 _ALIGNMENTS = {"left": PP_ALIGN.LEFT, "center": PP_ALIGN.CENTER, "right": PP_ALIGN.RIGHT}
 _CAPTION_SIZE = 14

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import PureWindowsPath
 from typing import Any
 
+from buddy.office.errors import DocumentError
 from buddy.office.limits import storable
 from buddy.office.markdown.source import Source
 from buddy.office.ooxml.package import parse
@@ -15,7 +16,6 @@ from buddy.office.pptx.deck import Deck
 from buddy.office.pptx.operations.arranging import put
 from buddy.office.pptx.operations.definitions import AddSlide, Notes, Picture
 from buddy.office.pptx.scratch import Scratch
-from buddy.toolkit.tool import ToolError
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom."""
@@ -27,7 +27,7 @@ def add_slide(deck: Deck, edit: AddSlide) -> str:
     source, after = Source(edit.markdown), len(deck.entries) if edit.after is None else edit.after
     scratch = Scratch(deck)
     if not (count := add_slides(scratch.presentation, source, len(deck.entries))):
-        raise ToolError("The Markdown makes no slide. Start each one with a ## heading.", "bad_arguments")
+        raise DocumentError("The Markdown makes no slide. Start each one with a ## heading.", "bad_arguments")
     for position, slide in enumerate(scratch.presentation.slides, after):
         put(deck, deck.enter(scratch.adopt(slide.part)), position)
     return " ".join([f"Added {count} slide(s), from slide {after + 1} on.", *source.notes])
@@ -37,7 +37,7 @@ def notes(deck: Deck, edit: Notes) -> None:
     scratch, part = Scratch(deck, edit.slide), deck.slide(edit.slide)
     page = scratch.presentation.slides[0].notes_slide
     if page.notes_text_frame is None:
-        raise ToolError("The slide's notes page has no place for text. Ask the user to add one in PowerPoint.")
+        raise DocumentError("The slide's notes page has no place for text. Ask the user to add one in PowerPoint.")
     page.notes_text_frame.text = edit.text
     if (name := scratch.adopt(page.part)) in deck.package.related(part, "notesSlide"):
         deck.package.xml(name)[:] = parse(page.part.blob)
@@ -68,7 +68,7 @@ def _box(edit: Picture, slide: Any, width: int, height: int) -> Box:
     if edit.box:
         left, top, wide, tall = (percent / 100 for percent in edit.box)
         if not (wide and tall) or max(left + wide, top + tall) > 1.001:
-            raise ToolError("box is left, top, width and height in percent, and must lie on the slide.")
+            raise DocumentError("box is left, top, width and height in percent, and must lie on the slide.")
         return left * width, top * height, (left + wide) * width, (top + tall) * height
     shapes = [shape for shape in slide.shapes if shape.width and shape.height and shape.left is not None]
     for shape in shapes:
@@ -80,7 +80,7 @@ def _box(edit: Picture, slide: Any, width: int, height: int) -> Box:
     taken = [_edges(shape) for shape in shapes if shape.width * shape.height < 0.9 * width * height]
     left, top, right, bottom = _largest_gap(taken, width, height)
     if right - left < width / 6 or bottom - top < height / 6:
-        raise ToolError("The slide has no free room. Look at it and give a box, or add a slide for the picture.")
+        raise DocumentError("The slide has no free room. Look at it and give a box, or add a slide for the picture.")
     return left, top, right, bottom
 
 

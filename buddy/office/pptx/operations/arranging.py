@@ -2,12 +2,12 @@
 
 from lxml import etree
 
+from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element, Package, relations_part, relative
 from buddy.office.ooxml.text.markup import remove
 from buddy.office.page_ranges import page_numbers
 from buddy.office.pptx.deck import Deck
 from buddy.office.pptx.operations.definitions import CopySlide, DeleteSlides, MoveSlide
-from buddy.toolkit.tool import ToolError
 
 _SHARED = ("slideLayout", "notesMaster", "slide", "image", "media", "video", "audio", "hdphoto")
 
@@ -21,7 +21,7 @@ def put(deck: Deck, entry: Element, after: int) -> None:
     """Place a slide after so many others, in the section of its neighbour."""
     others = [other for other in deck.entries if other is not entry]
     if after > len(others):
-        raise ToolError(f"There is no slide {after}: the last is {len(others)}.", "bad_arguments")
+        raise DocumentError(f"There is no slide {after}: the last is {len(others)}.", "bad_arguments")
     if after:
         others[after - 1].addnext(entry)
     else:
@@ -42,7 +42,7 @@ def delete(deck: Deck, edit: DeleteSlides) -> str:
     entries = deck.entries
     numbers = page_numbers(edit.slides, len(entries), "slide")
     if len(numbers) == len(entries):
-        raise ToolError("That would delete every slide. Add the new ones first.", "bad_arguments")
+        raise DocumentError("That would delete every slide. Add the new ones first.", "bad_arguments")
     remove(*(entries[number - 1] for number in numbers))  # all else that was theirs goes in the sweep
     deck.forget_stories()
     return f"The deck now has {len(deck.entries)} slides."

@@ -4,6 +4,7 @@ import uuid
 
 from lxml import etree
 
+from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element, add_child, ensure_child, relations_part
 from buddy.office.ooxml.text.finding import anchor
 from buddy.office.ooxml.text.markup import CONTENT_TYPE, A, P, R
@@ -11,7 +12,6 @@ from buddy.office.ooxml.text.operations import Comment
 from buddy.office.ooxml.text.runs import new_runs
 from buddy.office.ooxml.text.tracking import now
 from buddy.office.pptx.deck import Deck
-from buddy.toolkit.tool import ToolError
 
 _MICROSOFT = "http://schemas.microsoft.com/office"
 _NEWER = f"{{{_MICROSOFT}/powerpoint/2018/8/main}}"
@@ -21,7 +21,7 @@ _COMMENT_EXTENSION = "{6950BFC3-D8DA-4A85-94F7-54DA5524770B}"
 
 def add(deck: Deck, edit: Comment) -> None:
     if not (number := anchor(deck, edit.on, edit).passage.story.slide):
-        raise ToolError("That text is on the slide master, which takes no comments.")
+        raise DocumentError("That text is on the slide master, which takes no comments.")
     (_add_newer if deck.package.related(deck.main, "authors") else _add_older)(deck, number, edit)
     deck.forget_side_stories()
     deck.touch(

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar
 from pydantic import Field
 
 from buddy.office.ooxml.text.operations import SHARED, Example, Markdown, Text, Words
-from buddy.toolkit.editors import Operation
+from buddy.office.operation import Operation
 
 Number = Annotated[int, Field(ge=1)]
 Position = Annotated[int, Field(ge=0)]
@@ -58,4 +58,4 @@ class Picture(Operation):
         return [self.path]
 
 
-OPERATIONS = [*SHARED, AddSlide, CopySlide, MoveSlide, DeleteSlides, Notes, Picture]
+OPERATIONS: list[type[Operation]] = [*SHARED, AddSlide, CopySlide, MoveSlide, DeleteSlides, Notes, Picture]

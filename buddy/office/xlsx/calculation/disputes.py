@@ -5,6 +5,7 @@ those, and must then agree on all that is left: on what surrounds them, and on t
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from buddy.office.errors import DocumentError
 from buddy.office.xlsx.calculation.calculator import Calculator, same_value
 from buddy.office.xlsx.calculation.dependencies import Node
 from buddy.office.xlsx.calculation.extract import Entry, Grid, literal
@@ -13,7 +14,6 @@ from buddy.office.xlsx.cells import Error, Value
 from buddy.office.xlsx.formulas import arrays, parser, tokenizer
 from buddy.office.xlsx.formulas.parser import rebuilt
 from buddy.office.xlsx.references import Area, Place
-from buddy.toolkit.tool import ToolError
 
 _FAULTS = {
     "it goes by 17 digits, and Excel by 15": "ROUND ROUNDDOWN ROUNDUP TRUNC MOD CEILING FLOOR MROUND",
@@ -59,7 +59,7 @@ def settled(
     for node in nodes:
         try:
             claims += [(node, claim) for claim in _Parts(node, calculator, engine, known).claims(results[node])]
-        except (ToolError, RecursionError):
+        except (DocumentError, RecursionError):
             continue
     entries, row = [], 1
     for node, (text, grid) in claims:

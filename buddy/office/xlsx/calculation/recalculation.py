@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import ensure_child
 from buddy.office.xlsx import spills
 from buddy.office.xlsx.calculation import dependencies
@@ -19,7 +20,6 @@ from buddy.office.xlsx.report import Report, label, some
 from buddy.office.xlsx.sheet import Sheet
 from buddy.office.xlsx.workbook import ORDER, Workbook
 from buddy.text.i18n import tr
-from buddy.toolkit.tool import ToolError
 
 _MOST_ROUNDS = 8
 _MOST_CAUSES = 8
@@ -199,4 +199,6 @@ def _bring_up_to_date(book: Workbook, sheet: Sheet, area: Area, report: Report) 
         calculate(book, report)
     if missing := [node.formula for node in needed if book.value(node.cell) is None]:
         advice = "Ask the user to open and save the file in Excel first."
-        raise ToolError(f"The result of ={missing[0].text} in {area} is not known, and cannot be calculated. {advice}")
+        raise DocumentError(
+            f"The result of ={missing[0].text} in {area} is not known, and cannot be calculated. {advice}"
+        )

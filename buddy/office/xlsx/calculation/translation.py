@@ -3,13 +3,13 @@
 import re
 from collections.abc import Container
 
+from buddy.office.errors import DocumentError
 from buddy.office.xlsx.calculation.corrections import MAP, Corrector, UntranslatableError
 from buddy.office.xlsx.calculation.dependencies import Graph, Node, used_at
 from buddy.office.xlsx.calculation.extract import Entry
 from buddy.office.xlsx.formulas import arrays, functions, tokenizer
 from buddy.office.xlsx.formulas.tokenizer import Token
 from buddy.office.xlsx.workbook import Workbook
-from buddy.toolkit.tool import ToolError
 
 _NEED_THE_FILE = frozenset({"CELL", "INFO", "SHEETS", "PHONETIC", "GETPIVOTDATA"})
 _FIXED_DECIMALS = re.compile(r"[#0,]*0(?:\.([0#]+))?(%?)")
@@ -35,7 +35,7 @@ class Translator:
                 is_array = any((shape := arrays.shape_of(one, set())) and shape.needs_array for one in node.names)
             text = self._corrector.corrected(node, text)
             is_array |= MAP in text
-        except (ToolError, RecursionError):
+        except (DocumentError, RecursionError):
             raise UntranslatableError("the formula could not be read") from None
         if self._rounds:
             text = self._as_displayed(node, text)

@@ -2,6 +2,7 @@
 
 import re
 
+from buddy.office.errors import DocumentError
 from buddy.office.xlsx import tables
 from buddy.office.xlsx.cells import Formula
 from buddy.office.xlsx.formulas import functions, tokenizer
@@ -9,7 +10,6 @@ from buddy.office.xlsx.formulas.parser import REFERENCE_OPERATORS, Node, parse
 from buddy.office.xlsx.formulas.tokenizer import Token
 from buddy.office.xlsx.references import Area, Place, address
 from buddy.office.xlsx.workbook import Workbook
-from buddy.toolkit.tool import ToolError
 
 
 def range_names(book: Workbook) -> set[str]:
@@ -91,7 +91,7 @@ def check_fillable(text: str, area: Area, shape: Shape) -> None:
     references = (token.reference for token in tokenizer.tokens(text) if token.reference)
     has_own_input = any(one.area.size == 1 and not all(one.fixed) for one in references)
     if shape.gives_many and area.size > 1 and not has_own_input:
-        raise ToolError(
+        raise DocumentError(
             f"This formula gives several values. Write it in {address(*area.corner)} alone, and they spill from there. "
             "Or write it for one row, such as =B2*C2, and it is filled down the range.",
             "bad_arguments",
@@ -108,5 +108,5 @@ def shape_of(text: str, ranges: set[str]) -> Shape | None:
     """None for a formula in the file that the parser does not understand."""
     try:
         return Shape(text, ranges)
-    except (ToolError, RecursionError):
+    except (DocumentError, RecursionError):
         return None

@@ -1,8 +1,8 @@
 """Refuses formulas that parse, but that the grammar in [MS-XLSX] forbids. Excel calls a file with one damaged."""
 
+from buddy.office.errors import DocumentError
 from buddy.office.xlsx.formulas.parser import REFERENCE_OPERATORS, Node, parse
 from buddy.office.xlsx.formulas.tokenizer import tokens
-from buddy.toolkit.tool import ToolError
 
 _LONGEST, _LONGEST_TEXT, _DEEPEST = 8192, 255, 65
 _ERRORS = ("#DIV/0!", "#GETTING_DATA", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
@@ -97,7 +97,7 @@ _GIVE_REFERENCES = "ANCHORARRAY CHOOSE DROP IF IFS INDEX INDIRECT LET OFFSET SIN
 
 
 def check(formula: str) -> None:
-    """Raise ToolError if Excel would not accept the formula, which is given without its equals sign."""
+    """Raise DocumentError if Excel would not accept the formula, which is given without its equals sign."""
     if len(formula) > _LONGEST:
         raise _refusal(f"A formula can have {_LONGEST} characters at most. Split it over several cells.")
     for node in parse(formula).walk():
@@ -174,5 +174,5 @@ def _nesting(formula: str) -> int:
     return deepest
 
 
-def _refusal(message: str) -> ToolError:
-    return ToolError(message, "bad_arguments")
+def _refusal(message: str) -> DocumentError:
+    return DocumentError(message, "bad_arguments")

@@ -4,8 +4,8 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
+from buddy.office.errors import DocumentError
 from buddy.office.xlsx.formulas.tokenizer import Token, tokens
-from buddy.toolkit.tool import ToolError
 
 Kind = Literal["constant", "reference", "array", "call", "operator", "brackets", "omitted"]
 
@@ -56,7 +56,7 @@ class Node(NamedTuple):
 
 @functools.lru_cache(1024)
 def parse(formula: str) -> Node:
-    """Return the tree of a formula that is given without its equals sign. Raises ToolError if it has none."""
+    """Return the tree of a formula that is given without its equals sign. Raises DocumentError if it has none."""
     parser = _Parser(formula)
     tree = parser.expression()
     parser.expect("")
@@ -82,7 +82,7 @@ class _Parser:
     def expression(self, binding: int = 0, *, unions: bool = False) -> Node:
         """Read operands and the operators that bind more tightly than `binding`. A comma is one only in brackets."""
         if (depth := self._depth) > _DEEPEST:
-            raise ToolError("The formula is nested too deeply. Split it over several cells.", "bad_arguments")
+            raise DocumentError("The formula is nested too deeply. Split it over several cells.", "bad_arguments")
         self._depth += 1
         self._peek()
         start, node = self._at, self._operand(unions)
@@ -153,7 +153,7 @@ class _Parser:
                 self.expect(",")
             rows[-1].append(self.expression())
         if len({len(row) for row in rows}) > 1:
-            raise ToolError("The rows of an array constant must be of one length.", "bad_arguments")
+            raise DocumentError("The rows of an array constant must be of one length.", "bad_arguments")
         return tuple(item for row in rows for item in row)
 
     def _past_spaces(self) -> int:
@@ -171,11 +171,11 @@ class _Parser:
         self._at += found
         return found
 
-    def _error(self, problem: str) -> ToolError:
+    def _error(self, problem: str) -> DocumentError:
         rest = "".join(token.prefix + token.text for token in self._tokens[self._at :])
         where = f"before {rest[:30]}" if rest else "at the end"
         advice = "Use plain punctuation, with commas between arguments."
-        return ToolError(f"The formula does not parse: {problem} {where}. {advice}", "bad_arguments")
+        return DocumentError(f"The formula does not parse: {problem} {where}. {advice}", "bad_arguments")
 
 
 def _is_constant(token: Token) -> bool:

@@ -2,6 +2,7 @@
 
 import html
 
+from buddy.office.errors import DocumentError
 from buddy.office.limits import storable
 from buddy.office.ooxml.package import RELATED, RELATION_ID, add_child, parse
 from buddy.office.xlsx.cells import escape
@@ -13,7 +14,6 @@ from buddy.office.xlsx.report import Report, label
 from buddy.office.xlsx.sheet import ORDER, Sheet
 from buddy.office.xlsx.workbook import CONTENT_TYPE, Workbook
 from buddy.text.i18n import tr
-from buddy.toolkit.tool import ToolError
 
 _DRAWING = "http://schemas.openxmlformats.org/drawingml/2006"
 _SPACES = f'xmlns:c="{_DRAWING}/chart" xmlns:a="{_DRAWING}/main" xmlns:r="{RELATED}"'
@@ -32,13 +32,13 @@ def add_chart(book: Workbook, edit: Chart, report: Report) -> None:
         area = bounded(source, area)
         columns += [(source, area._replace(left=column, right=column)) for column in area.columns]
     if len(columns) > _MOST_SERIES or len({area.height for _, area in columns}) > 1:
-        raise ToolError(f"Give up to {_MOST_SERIES} columns of data, all of one height.", "bad_arguments")
+        raise DocumentError(f"Give up to {_MOST_SERIES} columns of data, all of one height.", "bad_arguments")
     labels, series = (columns[0], columns[1:]) if columns[1:] else (None, columns)
     has_header = series[0][1].height > 1 and any(_is_heading(book, *column) for column in series)
     for source, area in series:
         if not any(cell.formula or isinstance(book.value(cell), float) for _, cell in source.cells(area)):
             advice = 'Give a column of labels and then columns of numbers, skipping others as in "A1:A9,C1:C9".'
-            raise ToolError(f"{label(source, area)} has no numbers to draw. {advice}", "bad_arguments")
+            raise DocumentError(f"{label(source, area)} has no numbers to draw. {advice}", "bad_arguments")
     entries = "".join(_series(book, edit, index, labels, column, has_header) for index, column in enumerate(series))
     source, area = series[0]
     code = book.styles.number_format(source.style_at(area.top + has_header, area.left))

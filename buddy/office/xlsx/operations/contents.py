@@ -3,6 +3,7 @@
 import datetime
 import re
 
+from buddy.office.errors import DocumentError
 from buddy.office.limits import storable
 from buddy.office.xlsx import attachments, layout, spills, tables, totals
 from buddy.office.xlsx.cells import Cell, Formula
@@ -13,7 +14,6 @@ from buddy.office.xlsx.report import Report, label
 from buddy.office.xlsx.sheet import Sheet
 from buddy.office.xlsx.workbook import Workbook
 from buddy.text.i18n import tr
-from buddy.toolkit.tool import ToolError
 
 MOST_CELLS = 1_000_000
 _LOOKS_TYPED = re.compile(r"[=+\-@#]|[0-9.]+$")
@@ -27,7 +27,7 @@ def bounded(sheet: Sheet, area: Area) -> Area:
     if area.right == LAST_COLUMN:
         area = area._replace(right=max(sheet.last_column(), area.left))
     if area.size > MOST_CELLS:
-        raise ToolError(f"{area} has over {MOST_CELLS:,} cells. Do it in parts.", "bad_arguments")
+        raise DocumentError(f"{area} has over {MOST_CELLS:,} cells. Do it in parts.", "bad_arguments")
     return area
 
 
@@ -38,15 +38,15 @@ def pivot_tables(book: Workbook, sheet: Sheet) -> dict[str, Area]:
 
 def check_writable(book: Workbook, sheet: Sheet, area: Area) -> None:
     if not area.on_sheet:
-        raise ToolError("That would go past the edge of the sheet.", "bad_arguments")
+        raise DocumentError("That would go past the edge of the sheet.", "bad_arguments")
     for array in sheet.arrays():
         if array.overlap(area) and not area.covers(array):
-            raise ToolError(
+            raise DocumentError(
                 f"{array} holds one array formula, so it can only change as a whole. Clear all of it first."
             )
     for name, place in pivot_tables(book, sheet).items():
         if place.overlap(area):
-            raise ToolError(f"{place} is the pivot table {name}. Change its source, or write somewhere else.")
+            raise DocumentError(f"{place} is the pivot table {name}. Change its source, or write somewhere else.")
 
 
 def make_room(book: Workbook, sheet: Sheet, area: Area) -> None:
@@ -61,7 +61,7 @@ def check_visible(sheet: Sheet, area: Area) -> None:
         for place, cell in sheet.cells(shared) if (shared := merged.overlap(area)) else ():
             if place != merged.corner and not cell.blank:
                 advice = f'Write to {address(*merged.corner)}, or unmerge them with format and "merge": false.'
-                raise ToolError(f"{address(*place)} is hidden in the merged cells {merged}. {advice}")
+                raise DocumentError(f"{address(*place)} is hidden in the merged cells {merged}. {advice}")
 
 
 def write(report: Report, sheet: Sheet, place: Place, cell: Cell) -> None:
@@ -73,7 +73,9 @@ def set_values(book: Workbook, edit: Set, report: Report) -> None:
     sheet, at = book.locate(edit.sheet, edit.at)
     area = Area(at.top, at.left, at.top + len(edit.values) - 1, at.left + max(1, *map(len, edit.values)) - 1)
     if at.size > 1 and not at.covers(area):
-        raise ToolError(f"The values fill {area}, which is more than {at}. Give only the first cell.", "bad_arguments")
+        raise DocumentError(
+            f"The values fill {area}, which is more than {at}. Give only the first cell.", "bad_arguments"
+        )
     make_room(book, sheet, area)
     grow_table(book, sheet, area, report)
     for row, values in enumerate(edit.values, at.top):
@@ -154,7 +156,7 @@ def fill_formula(book: Workbook, edit: Fill, report: Report) -> None:
     if not edit.array:
         arrays.check_fillable(text, area, shape)
     if edit.array and area.size > 1 and any(table.area.overlap(area) for table in tables.tables_of(book, sheet)):
-        raise ToolError("A table cannot hold an array formula of several cells. Put it outside the table.")
+        raise DocumentError("A table cannot hold an array formula of several cells. Put it outside the table.")
     for row, column in area.places():
         cell = Cell(_style_for(sheet, row, column))
         if cell.style:

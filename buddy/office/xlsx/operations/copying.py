@@ -2,6 +2,7 @@
 
 import copy
 
+from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element, add_child, ensure_child, local_name
 from buddy.office.xlsx import attachments, calculation, layout, reference_sites, tables, totals
 from buddy.office.xlsx.cells import Cell
@@ -14,7 +15,6 @@ from buddy.office.xlsx.report import Report, label
 from buddy.office.xlsx.sheet import ORDER, Sheet
 from buddy.office.xlsx.workbook import Workbook
 from buddy.text.i18n import tr
-from buddy.toolkit.tool import ToolError
 
 
 def copy_range(book: Workbook, edit: Copy, report: Report) -> None:
@@ -67,7 +67,7 @@ def copy_range(book: Workbook, edit: Copy, report: Report) -> None:
 def _check_formulas(book: Workbook, sheet: Sheet, area: Area, report: Report) -> None:
     for table in tables.tables_of(book, sheet):
         if any(table.area.overlap(array) and area.overlap(array) for array in sheet.arrays()):
-            raise ToolError(f'The table {table.name} cannot hold an array formula. Use "what": "values".')
+            raise DocumentError(f'The table {table.name} cannot hold an array formula. Use "what": "values".')
     broken = [
         Holder("cell", "", sheet, place, formula.text)
         for place, _, formula in sheet.formulas(area)
@@ -83,7 +83,7 @@ def _check_formulas(book: Workbook, sheet: Sheet, area: Area, report: Report) ->
 def _cells(book: Workbook, sheet: Sheet, area: Area, edit: Copy, report: Report) -> dict[tuple[int, int], Cell]:
     """Taken before anything is written, since the two ranges may overlap."""
     if edit.what == "all" and (cut := [a for a in sheet.arrays() if a.overlap(area) and not area.covers(a)]):
-        raise ToolError(f'{cut[0]} holds one array formula. Copy all of it, or use "what": "values".')
+        raise DocumentError(f'{cut[0]} holds one array formula. Copy all of it, or use "what": "values".')
     values = calculation.current_values(book, sheet, area, report) if edit.what == "values" else {}
     cells = {place: cell.copy() for place, cell in sheet.cells(area)}
     for place, value in values.items():
@@ -97,7 +97,7 @@ def _moved(cell: Cell, down: int, across: int) -> Cell:
     moved = cell.copy()
     if formula := moved.formula:
         if formula.is_data_table:
-            raise ToolError('A what-if data table cannot be copied, except with "what": "values".')
+            raise DocumentError('A what-if data table cannot be copied, except with "what": "values".')
         formula.text, formula.stale = tokenizer.copied(formula.text, down, across), True
         formula.array = formula.array and formula.array.moved(down, across)
         moved.store(None)

@@ -6,8 +6,8 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
 
+from buddy.office.operation import Operation
 from buddy.office.xlsx.references import LAST_COLUMN, LAST_ROW, column_number
-from buddy.toolkit.editors import Operation
 
 Constant = str | float | bool | datetime.datetime | datetime.timedelta | None
 _LONGEST_TEXT = 32_767

@@ -2,6 +2,7 @@
 
 import itertools
 
+from buddy.office.errors import DocumentError
 from buddy.office.xlsx import layout
 from buddy.office.xlsx.cells import Cell
 from buddy.office.xlsx.moves import spans
@@ -12,14 +13,13 @@ from buddy.office.xlsx.report import Report, label
 from buddy.office.xlsx.sheet import Sheet
 from buddy.office.xlsx.workbook import Workbook
 from buddy.text.i18n import tr
-from buddy.toolkit.tool import ToolError
 
 _MOST_COLUMNS = 1000
 
 
 def format_cells(book: Workbook, edit: Format, report: Report) -> None:
     if not (wanted := edit.model_dump(exclude={"sheet", "range"}, exclude_none=True)):
-        raise ToolError(f"Say what to change. The form is {edit.form()}.", "bad_arguments")
+        raise DocumentError(f"Say what to change. The form is {edit.form()}.", "bad_arguments")
     for part in edit.ranges:
         sheet, area = book.locate(edit.sheet, part)
         if wanted.keys() != {"merge"}:
@@ -56,7 +56,7 @@ def set_widths(book: Workbook, edit: Widths, report: Report) -> None:
     sheet = book.sheet(edit.sheet)
     columns = [column for first, last in spans(edit.columns, rows=False) for column in range(first, last + 1)]
     if len(columns) > _MOST_COLUMNS:
-        raise ToolError(f"Name at most {_MOST_COLUMNS} columns.", "bad_arguments")
+        raise DocumentError(f"Name at most {_MOST_COLUMNS} columns.", "bad_arguments")
     for column in columns:
         width = layout.fitting_width(book, sheet, column) if edit.width is None else edit.width
         layout.set_width(sheet, column, width)

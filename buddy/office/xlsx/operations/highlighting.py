@@ -4,6 +4,7 @@ import uuid
 
 from lxml import etree
 
+from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element, add_child, ensure_child
 from buddy.office.xlsx import tables
 from buddy.office.xlsx.formulas import entry, tokenizer
@@ -15,7 +16,6 @@ from buddy.office.xlsx.report import Report, label
 from buddy.office.xlsx.sheet import ORDER, Sheet
 from buddy.office.xlsx.workbook import Workbook
 from buddy.text.i18n import tr
-from buddy.toolkit.tool import ToolError
 
 _X14 = "http://schemas.microsoft.com/office/spreadsheetml/2009/9/main"
 _XM = "http://schemas.microsoft.com/office/excel/2006/main"
@@ -25,7 +25,7 @@ _NEWER_RULES = "{78C0D931-6437-407d-A8EE-F0AAD7539E65}"
 def highlight(book: Workbook, edit: Highlight, report: Report) -> None:
     sheet, area = book.locate(edit.sheet, edit.range)
     if not (edit.fill or edit.color or edit.bold):
-        raise ToolError("Give a fill, a color or bold.", "bad_arguments")
+        raise DocumentError("Give a fill, a color or bold.", "bad_arguments")
     text = entry.stored(book, sheet, area.corner, edit.formula)
     _check(text)
     text = tokenizer.rewritten(text, lambda token: _plain(book, sheet, area, token))
@@ -53,7 +53,7 @@ def _check(text: str) -> None:
             problem = "a reference to another file or to a run of sheets. Work it out in a cell, and refer to that"
         else:
             continue
-        raise ToolError(f"In Excel, a conditional format cannot hold {problem}.", "bad_arguments")
+        raise DocumentError(f"In Excel, a conditional format cannot hold {problem}.", "bad_arguments")
 
 
 def _plain(book: Workbook, sheet: Sheet, area: Area, token: Token) -> Token:

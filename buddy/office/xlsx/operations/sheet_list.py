@@ -4,6 +4,7 @@ import copy
 import itertools
 import re
 
+from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import MAIN, RELATION_ID, Package, add_child, discard, relations_part, relative
 from buddy.office.xlsx import reference_sites, tables
 from buddy.office.xlsx.calculation import dependencies
@@ -18,7 +19,6 @@ from buddy.office.xlsx.sheet_names import check_sheet_name
 from buddy.office.xlsx.sweep import pivots
 from buddy.office.xlsx.workbook import CONTENT_TYPE, Workbook
 from buddy.text.i18n import tr
-from buddy.toolkit.tool import ToolError
 
 _UNNAMED_SHEETS = re.compile(r"(?:INDIRECT|CELL)\(|:[^,()]*!", re.IGNORECASE)
 _EMPTY = f'<worksheet xmlns="{MAIN}"><dimension ref="A1"/><sheetData/></worksheet>'.encode()
@@ -125,7 +125,7 @@ def _copy_relations(package: Package, source: str, target: str) -> None:
             continue
         part = relation.part
         if relation.kind in _NOT_COPIED:
-            raise ToolError(f"The sheet has a {relation.kind}, which only Excel can copy. Copy its cells instead.")
+            raise DocumentError(f"The sheet has a {relation.kind}, which only Excel can copy. Copy its cells instead.")
         if relation.kind not in _SHARED:
             pattern = re.sub(r"[0-9]*(\.\w+)$", r"{}\1", relation.part)
             part = package.add(pattern, package.read(relation.part), package.content_type(relation.part))
@@ -151,12 +151,14 @@ def delete_sheet(book: Workbook, edit: DeleteSheet, report: Report) -> None:
     entry = book.entries[index]
     visible = [other for other in book.entries if other is not entry and other.get("state", "visible") == "visible"]
     if not visible:
-        raise ToolError("A workbook needs one visible sheet. Add another first.")
+        raise DocumentError("A workbook needs one visible sheet. Add another first.")
     if book.package.related(sheet.part, "slicer", "timeline") or (
         book.package.related(sheet.part, "pivotTable")
         and book.package.related(book.part, "slicerCache", "timelineCache")
     ):
-        raise ToolError("The sheet has slicers or a pivot table that they may control, so only Excel can delete it.")
+        raise DocumentError(
+            "The sheet has slicers or a pivot table that they may control, so only Excel can delete it."
+        )
     _mark_stale(book, sheet.name)
     for row in sorted(sheet.rows):
         report.removed(

@@ -3,7 +3,9 @@
 import itertools
 from collections.abc import Sequence
 
+from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import discard
+from buddy.office.operation import numbered
 from buddy.office.xlsx import attachments, layout, spills, table_shifting, tables, totals
 from buddy.office.xlsx.cells import Cell, Row
 from buddy.office.xlsx.moves import Deletion, Insertion, Shift, Span, spans
@@ -14,8 +16,6 @@ from buddy.office.xlsx.report import Report, label, some
 from buddy.office.xlsx.sheet import Sheet
 from buddy.office.xlsx.workbook import Workbook
 from buddy.text.i18n import tr
-from buddy.toolkit.editors import numbered
-from buddy.toolkit.tool import ToolError
 
 
 def insert_rows(book: Workbook, edit: InsertRows, report: Report) -> None:
@@ -124,16 +124,16 @@ def _shift(book: Workbook, sheet: Sheet, shift: Shift, report: Report) -> None:
 def _check(book: Workbook, sheet: Sheet, shift: Shift) -> None:
     for root in map(book.package.xml, book.package.related(sheet.part, "pivotTable")):
         if shift.cuts(area := Area.parse(root.find("{*}location").get("ref"))):
-            raise ToolError(f"That would cut through the pivot table {root.get('name')} at {area}.")
+            raise DocumentError(f"That would cut through the pivot table {root.get('name')} at {area}.")
     for _, _, formula in sheet.formulas():
         if formula.is_data_table:
-            raise ToolError(f"The sheet has a what-if data table at {formula.array}, which only Excel can move.")
+            raise DocumentError(f"The sheet has a what-if data table at {formula.array}, which only Excel can move.")
         if formula.array and shift.cuts(formula.array) and shift.area(formula.array):
-            raise ToolError(f"That would cut through the array formula in {formula.array}. Clear it first.")
+            raise DocumentError(f"That would cut through the array formula in {formula.array}. Clear it first.")
     if isinstance(shift, Insertion):
         edge = shift.placed(EVERYWHERE, max(shift.at, shift.limit - shift.count + 1), shift.limit)
         if shift.at + shift.count - 1 > shift.limit or any(not cell.blank for _, cell in sheet.cells(edge)):
-            raise ToolError("That would push cells off the edge of the sheet.")
+            raise DocumentError("That would push cells off the edge of the sheet.")
 
 
 def _move_settings(sheet: Sheet, shift: Shift) -> None:

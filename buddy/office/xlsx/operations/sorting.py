@@ -1,5 +1,6 @@
 """Sorting the rows of a range."""
 
+from buddy.office.errors import DocumentError
 from buddy.office.xlsx import attachments, calculation, reference_sites, tables
 from buddy.office.xlsx.calculation import dependencies
 from buddy.office.xlsx.cells import Cell
@@ -15,7 +16,6 @@ from buddy.office.xlsx.sheet import Sheet
 from buddy.office.xlsx.workbook import Workbook
 from buddy.text.i18n import tr
 from buddy.text.plain import one_line
-from buddy.toolkit.tool import ToolError
 
 
 def sort(book: Workbook, edit: Sort, report: Report) -> None:
@@ -51,14 +51,16 @@ def _ends(book: Workbook, sheet: Sheet, area: Area, column: int) -> str:
 def _check(book: Workbook, sheet: Sheet, area: Area, edit: Sort) -> None:
     check_writable(book, sheet, area)
     if outside := [key.column for key in edit.by if key.column not in area.columns]:
-        raise ToolError(f"Column {letters(outside[0])} is not in {area}. Give a column's letter.", "bad_arguments")
+        raise DocumentError(f"Column {letters(outside[0])} is not in {area}. Give a column's letter.", "bad_arguments")
     for what, blocks in (("merged cells", sheet.merged()), ("array formula in", sheet.arrays())):
         for block in blocks:
             if block.overlap(area) and not (block.height == 1 and area.covers(block)):
-                raise ToolError(f"Sorting would tear apart the {what} {block}.")
+                raise DocumentError(f"Sorting would tear apart the {what} {block}.")
     for table in tables.tables_of(book, sheet):
         if (shared := table.area.overlap(area)) and not table.body.covers(shared):
-            raise ToolError(f"Leave out the header and totals of the table {table.name}: its rows are {table.body}.")
+            raise DocumentError(
+                f"Leave out the header and totals of the table {table.name}: its rows are {table.body}."
+            )
 
 
 def _follow(holder: Holder, token: Token, sheet: Sheet, move: Reordering) -> Token:
@@ -74,11 +76,13 @@ def _follow(holder: Holder, token: Token, sheet: Sheet, move: Reordering) -> Tok
             return token.pointing_at(reference.copied(move.rows[row] - row, 0)) if moves else token
         if moves and area.overlap(move.within) and area.height < move.within.height and not reference.fixed[2]:
             advice = 'Turn such formulas into values first, with copy and "what": "values".'
-            raise ToolError(f"{holder} uses other rows of the range, so sorting would change its meaning. {advice}")
+            raise DocumentError(f"{holder} uses other rows of the range, so sorting would change its meaning. {advice}")
     if area.height == 1 and move.within.covers(area):
         return token.pointing_at(reference._replace(area=move.area(area)))
     if move.scatters(area):
-        raise ToolError(f"{holder} uses {area}, whose rows the sort would scatter. Sort a smaller range, or change it.")
+        raise DocumentError(
+            f"{holder} uses {area}, whose rows the sort would scatter. Sort a smaller range, or change it."
+        )
     return token
 
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from buddy.office.errors import DocumentError
 from buddy.office.xlsx.read.formulas import Formula
 from buddy.office.xlsx.read.grid import Area
 from buddy.office.xlsx.read.number_formats import NumberFormat, Value
-from buddy.toolkit.tool import ToolError
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Book:
 def sheet_index(names: list[str], wanted: str | None, hidden: Sequence[bool] = ()) -> int:
     """Find a sheet by its name, whatever the case and the spaces around it. With no name, the first visible one."""
     if not names:
-        raise ToolError("The workbook has no sheet that can be read.")
+        raise DocumentError("The workbook has no sheet that can be read.")
     if not wanted:
         return next((index for index, is_hidden in enumerate(hidden) if not is_hidden), 0)
     if wanted in names:
@@ -67,4 +67,4 @@ def sheet_index(names: list[str], wanted: str | None, hidden: Sequence[bool] = (
     for index, name in enumerate(names):
         if name.strip().casefold() == wanted.strip().casefold():
             return index
-    raise ToolError(f"There is no sheet {wanted!r}. The sheets are: {', '.join(names)}.", "bad_arguments")
+    raise DocumentError(f"There is no sheet {wanted!r}. The sheets are: {', '.join(names)}.", "bad_arguments")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Hashable, Iterator
 from typing import Generic, NamedTuple, TypeVar
 
-from buddy.toolkit.tool import ToolError
+from buddy.office.errors import DocumentError
 
 LAST_ROW, LAST_COLUMN = 1_048_576, 16_384
 _CORNER = re.compile(r"\s*\$?([A-Za-z]{0,3})\$?([0-9]{0,7})\s*")
@@ -35,7 +35,7 @@ class Area(NamedTuple):
         corners = [_CORNER.fullmatch(corner) for corner in text.replace("：", ":").split(":")]
         first, last = corners[0], corners[-1]
         if len(corners) > 2 or not (first and last and any(first.groups()) and any(last.groups())):
-            raise ToolError(f'{text!r} is not a range. Write it as "A1:F40", "A:C" or "2:5".', "bad_arguments")
+            raise DocumentError(f'{text!r} is not a range. Write it as "A1:F40", "A:C" or "2:5".', "bad_arguments")
         top, bottom = sorted((int(first[2] or 1), int(last[2] or LAST_ROW)))
         left, right = sorted((column_number(first[1]) or 1, column_number(last[1]) or LAST_COLUMN))
         return cls(max(top, 1), left, min(bottom, LAST_ROW), min(right, LAST_COLUMN))

@@ -7,11 +7,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
+from buddy.office.types import View
 from buddy.office.xlsx.labels import COLUMNS, label, row_label
 from buddy.office.xlsx.read.book import Book, Remark, Row, Sheet
 from buddy.office.xlsx.read.formulas import Formula, written
 from buddy.office.xlsx.read.grid import LAST_ROW, Area, Runs, letters
-from buddy.toolkit.formats import View
 
 _STRETCH = 200
 """Formulas and notes follow each stretch of this many rows, so that they are on the same page as their cells."""

@@ -3,13 +3,13 @@
 import contextlib
 
 from buddy.office import libreoffice
+from buddy.office.errors import DocumentError
 from buddy.office.kinds import kind_of
 from buddy.office.limits import checked_package
+from buddy.office.types import View
 from buddy.office.xlsx.read.book import Book, Remark
 from buddy.office.xlsx.read.xlsx import Xlsx
 from buddy.office.xlsx.results import with_results
-from buddy.toolkit.formats import View
-from buddy.toolkit.tool import ToolError
 
 
 def open_book(data: bytes, view: View) -> Book:
@@ -20,7 +20,7 @@ def open_book(data: bytes, view: View) -> Book:
     if kind != "xls":
         checked_package(data)
     if not view.quick and libreoffice.program():
-        with contextlib.suppress(ToolError):
+        with contextlib.suppress(DocumentError):
             book = Xlsx(libreoffice.convert(data, f".{kind}", "xlsx"), marked=not view.plain).book()
             if "_VBA_PROJECT".encode("utf-16-le") in data or b"vbaProject.bin" in data:
                 book.remarks.append(Remark("Also holds", "macros"))

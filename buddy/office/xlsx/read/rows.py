@@ -8,12 +8,14 @@ import io
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from buddy.office.errors import DocumentError, explaining_damage
 from buddy.office.kinds import SLIDES, TEXTS, kind_of
 from buddy.office.limits import LEFT_OUT
 from buddy.office.markdown.pipe_tables import tables_in
 from buddy.office.pictures.scans import UNREAD
-from buddy.office.reading import explaining_damage, read
+from buddy.office.reading import read
 from buddy.office.typed_rows import PackedRows, Table
+from buddy.office.types import View
 from buddy.office.xlsx.csv_cells import Rows, Typing, delimiter_of
 from buddy.office.xlsx.read.book import Row, sheet_index
 from buddy.office.xlsx.read.number_formats import Value
@@ -22,8 +24,6 @@ from buddy.office.xlsx.read.values import opened
 from buddy.office.xlsx.read.xlsx import Xlsx
 from buddy.office.xlsx.references import address
 from buddy.office.xlsx.results import with_results
-from buddy.toolkit.formats import View
-from buddy.toolkit.tool import ToolError
 
 NO_RESULT = "#NO RESULT"
 _EXACT = 2.0**53
@@ -63,12 +63,12 @@ def _missing_results(values: list[list[Value]]) -> str:
 def _document_rows(data: bytes, sheet: str | None, decimal: str | None, *, is_pdf: bool) -> list[list[Value]]:
     """All the tables, with a blank row between them: one that runs over several pages looks like several."""
     if sheet is not None:
-        raise ToolError("Only a workbook has sheets. Leave sheet out, to get all the tables.", "bad_arguments")
+        raise DocumentError("Only a workbook has sheets. Leave sheet out, to get all the tables.", "bad_arguments")
     text = read("", data, View(plain=not is_pdf, quick=is_pdf))  # a PDF's plain layout has no tables
     if UNREAD in text or LEFT_OUT in text:
-        raise ToolError("It has scanned pages or is too long, so rows could be missing. Use read_file with pages.")
+        raise DocumentError("It has scanned pages or is too long, so rows could be missing. Use read_file with pages.")
     if not (tables := list(tables_in(text))):
-        raise ToolError("No table was found in this document. Use read_text.")
+        raise DocumentError("No table was found in this document. Use read_text.")
     return _from_texts(tables, "|", decimal)
 
 
@@ -81,7 +81,7 @@ def csv_rows(text: str, decimal: str | None = None) -> PackedRows:
     try:
         texts = list(reader)
     except csv.Error as error:
-        raise ToolError(f"This is not valid CSV. Line {reader.line_num}: {error}. Use read_text.") from None
+        raise DocumentError(f"This is not valid CSV. Line {reader.line_num}: {error}. Use read_text.") from None
     while texts and not any(texts[-1]):
         texts.pop()
     return PackedRows.of(_from_texts([texts], reader.dialect.delimiter, decimal))
@@ -113,7 +113,7 @@ def rows(data: bytes, sheet: str | None = None) -> list[list[Value]]:
                 return _typed(opened(data).get_sheet_by_index(index).to_python(skip_empty_area=False))
             return _typed(_dense(book.cells(index).rows(1)))
         if kind not in ("xls", "xlsb", "ods"):
-            raise ToolError(f"This is not a workbook, but a file of the kind {kind}.")
+            raise DocumentError(f"This is not a workbook, but a file of the kind {kind}.")
         sheets = open_book(data, View(plain=True, quick=kind == "xls")).sheets
         index = sheet_index([one.name for one in sheets], sheet, [one.hidden for one in sheets])
         return _typed(_dense(sheets[index].rows(1)))

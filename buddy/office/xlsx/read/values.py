@@ -7,8 +7,8 @@ from typing import Any
 
 from python_calamine import CalamineWorkbook, PasswordError, SheetVisibleEnum
 
+from buddy.office.errors import DocumentError
 from buddy.office.xlsx.read.book import NO_STYLE, Book, Remark, Row, Sheet
-from buddy.toolkit.tool import ToolError
 
 _LACKING = "formulas, error values, units, notes, charts and what is hidden, which in this format need LibreOffice"
 
@@ -17,7 +17,7 @@ def opened(data: bytes) -> CalamineWorkbook:
     try:
         return CalamineWorkbook.from_filelike(io.BytesIO(data))
     except PasswordError:
-        raise ToolError("The file is encrypted. Ask the user for a copy without a password.") from None
+        raise DocumentError("The file is encrypted. Ask the user for a copy without a password.") from None
 
 
 def values_book(data: bytes) -> Book:

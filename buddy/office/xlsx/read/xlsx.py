@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from xml.etree.ElementTree import Element, ParseError
 
+from buddy.office.errors import DocumentError
 from buddy.office.xlsx.read.book import Book, Remark, Sheet
 from buddy.office.xlsx.read.grid import Area
 from buddy.office.xlsx.read.number_formats import ASIAN_DATES
@@ -13,7 +14,6 @@ from buddy.office.xlsx.read.parts import Parts, is_on, relation_id, string_of, u
 from buddy.office.xlsx.read.xlsx_cells import Shared, SheetXml
 from buddy.office.xlsx.read.xlsx_remarks import remarks_on
 from buddy.office.xlsx.read.xlsx_styles import styles_of
-from buddy.toolkit.tool import ToolError
 
 _NO_RESULT = re.compile(rb"f(?:>|\s[^<>]*/>)\s*(?:</(?:\w+:)?c>|<(?:\w+:)?v\s*/>|<(?:\w+:)?v></)")
 _ZERO = re.compile(rb"f(?:>|\s[^<>]*/>)\s*<(?:\w+:)?v>0<")
@@ -101,7 +101,7 @@ class Xlsx:
             return sheet
         sheet.height, sheet.width = cells.size()
         for merge in cells.frame.iterfind("{*}mergeCells/*"):
-            with contextlib.suppress(ToolError):
+            with contextlib.suppress(DocumentError):
                 sheet.merged.append(Area.named(merge.get("ref", "")))
         for columns in cells.frame.iterfind("{*}cols/*"):
             if is_on(columns.get("hidden")) or columns.get("width") == "0":

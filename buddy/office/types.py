@@ -1,0 +1,77 @@
+"""What callers give to the library and get back. This imports no library, so it may load at start-up."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Edit = Mapping[str, Any]
+"""One operation as the model writes it: its `op`, and its fields."""
+Editable = Literal["xlsx", "docx", "pptx", "pdf"]
+EDITABLE: dict[str, Editable] = {
+    **dict.fromkeys((".xlsx", ".xlsm"), "xlsx"),
+    **dict.fromkeys((".docx", ".docm", ".dotx"), "docx"),
+    **dict.fromkeys((".pptx", ".pptm"), "pptx"),
+    ".pdf": "pdf",
+}
+"""By suffix, the format whose operations change such a file."""
+LARGEST_DOCUMENT = 50_000_000
+HEAD = 1024
+"""How many of a file's first bytes tell whether it is a document."""
+MORE_FOLLOWS = "[More follows.]"
+SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xltx", ".xltm", ".xlsb", ".xls", ".ods", ".et")
+DOCUMENT_SUFFIXES = (
+    *SHEET_SUFFIXES,
+    *(".docx", ".docm", ".dotx", ".doc", ".odt", ".rtf", ".wps"),
+    *(".pptx", ".pptm", ".potx", ".ppsx", ".ppt", ".odp", ".dps"),
+    *(".pdf", ".ofd", ".eml", ".zip"),
+)
+"""What a search of a folder opens as a document. Looking into every file to find out would be slow."""
+
+
+@dataclass(frozen=True)
+class View:
+    """What is wanted of a document. A reader passes over the fields that mean nothing for its format."""
+
+    pages: str | None = None
+    """Pages or slides, such as "3" or "2-5,8"."""
+    sheet: str | None = None
+    range: str | None = None
+    fills: bool = False
+    """Name the colours of a sheet's cells."""
+    plain: bool = False
+    """The layout that programs rely on: no row numbers, summary or added markers, and tracked changes as accepted."""
+    sees_images: bool = False
+    """The model can look at a scan itself, so it needs no OCR."""
+    quick: bool = False
+    """For searching many files: do without OCR and LibreOffice, which take seconds for each."""
+    opening: bool = False
+    """The first pages will do. A reader that then stops early ends its text with MORE_FOLLOWS."""
+
+
+@dataclass(frozen=True)
+class Drawing:
+    caption: str
+    images: list[str]
+    """`data:` URLs, of a type and size that endpoints take."""
+
+
+@dataclass(frozen=True)
+class Made:
+    data: bytes
+    notes: list[str] = field(default_factory=list)
+    """What the model should know, such as a picture that was left out."""
+
+
+FULL, PLAIN = View(), View(plain=True)
+
+
+@dataclass(frozen=True)
+class Edited:
+    data: bytes
+    summary: str
+    """For the model: what changed, and anything that it should check."""
+    before: str
+    after: str
+    """Lines of text whose difference is the preview that a person reads. Lines that did not change may be left out."""
+    question: str = ""
+    """Why the user must agree before it is saved, in their language: it voids a signature or changes what is locked."""
