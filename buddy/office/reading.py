@@ -36,3 +36,16 @@ def read(name: str, data: bytes, view: View) -> str:
             view = replace(view, sees_images=False)
         text: str = import_module(f"{__package__}.{_READERS[kind]}").read(data, view)
         return text
+
+
+def tables(data: bytes) -> list[list[list[str]]]:
+    """Return the cells of each table in a Word file, a deck or a PDF. Raise an error if rows could be missing."""
+    from buddy.office.limits import LEFT_OUT
+    from buddy.office.markdown.pipe_tables import tables_in
+    from buddy.office.pictures.scans import UNREAD
+
+    is_pdf = kind_of("", data) == "pdf"
+    text = read("", data, View(plain=not is_pdf, quick=is_pdf))  # a PDF's plain layout has no tables
+    if UNREAD in text or LEFT_OUT in text:
+        raise DocumentError("It has scanned pages or is too long, so rows could be missing. Use read_file with pages.")
+    return list(tables_in(text))

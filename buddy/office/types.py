@@ -49,6 +49,36 @@ class View:
 
 
 @dataclass(frozen=True)
+class Gap:
+    """A part of a document that its text lacks."""
+
+    kind: Literal["scan", "to_draw", "too_long", "more"]
+    """A scanned page that was not read, or that is left for the model to look at; or the rest of the document, which
+    is over the limit, or lies beyond the opening that was asked for."""
+    message: str
+    """What stands in its place in the text, in square brackets."""
+    page: int = 0
+    line: int = 0
+    """The line of the text, from 1, on which the message stands. The renderer sets it."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    text: str
+    gaps: tuple[Gap, ...] = ()
+
+    def lacks(self, kind: str) -> bool:
+        return any(gap.kind == kind for gap in self.gaps)
+
+    @property
+    def shortfall(self) -> str:
+        """A sentence on what the text lacks of its document, or nothing if it is whole."""
+        if self.lacks("scan"):
+            return "It has scanned pages, which only read_file reads."
+        return "It is too long, so its end was left out." if self.lacks("too_long") else ""
+
+
+@dataclass(frozen=True)
 class Drawing:
     caption: str
     images: list[str]

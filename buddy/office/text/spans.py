@@ -27,6 +27,14 @@ class Look(NamedTuple):
     font: str = ""
     inserted_by: str | None = None
     deleted_by: str | None = None
+    bold: bool = False
+    italic: bool = False
+    code: bool = False
+    link: str = ""
+
+    def upright(self) -> "Look":
+        """Return the look for words of ours in this text's place: its tracked change, but not its font or script."""
+        return self._replace(script="", font="")
 
 
 NORMAL = Look()
@@ -35,6 +43,11 @@ NORMAL = Look()
 class Span(NamedTuple):
     text: str
     look: Look = NORMAL
+
+
+def script_digits(text: str, script: Script) -> str:
+    """Return a raised or lowered figure in the digits that Unicode has for it. Other text stays as it is."""
+    return text.translate(_SCRIPT_DIGITS[script]) if script and re.fullmatch(r"\s*[0-9+\-−]+\s*", text) else text
 
 
 def marker(name: str, detail: str = "") -> str:
