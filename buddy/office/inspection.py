@@ -2,19 +2,14 @@
 
 import hashlib
 import io
-import posixpath
 import re
-import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import unquote
-
-from lxml import etree
 
 from buddy.office.inventories import Feature, Inventory
 from buddy.office.kinds import kind_of
-from buddy.office.limits import checked_package
+from buddy.office.ooxml.package import Package
 
 Found = Iterator[tuple[Feature, bytes]]
 """Each thing's kind, and what tells it from others of that kind."""
@@ -33,7 +28,6 @@ _IN_PARTS: list[tuple[str, Feature, bytes]] = [
     (r"object[^/]*/content\.xml", "charts", rb"(?s)<office:chart>.*"),
     (r".*vbaproject\.bin|basic/.*/(?!script-l)[^/]+\.xml", "macros", rb"(?s).+"),
 ]
-_PARSER = etree.XMLParser(resolve_entities=False)
 
 
 def inventory(name: str, data: bytes) -> Inventory:
@@ -52,23 +46,17 @@ def _unchecked(data: bytes) -> Inventory:
 
 
 def _in_package(data: bytes) -> Found:
-    with zipfile.ZipFile(checked_package(data)) as package:
-        parts = {name.replace("\\", "/").lower(): name for name in package.namelist()}
-
-        def read(part: str) -> bytes:
-            return package.read(parts[part]) if part in parts else b""
-
-        settings = b"".join(re.findall(rb"<(?:\w+:)?calcPr\b[^>]*", read("xl/workbook.xml")))
-        zeros_are_placeholders = b"fullCalcOnLoad" in settings and b"calcCompleted" not in settings
-        for part in parts:
-            if re.fullmatch(_WORKSHEET, part):
-                yield from _saved_results(read(part), zeros_are_placeholders)
-            for where, held, pattern in _IN_PARTS:
-                if re.fullmatch(where, part):
-                    yield from ((held, found[0]) for found in re.finditer(pattern, read(part)))
-            if owner := re.fullmatch(r"(.+)/_rels/(.+)\.rels", part):
-                for held, target in _links_in_use(read(part), read(f"{owner[1]}/{owner[2]}")):
-                    yield held, read(posixpath.normpath(posixpath.join("/", owner[1], target))[1:])
+    package = Package(data)
+    settings = b"".join(re.findall(rb"<(?:\w+:)?calcPr\b[^>]*", package.parts.get("xl/workbook.xml", b"")))
+    zeros_are_placeholders = b"fullCalcOnLoad" in settings and b"calcCompleted" not in settings
+    for part in map(str.lower, package.parts):
+        if re.fullmatch(_WORKSHEET, part):
+            yield from _saved_results(package.read(part), zeros_are_placeholders)
+        for where, held, pattern in _IN_PARTS:
+            if re.fullmatch(where, part):
+                yield from ((held, found[0]) for found in re.finditer(pattern, package.read(part)))
+        for held, target in _links_in_use(package, part):
+            yield held, package.parts.get(target, b"")
 
 
 def _saved_results(sheet: bytes, zeros_are_placeholders: bool) -> Found:
@@ -78,13 +66,11 @@ def _saved_results(sheet: bytes, zeros_are_placeholders: bool) -> Found:
             yield "saved results", b""
 
 
-def _links_in_use(relations: bytes, owner: bytes) -> set[tuple[Feature, str]]:
-    """A library that deletes a picture often leaves its file and its link behind."""
-    links = [(_LINKED.get(link.get("Type", "").rpartition("/")[2]), link) for link in etree.XML(relations, _PARSER)]
-    if not any(held for held, _ in links):
-        return set()
-    used = {key.decode() for key in re.findall(rb""":(?:embed|link|id|relid)=["']([^"']+)""", owner)}
-    return {(held, unquote(link.get("Target", "")).lower()) for held, link in links if held and link.get("Id") in used}
+def _links_in_use(package: Package, owner: str) -> set[tuple[Feature, str]]:
+    """Return the pictures and charts that a part shows. A library that deletes one often leaves its link behind."""
+    links = {key: link for key, link in package.links(owner).items() if link.kind in _LINKED}
+    cited = re.findall(rb""":(?:embed|link|id|relid)=["']([^"']+)""", package.read(owner)) if links else []
+    return {(_LINKED[link.kind], link.target) for key in cited if (link := links.get(key.decode()))}
 
 
 def _in_pdf(data: bytes) -> Found:

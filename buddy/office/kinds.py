@@ -2,11 +2,11 @@
 
 import io
 import re
-import zipfile
 from pathlib import PurePath
 from typing import Literal
 
 from buddy.office.errors import DocumentError
+from buddy.office.ooxml.archive import COMPOUND_FILE, Archive
 
 Kind = Literal[
     "docx", "xlsx", "xlsb", "pptx", "doc", "xls", "ppt", "odt", "ods", "odp", "pdf", "rtf", "ofd", "eml", "zip", "image"
@@ -14,7 +14,7 @@ Kind = Literal[
 """Templates, files with macros, Strict files and those of WPS count as the kind whose structure they have."""
 SLIDES, SHEETS, TEXTS = ("pptx", "ppt", "odp"), ("xlsx", "xlsb", "xls", "ods"), ("docx", "doc", "odt", "rtf")
 
-_PACKAGE, _COMPOUND_FILE = (b"PK\x03\x04", b"PK\x05\x06"), b"\xd0\xcf\x11\xe0"
+_PACKAGE = (b"PK\x03\x04", b"PK\x05\x06")
 _MAIL_HEADER = re.compile(rb"(?im)^(?:from|to|subject|received|mime-version|message-id|date|return-path):")
 _MIME_MESSAGE = re.compile(rb"(?is)(?=[\w-]+: ).*^mime-version: *1\.0", re.MULTILINE)
 _IMAGE = re.compile(
@@ -41,8 +41,8 @@ _STREAMS: dict[str, Kind] = {"worddocument": "doc", "workbook": "xls", "book": "
 
 
 def is_document(name: str, head: bytes) -> bool:
-    """Judged by a file's first bytes, with no library. A name that promises a document earns a reason why not."""
-    binary = head.startswith((*_PACKAGE, _COMPOUND_FILE))
+    """Return whether a file's first bytes or its suffix say that it is a document. Reading reports a false suffix."""
+    binary = head.startswith((*_PACKAGE, COMPOUND_FILE))
     return binary or _by_start(name, head) is not None or PurePath(name).suffix.lower() in _NEVER_TEXT
 
 
@@ -51,8 +51,8 @@ def is_image(head: bytes) -> bool:
 
 
 def is_text(name: str, head: bytes) -> bool:
-    """Whether it is a document that can also be read, and edited, as the text that it is."""
-    return not head.startswith((*_PACKAGE, _COMPOUND_FILE)) and _by_start(name, head) in ("rtf", "eml")
+    """Return whether it is a document that can also be read, and edited, as the text that it is."""
+    return not head.startswith((*_PACKAGE, COMPOUND_FILE)) and _by_start(name, head) in ("rtf", "eml")
 
 
 def kind_of(name: str, data: bytes) -> Kind:
@@ -62,7 +62,7 @@ def kind_of(name: str, data: bytes) -> Kind:
         return "image"
     if data.startswith(_PACKAGE):
         return _of_package(data)
-    if data.startswith(_COMPOUND_FILE):
+    if data.startswith(COMPOUND_FILE):
         return _of_compound_file(data)
     if kind := _by_start(name, data[:1024]):
         return kind
@@ -81,16 +81,14 @@ def _by_start(name: str, head: bytes) -> Kind | None:
 
 
 def _of_package(data: bytes) -> Kind:
-    with zipfile.ZipFile(io.BytesIO(data)) as package:
-        names = {name.replace("\\", "/").lower(): name for name in package.namelist()}
-        for pattern, kind in _MAIN_PARTS.items():
-            if any(re.fullmatch(pattern, name) for name in names):
-                return kind
-        for listing in names.keys() & {"mimetype", "[content_types].xml"}:
-            with package.open(names[listing]) as part:
-                types = part.read(100_000)
-            if found := [kind for word, kind in _CONTENT_TYPES.items() if word in types]:
-                return found[0]
+    archive = Archive(data)
+    for pattern, kind in _MAIN_PARTS.items():
+        if any(re.fullmatch(pattern, name.lower()) for name in archive):
+            return kind
+    for listing in filter(archive.__contains__, ("mimetype", "[Content_Types].xml")):
+        types = archive.start_of(listing, 100_000)
+        if found := [kind for word, kind in _CONTENT_TYPES.items() if word in types]:
+            return found[0]
     return "zip"
 
 

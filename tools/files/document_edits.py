@@ -50,7 +50,7 @@ class _Job:
     others: dict[str, PurePath]
     """The files that the edits read, by the names that they use."""
     converts: Literal["first", "last"] | None
-    """An older format is converted before it is edited, and a PDF is made of the edited document."""
+    """An older format is converted before it is edited, and any other is then saved as what its suffix says."""
 
     @property
     def reads(self) -> list[PurePath]:
@@ -122,7 +122,7 @@ class DocumentEditing:
         old, new = source.suffix.lower(), target.suffix.lower()
         if source == target and not arguments.edits:
             raise ToolError("Give edits, or save_as to copy or convert the file.", "bad_arguments")
-        if old in EDITABLE and new not in (old, ".pdf"):
+        if old in EDITABLE and EDITABLE.get(new) not in (EDITABLE[old], "pdf"):
             advice = "For another format, read the file and make a new one with write_file."
             raise ToolError(f"save_as must end in {old} too, or in .pdf. {advice}", "bad_arguments")
         if old not in EDITABLE and not (old in DOCUMENT_SUFFIXES and new in EDITABLE):
@@ -132,7 +132,8 @@ class DocumentEditing:
             raise ToolError(f"edit_document changes only {', '.join(EDITABLE)} files. {advice}", "bad_arguments")
         kind, edits = EDITABLE.get(old) or EDITABLE[new], [edit.model_dump() for edit in arguments.edits]
         others = {name: await _named_file(call, name) for name in await self._documents.files_read_by(kind, edits)}
-        return _Job(kind, edits, source, target, others, None if old == new else "last" if old in EDITABLE else "first")
+        converts: Literal["first", "last"] | None = None if old == ".pdf" else "last" if old in EDITABLE else "first"
+        return _Job(kind, edits, source, target, others, converts)
 
     async def _edited(self, call: Call, job: _Job) -> Edited:
         data = await _load(call, job.source)

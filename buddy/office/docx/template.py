@@ -22,14 +22,14 @@ _MARKER = re.compile(r"\s*\{\{\s*(?:content|正文)\s*\}\}\s*")
 
 def starting_point(source: Source) -> tuple[Any, Any]:
     """A document, and an empty paragraph that stands where the text goes."""
-    document = templates.opened(source, docx.Document, "docx or dotx") or blank_document()
+    document = templates.opened(source, docx.Document, ".docx") or blank_document()
     if source.template_name:
         for paragraph in document.element.body.iter(qn("w:p")):
             if _MARKER.fullmatch(paragraph.text):
                 _ensure_numbering(document)
                 paragraph.clear_content()
                 return document, paragraph
-        document = templates.opened(source, lambda file: docx.Document(_emptied(file)), "docx or dotx")
+        document = templates.opened(source, lambda file: docx.Document(_emptied(file)), ".docx")
         _ensure_numbering(document)
     document.element.body.get_or_add_sectPr().addprevious(place := element("p"))
     return document, place

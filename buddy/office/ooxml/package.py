@@ -1,18 +1,18 @@
 """The parts of an Office file, and the relationships between them. A part that did not change keeps its bytes."""
 
 import functools
-import io
 import itertools
 import posixpath
 import re
-import zipfile
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import unquote
+from xml.etree import ElementTree
 
 from lxml import etree
 
-from buddy.office.limits import checked_package
+from buddy.office.ooxml.archive import Archive
+from buddy.office.ooxml.archive import zipped as zipped
 
 Element = Any
 MAIN = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
@@ -38,6 +38,12 @@ class Relation(NamedTuple):
     element: Element
 
 
+class Link(NamedTuple):
+    kind: str
+    target: str
+    """A part's name, or an address outside the file."""
+
+
 def parse(xml: bytes | str) -> Element:
     return etree.fromstring(xml, _PARSER)
 
@@ -51,7 +57,7 @@ def local_name(element: Element) -> str:
 
 
 def add_child(parent: Element, name: str, /, order: str = "", **attributes: object) -> Element:
-    """A new child in the parent's namespace. `order` is the schema's sequence of children, which Excel insists on."""
+    """Add a child in the parent's namespace. `order` is the schema's order of children, which Office insists on."""
     child = etree.SubElement(parent, etree.QName(etree.QName(parent).namespace, name))
     child.attrib.update({key: str(value) for key, value in attributes.items()})
     names = order.split()
@@ -77,38 +83,55 @@ def discard(element: Element) -> None:
 
 
 class Package:
+    """A zipped document, for reading or editing. Only the parts that are asked for are unpacked and parsed."""
+
     def __init__(self, data: bytes) -> None:
-        with zipfile.ZipFile(checked_package(data)) as archive:
-            names = {name.replace("\\", "/").lstrip("/"): name for name in archive.namelist()}
-            self.parts = {part: archive.read(name) for part, name in names.items() if part}
-        self._opened = dict(self.parts)
+        self._data = data
+        self.parts = Archive(data)
         self._trees: dict[str, tuple[Element, bytes]] = {}
         """Each parsed part, and what it serialized to before any change."""
         self._free_ids: dict[str, Iterator[int]] = {}
-        self._in_use = self.reachable()
-        """The parts that go once nothing leads to them. One that arrived with no relationship is not ours to judge."""
+        self._added: set[str] = set()
+
+    def __contains__(self, part: str) -> bool:
+        return part in self.parts
 
     def xml(self, part: str) -> Element:
-        """The part's tree. Changes to it are saved."""
-        if part not in self._trees:
+        """Return the part's tree. Changes to it are saved."""
+        if (key := part.lower()) not in self._trees:
             root = parse(self.parts[part])
-            self._trees[part] = root, serialize(root)
-        return self._trees[part][0]
+            self._trees[key] = root, serialize(root)
+        return self._trees[key][0]
+
+    def read_xml(self, part: str) -> ElementTree.Element:
+        """Return a tree of the part that is only for reading. It is quicker to walk, and is not kept."""
+        return ElementTree.fromstring(self.read(part))
 
     def read(self, part: str) -> bytes:
-        if part in self._trees:
-            root, original = self._trees[part]
+        """Return the part's bytes, with any changes to its tree."""
+        if tree := self._trees.get(part.lower()):
+            root, original = tree
             if (now := serialize(root)) != original:
                 return now
         return self.parts[part]
 
+    def links(self, owner: str) -> dict[str, Link]:
+        """Return all of a part's relationships by id, also those that lead out of the file or nowhere."""
+        found = {}
+        for element in self._listing(owner):
+            target = element.get("Target", "")
+            if element.get("TargetMode") != "External":
+                target = self._target(owner, element) or resolve(owner, target)
+            found[element.get("Id", "")] = Link(_kind(element), target)
+        return found
+
     def relations(self, owner: str) -> list[Relation]:
-        """Those that lead to a part which is there. The package's own have the owner ""."""
+        """Return the relationships that lead to a part which is there. The package's own have the owner ""."""
         found = []
         for element in self._listing(owner):
             if element.get("TargetMode") == "External":
                 continue
-            if part := self._spelled(_resolved(owner, element.get("Target", ""))):
+            if part := self._target(owner, element):
                 found.append(Relation(element.get("Id"), _kind(element), part, element))
         return found
 
@@ -120,10 +143,9 @@ class Package:
         name = relations_part(owner)
         return list(self.xml(name).iterchildren("{*}Relationship")) if name in self.parts else []
 
-    def _spelled(self, name: str) -> str | None:
-        if name in self.parts:
-            return name
-        return next((part for part in self.parts if part.lower() in (name.lower(), unquote(name).lower())), None)
+    def _target(self, owner: str, relationship: Element) -> str | None:
+        name = resolve(owner, relationship.get("Target", ""))
+        return self.parts.spelling(name) or self.parts.spelling(unquote(name))
 
     def related(self, owner: str, *kinds: str) -> list[str]:
         return [relation.part for relation in self.relations(owner) if relation.kind in kinds]
@@ -154,17 +176,20 @@ class Package:
         return self.add(re.sub(r"\d+$|[{}]", "", stem) + "{}" + suffix, data, content_type)
 
     def add(self, pattern: str, data: bytes, content_type: str | None) -> str:
-        """A new part, with the first free number in place of the pattern's {}."""
-        taken = {part.lower() for part in self.parts}
-        part = next(name for number in itertools.count(1) if (name := pattern.format(number)).lower() not in taken)
+        """Add a part, with the first free number in place of the pattern's {}."""
+        part = next(name for number in itertools.count(1) if (name := pattern.format(number)) not in self.parts)
         self.parts[part] = data
-        self._in_use.add(part)
+        self._added.add(part)
         if content_type:
             add_child(self.xml(CONTENT_TYPES), "Override", PartName=f"/{part}", ContentType=content_type)
         return part
 
+    def set_content_type(self, part: str, content_type: str) -> None:
+        for entry in self._overrides(part) or [add_child(self.xml(CONTENT_TYPES), "Override", PartName=f"/{part}")]:
+            entry.set("ContentType", content_type)
+
     def content_type(self, part: str) -> str | None:
-        """None where the part's suffix decides."""
+        """Return the part's own content type, or None where its suffix decides."""
         return next((str(entry.get("ContentType")) for entry in self._overrides(part)), None)
 
     def _overrides(self, part: str) -> list[Element]:
@@ -188,19 +213,24 @@ class Package:
         self.sweep(replaced)
         return zipped({part: replaced.get(part) or self.read(part) for part in self.parts})
 
+    def zipped(self, *, compressed: bool = True) -> bytes:
+        """Return the package as a file, without sweeping it."""
+        return zipped({part: self.read(part) for part in self.parts}, compressed=compressed)
+
     def sweep(self, replaced: Mapping[str, bytes]) -> None:
         """Remove whatever the edits have left unreferenced, and the summaries that may show what was deleted."""
         current = {part: replaced.get(part) or self.read(part) for part in self.parts}
-        changed = {part for part, data in current.items() if data != self._opened.get(part)}
+        changed = {part for part, data in current.items() if data != self.parts.original(part)}
         for owner in changed:
             self._drop_uncited(owner, current[owner])
         if changed:
             self._drop_summaries(changed)
-        unused = self._in_use - self.reachable()
+        # A part that arrived with no relationship is not ours to judge.
+        unused = (Package(self._data).reachable() | self._added) - self.reachable()
         gone = {name for part in unused for name in (part, relations_part(part))}
         for name in gone:
             self.parts.pop(name, None)
-            self._trees.pop(name, None)
+            self._trees.pop(name.lower(), None)
         names = {f"/{name}".lower() for name in gone}
         for entry in list(self.xml(CONTENT_TYPES)) if gone and CONTENT_TYPES in self.parts else ():
             if entry.get("PartName", "").lower() in names:
@@ -212,7 +242,7 @@ class Package:
         cited = _citations(xml)
         if not (uncited := [link for link in listing if link.get("Id") not in cited]):
             return
-        unused = _citations(self._opened.get(owner, b"")) - cited
+        unused = _citations(self.parts.original(owner)) - cited
         unused |= {link.get("Id") for link in uncited if _kind(link) in _ALWAYS_CITED}
         for relation in self.relations(owner):
             if relation.kind == "diagramData" and relation.id in unused:  # SmartArt's data cites its drawing
@@ -234,14 +264,6 @@ class Package:
                 listing.getparent().remove(listing)
 
 
-def zipped(parts: Mapping[str, bytes]) -> bytes:
-    saved = io.BytesIO()
-    with zipfile.ZipFile(saved, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
-        for part, data in parts.items():
-            archive.writestr(part, data)
-    return saved.getvalue()
-
-
 def _kind(relationship: Element) -> str:
     return str(relationship.get("Type", "")).rpartition("/")[2]
 
@@ -254,7 +276,8 @@ def _citations(xml: bytes) -> set[str]:
 
 
 @functools.lru_cache(maxsize=1 << 14)
-def _resolved(owner: str, target: str) -> str:
+def resolve(owner: str, target: str) -> str:
+    """Return the name of the part that `target` means when it stands in the part `owner`."""
     return posixpath.normpath(posixpath.join("/", posixpath.dirname(owner), target.replace("\\", "/"))).lstrip("/")
 
 

@@ -1,10 +1,6 @@
 """A copy of a workbook that prints just one area, on one page, with its row numbers and column letters."""
 
-import io
-import zipfile
-
-from lxml import etree
-
+from buddy.office.ooxml.package import Element, Package, add_child, ensure_child
 from buddy.office.types import View
 from buddy.office.xlsx.read.book import Sheet, sheet_index
 from buddy.office.xlsx.read.grid import LAST_COLUMN, LAST_ROW, Area, letters
@@ -14,25 +10,19 @@ from buddy.office.xlsx.read.xlsx import Xlsx
 _ROWS, _COLUMNS = 60, 26
 """As much as stays legible, where no range says otherwise."""
 _CHART_ROWS, _CHART_COLUMNS = 22, 10
-_PARSER = etree.XMLParser(resolve_entities=False, huge_tree=True)
+_SHEET_START = "sheetPr dimension sheetViews sheetFormatPr cols sheetData"
 
 
 def on_one_page(data: bytes, view: View) -> tuple[bytes, str]:
-    """The copy, and the name of what it prints."""
+    """Return the copy, and the name of what it prints."""
     name, area = wanted(view)
     book = Xlsx(data, marked=True)
     index = sheet_index(book.names, name, book.hidden)
     area = _bounded(area, book.sheet(index))
-    copy = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(copy, "w") as target:
-        for member in source.namelist():
-            part = source.read(member)
-            if member.lower() == book.main_part.lower():
-                part = _printing_only(part, index, area)
-            elif member.lower() == book.part_of(index).lower():
-                part = _fitted(part)
-            target.writestr(member, part)
-    return copy.getvalue(), f"{book.names[index]}!{area}"
+    package = Package(data)
+    _print_only(package.xml(book.main_part), index, area)
+    _fit_to_page(package.xml(book.part_of(index)))
+    return package.zipped(compressed=False), f"{book.names[index]}!{area}"
 
 
 def _bounded(area: Area, sheet: Sheet) -> Area:
@@ -46,34 +36,23 @@ def _bounded(area: Area, sheet: Sheet) -> Area:
     return area._replace(bottom=bottom, right=right)
 
 
-def _printing_only(part: bytes, index: int, area: Area) -> bytes:
-    root = etree.fromstring(part, _PARSER)
+def _print_only(root: Element, index: int, area: Area) -> None:
     sheets = root.findall("{*}sheets/{*}sheet")
     for number, sheet in enumerate(sheets):
         sheet.set("state", "visible" if number == index else "hidden")
     for window in root.iterfind("{*}bookViews/*"):
         window.set("activeTab", str(index))
-    names = _child(root, "definedNames", root.index(sheets[0].getparent()) + 1)
+    names = ensure_child(root, "definedNames", "definedNames calcPr pivotCaches extLst")
     names[:] = [name for name in names if not name.get("name", "").startswith("_xlnm.Print")]
-    printed = etree.SubElement(names, names.tag.removesuffix("s"), name="_xlnm.Print_Area", localSheetId=str(index))
+    printed = add_child(names, "definedName", name="_xlnm.Print_Area", localSheetId=index)
     quoted = sheets[index].get("name", "").replace("'", "''")
     printed.text = f"'{quoted}'!${letters(area.left)}${area.top}:${letters(area.right)}${area.bottom}"
-    return bytes(etree.tostring(root))
 
 
-def _fitted(part: bytes) -> bytes:
-    root = etree.fromstring(part, _PARSER)
+def _fit_to_page(root: Element) -> None:
     for name in ("printOptions", "pageSetup", "headerFooter", "rowBreaks", "colBreaks"):
         for element in root.findall(f"{{*}}{name}"):
             root.remove(element)
-    _child(_child(root, "sheetPr", 0), "pageSetUpPr", 0).set("fitToPage", "1")
+    ensure_child(ensure_child(root, "sheetPr", _SHEET_START), "pageSetUpPr").set("fitToPage", "1")
     grid = next(iter(root.xpath("*/*/@showGridLines")), "1")
-    _child(root, "printOptions", len(root)).attrib.update({"headings": "1", "gridLines": grid})
-    return bytes(etree.tostring(root))
-
-
-def _child(parent: etree._Element, name: str, position: int) -> etree._Element:
-    if (child := parent.find(f"{{*}}{name}")) is None:
-        child = etree.Element(etree.QName(etree.QName(parent).namespace, name))
-        parent.insert(position, child)
-    return child
+    add_child(root, "printOptions", headings=1, gridLines=grid)

@@ -24,7 +24,7 @@ _KEPT_LAYOUTS = ("title", "obj", "secHead", "twoObj", "titleOnly", "blank")
 
 
 def empty_deck(source: Source) -> Any:
-    deck = templates.opened(source, lambda file: pptx.Presentation(_without_slides(file)), "pptx or potx")
+    deck = templates.opened(source, lambda file: pptx.Presentation(_without_slides(file)), ".pptx")
     return _plain_deck() if deck is None else deck
 
 
