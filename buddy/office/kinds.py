@@ -9,8 +9,9 @@ from buddy.office.errors import DocumentError
 from buddy.office.ooxml.archive import COMPOUND_FILE, Archive
 
 Kind = Literal[
-    "docx", "xlsx", "xlsb", "pptx", "doc", "xls", "ppt", "odt", "ods", "odp", "pdf", "rtf", "ofd", "eml", "zip", "image"
-]
+    "docx", "xlsx", "xlsb", "pptx", "doc", "xls", "ppt", "odt", "ods", "odp",
+    "pdf", "rtf", "ofd", "eml", "msg", "zip", "image",
+]  # fmt: skip
 """Templates, files with macros, Strict files and those of WPS count as the kind whose structure they have."""
 SLIDES, SHEETS, TEXTS = ("pptx", "ppt", "odp"), ("xlsx", "xlsb", "xls", "ods"), ("docx", "doc", "odt", "rtf")
 
@@ -37,7 +38,13 @@ _CONTENT_TYPES: dict[bytes, Kind] = {
     b"opendocument.spreadsheet": "ods",
     b"opendocument.presentation": "odp",
 }
-_STREAMS: dict[str, Kind] = {"worddocument": "doc", "workbook": "xls", "book": "xls", "powerpoint document": "ppt"}
+_STREAMS: dict[str, Kind] = {
+    "worddocument": "doc",
+    "workbook": "xls",
+    "book": "xls",
+    "powerpoint document": "ppt",
+    "__properties_version1.0": "msg",
+}
 
 
 def is_document(name: str, head: bytes) -> bool:

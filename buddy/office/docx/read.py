@@ -7,7 +7,8 @@ from buddy.office.docx.formatting import Lists, Styles
 from buddy.office.limits import joined
 from buddy.office.ooxml import graphics
 from buddy.office.ooxml.equations import office_equation
-from buddy.office.ooxml.parts import Package, Part, is_on, setting, whole
+from buddy.office.ooxml.package import Package
+from buddy.office.ooxml.parts import Part, is_on, setting, whole
 from buddy.office.ooxml.walk import Block, Pieces, Walker, alternative
 from buddy.office.readers.members import member_text, unpacking
 from buddy.office.text.fields import Fields

@@ -4,13 +4,12 @@ import re
 from functools import lru_cache
 from xml.etree.ElementTree import Element
 
-from buddy.office.ooxml import package as packages
-from buddy.office.ooxml.package import resolve as resolve
+from buddy.office.ooxml.package import Package
 
 _PREFIXES = {"math": "m-", "relationships": "r:"}
 
 
-def tree(package: packages.Package, name: str) -> Element:
+def tree(package: Package, name: str) -> Element:
     """Return a part's XML. Elements of an equation start with `m-`, and attributes that name a link with `r:`."""
     root = package.read_xml(name)
     for element in root.iter():
@@ -41,15 +40,10 @@ def whole(text: str | None, default: int = 0) -> int:
     return int(found[0]) if (found := re.match(r"-?\d{1,12}", text or "")) else default
 
 
-class Package(packages.Package):
-    def xml(self, part: str) -> Element:
-        return super().xml(part) if part.endswith(".rels") else tree(self, part)
-
-
 class Part:
     """A part of an Office file, with its links to others. The part "" is the file itself."""
 
-    def __init__(self, package: packages.Package, name: str = "") -> None:
+    def __init__(self, package: Package, name: str = "") -> None:
         self.package, self.name = package, name
         self.root = tree(package, name) if name else Element("")
         self.links = package.links(name)

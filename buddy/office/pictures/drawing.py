@@ -5,7 +5,7 @@ import json
 from buddy.office import libreoffice
 from buddy.office.errors import DocumentError, explaining_damage
 from buddy.office.kinds import SHEETS, SLIDES, TEXTS, kind_of
-from buddy.office.limits import checked_package
+from buddy.office.ooxml.archive import Archive
 from buddy.office.page_ranges import page_numbers
 from buddy.office.pictures import images
 from buddy.office.pictures.pages import drawn, pdf_pages, without_margins
@@ -27,7 +27,7 @@ def draw(name: str, data: bytes, view: View) -> Drawing:
         if kind not in (*SLIDES, *SHEETS, *TEXTS):
             raise DocumentError(f"This kind of file ({kind}) cannot be drawn. Read it without look.", "bad_arguments")
         if data.startswith(b"PK"):
-            checked_package(data)
+            Archive(data).check()
         if kind in SHEETS:
             return _cells(data if kind == "xlsx" else libreoffice.convert(data, f".{kind}", "xlsx"), view)
         if kind in SLIDES:

@@ -7,7 +7,8 @@ from xml.etree.ElementTree import Element
 from buddy.office.limits import joined
 from buddy.office.ooxml import graphics
 from buddy.office.ooxml.equations import office_equation
-from buddy.office.ooxml.parts import Package, Part, setting, whole
+from buddy.office.ooxml.package import Package
+from buddy.office.ooxml.parts import Part, setting, whole
 from buddy.office.ooxml.walk import Block, Pieces, Walker, alternative
 from buddy.office.page_ranges import page_numbers
 from buddy.office.text.numbering import numeral

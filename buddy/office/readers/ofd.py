@@ -9,7 +9,8 @@ from buddy.office.layout.layout import Page
 from buddy.office.layout.lines import Glyph
 from buddy.office.layout.shapes import Paint, Point, Shape
 from buddy.office.limits import joined
-from buddy.office.ooxml.parts import Package, resolve, whole
+from buddy.office.ooxml.package import Package, resolve
+from buddy.office.ooxml.parts import tree, whole
 from buddy.office.page_ranges import page_numbers
 from buddy.office.text.spans import marker
 from buddy.office.types import FULL, View
@@ -22,7 +23,7 @@ _WRAPPERS = ("Content", "Layer", "PageBlock", "Appearance")
 
 def read(data: bytes, view: View = FULL) -> str:
     package = Package(data)
-    documents = [_Document(package, body, view.plain) for body in package.xml("OFD.xml").iterfind("DocBody")]
+    documents = [_Document(package, body, view.plain) for body in tree(package, "OFD.xml").iterfind("DocBody")]
     pages = [(document, page) for document in documents for page in document.root.iterfind("Pages/Page")]
 
     def everything() -> Iterator[str]:
@@ -40,11 +41,11 @@ class _Document:
     def __init__(self, package: Package, body: Element, plain: bool) -> None:
         self._package, self._body, self._plain = package, body, plain
         self._name = resolve("", body.findtext("DocRoot", "").strip())
-        self.root = package.xml(self._name)
+        self.root = tree(package, self._name)
         self._templates = {page.get("ID"): page.get("BaseLoc", "") for page in self.root.iter("TemplatePage")}
 
     def page(self, entry: Element) -> Iterator[str]:
-        content, page = self._package.xml(resolve(self._name, entry.get("BaseLoc", ""))), Page()
+        content, page = tree(self._package, resolve(self._name, entry.get("BaseLoc", ""))), Page()
         # An invoice keeps its labels and lines in a template, and only the answers on the page.
         templates = (self._templates.get(used.get("TemplateID"), "") for used in content.iterfind("Template"))
         for source in (*(self._part(self._name, name)[1] for name in templates), content):
@@ -68,7 +69,7 @@ class _Document:
 
     def _part(self, source: str, target: str) -> tuple[str, Element]:
         name = resolve(source, target.strip())
-        return name, self._package.xml(name) if name in self._package else Element("")
+        return name, tree(self._package, name) if name in self._package else Element("")
 
     def _draw(self, element: Element, page: Page) -> None:
         if element.tag in _WRAPPERS:

@@ -8,7 +8,8 @@ from buddy.office.errors import DocumentError
 from buddy.office.limits import joined
 from buddy.office.ooxml import graphics
 from buddy.office.ooxml.equations import mathml_equation
-from buddy.office.ooxml.parts import Package, resolve, whole
+from buddy.office.ooxml.package import Package, resolve
+from buddy.office.ooxml.parts import tree, whole
 from buddy.office.ooxml.walk import Block, Pieces, Walker
 from buddy.office.page_ranges import page_numbers
 from buddy.office.readers.open_document_styles import Styles
@@ -53,9 +54,9 @@ class _Reader(Walker):
     def __init__(self, package: Package, plain: bool) -> None:
         super().__init__(plain)
         self._package = package
-        self._shared = package.xml("styles.xml") if "styles.xml" in package else Element("")
+        self._shared = tree(package, "styles.xml") if "styles.xml" in package else Element("")
         is_only_styles = "content.xml" not in package and len(self._shared)  # as some templates are
-        self._content = Element("") if is_only_styles else package.xml("content.xml")
+        self._content = Element("") if is_only_styles else tree(package, "content.xml")
         self._styles = Styles(self._shared, self._content)
         self._changes = {region.get("id"): region for region in self._content.iter("changed-region")}
         self._controls = {control.get("id"): control for control in self._content.iterfind(".//forms//*[@id]")}
@@ -233,7 +234,7 @@ class _Reader(Walker):
 
     def on_object(self, element: Element, look: Look) -> Pieces:
         name = resolve("", f"{element.get('href', '')}/content.xml")
-        root = self._package.xml(name) if element.get("href") and name in self._package else element
+        root = tree(self._package, name) if element.get("href") and name in self._package else element
         if (math := next(root.iter("math"), None)) is not None:
             yield mark(f"${mathml_equation(math)}$", look)
         elif (chart := root.find("body/chart/chart")) is not None:
