@@ -6,11 +6,11 @@ libraries when it is first called, so that this module costs nothing at start-up
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from buddy.office.inventories import Inventory
-    from buddy.office.operation import Operation
+    from buddy.office.operation import Operations
     from buddy.office.typed_rows import PackedRows, Table
     from buddy.office.types import Drawing, Edit, Editable, Edited, Made, View
 
@@ -38,12 +38,10 @@ def read_csv(text: str, decimal: str | None = None) -> PackedRows:
 
 def files_read_by(kind: Editable, edits: Sequence[Edit]) -> list[str]:
     """Check the edits' form, and return the names of the other files that they need."""
-    from buddy.office.operation import parse
-
-    return [name for edit in parse(edits, operations(kind)) for name in edit.reads()]
+    return [name for edit in operations(kind).parse(edits) for name in edit.reads()]
 
 
-def operations(kind: Editable) -> Sequence[type[Operation]]:
+def operations(kind: Editable) -> Operations[Any]:
     from buddy.office.editing import editor
 
     return editor(kind).OPERATIONS

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 from buddy.office.errors import DamagedFile, DocumentError
-from buddy.office.operation import Operation, parse
+from buddy.office.operation import Operation, Operations
 from buddy.office.types import Edit, Editable, Edited, View
 
 
@@ -12,9 +12,9 @@ class Editor(Protocol):
     """The module `edit` of a format."""
 
     @property
-    def OPERATIONS(self) -> Sequence[type[Operation]]: ...
+    def OPERATIONS(self) -> Operations[Any]: ...
 
-    def apply(self, data: bytes, edits: Sequence[Any], files: Mapping[str, bytes]) -> Edited: ...
+    def apply(self, data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -> Edited: ...
 
 
 def editor(kind: Editable) -> Editor:
@@ -41,7 +41,7 @@ def edit(kind: Editable, data: bytes, edits: Sequence[Edit], files: Mapping[str,
     """Apply the edits. A failure counts as damage only if the file cannot be read either; any other is our fault."""
     module = editor(kind)
     try:
-        return module.apply(data, parse(edits, module.OPERATIONS), files)
+        return module.apply(data, module.OPERATIONS.parse(edits), files)
     except DocumentError:
         raise
     except Exception as error:

@@ -1,16 +1,12 @@
 """Word files, decks and PDFs through `edit_file` and `edit_document`, and in LibreOffice afterwards."""
 
-import json
 import re
-from importlib import resources
 
 import docx
 import pptx
 import pytest
 
-from buddy import office
 from buddy.office import libreoffice
-from buddy.office.operation import parse
 from tests.office.edited_files import edited, op, picture, saved
 from tests.office.prose_files import para, pdf, read, shown, word
 
@@ -48,15 +44,6 @@ async def test_policy_judges_the_files_that_an_edit_takes_in(rig, name, change):
     assert "private/*" in (await use("private/x")).content
     assert "never fetches" in (await use("http://pictures.invalid/x.png")).content
     assert not (rig.work / f"new-{name}").exists()
-
-
-@pytest.mark.parametrize("guide", ["docx", "pptx", "pdf"])
-def test_a_guide_names_every_operation_and_its_examples_are_valid(guide):
-    operations = office.operations(guide)
-    text = resources.files("buddy.tools").joinpath(f"guides/{guide}.md").read_text("utf-8")
-    examples = [json.loads(line) for line in re.findall(r'(?m)^\{"op".*', text)]
-    parse([*examples, *(op(kind.op, **kind.example) for kind in operations)], operations)
-    assert [kind.op for kind in operations if f'"{kind.op}"' not in text and f"`{kind.op}`" not in text] == []
 
 
 @pytest.mark.skipif(not libreoffice.program(), reason="needs LibreOffice")

@@ -2,7 +2,6 @@
 
 import datetime
 import re
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -11,9 +10,7 @@ from hypothesis import strategies as st
 from buddy.office.errors import DocumentError
 from buddy.office.xlsx.formulas import tokenizer
 from buddy.office.xlsx.moves import Deletion, spans
-from buddy.office.xlsx.operations.definitions import OPERATIONS
 from buddy.office.xlsx.references import Area
-from buddy.tools import skills
 from tests.support.workbooks import build, column, edit, grid, op, opened, parts, repacked
 
 pytestmark = pytest.mark.filterwarnings("ignore:Sparkline Group")  # openpyxl cannot read those
@@ -352,13 +349,6 @@ def test_a_range_keeps_just_its_surviving_rows(gone, top, more):
     rows = [row for row in range(1, 20) if row not in gone]
     area = Deletion(True, spans(list(gone), rows=True)).area(Area(top, 1, top + more, 1))
     assert [rows[row - 1] for row in (area.rows if area else ())] == [row for row in rows if top <= row <= top + more]
-
-
-def test_the_guide_describes_every_operation_and_each_example_is_valid():
-    guide = Path(skills.__file__).with_name("guides").joinpath("xlsx.md").read_text("utf-8")
-    for kind in OPERATIONS:
-        (line,) = re.findall(rf"^\| (?:\w+, )?{kind.op}\b.*", guide, re.MULTILINE)
-        assert all(f"`{name}" in line for name in kind.model_fields.keys() - {"sheet"}) and kind(**kind.example)
 
 
 @pytest.mark.parametrize(

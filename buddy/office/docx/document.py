@@ -2,7 +2,7 @@
 
 import itertools
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
 from buddy.office.errors import DocumentError
@@ -17,8 +17,10 @@ from buddy.text.i18n import tr
 
 
 class WordFile(Document):
-    def __init__(self, data: bytes) -> None:
-        super().__init__(data, "document")
+    def __init__(self, data: bytes, files: Mapping[str, bytes] | None = None) -> None:
+        super().__init__(data, files or {}, "document")
+        self.is_reviewed = False
+        """An edit has accepted or rejected tracked changes."""
 
     def _read_stories(self, slide: int | None) -> list[Story]:
         if slide:

@@ -1,28 +1,32 @@
-"""Carries out the edits of a Word file. It runs in the worker."""
+"""Applies a list of edits to a Word file."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 
 from buddy.office.docx.document import WordFile
-from buddy.office.docx.operations import comments, definitions, inserting, revisions
-from buddy.office.docx.operations.definitions import OPERATIONS as OPERATIONS
+from buddy.office.docx.operations import comments, inserting, revisions
 from buddy.office.docx.protection import Protection
 from buddy.office.docx.sweep import Sweep
-from buddy.office.ooxml.text.applying import Steps, apply_edits
-from buddy.office.ooxml.text.operations import Comment
-from buddy.office.operation import Operation
+from buddy.office.ooxml.text.applying import SHARED, Step, apply_edits
+from buddy.office.operation import Operation, Operations
 from buddy.office.types import Edited
+
+OPERATIONS = Operations[Step[WordFile]](
+    *SHARED,
+    inserting.insert,
+    inserting.picture,
+    comments.add,
+    comments.delete,
+    revisions.review,
+)
 
 
 def apply(data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -> Edited:
-    last = next((edit for edit in reversed(edits) if isinstance(edit, definitions.Review)), None)
-    steps: Steps = {
-        Comment: comments.add,
-        definitions.DeleteComments: comments.delete,
-        definitions.Insert: inserting.insert,
-        definitions.Picture: partial(inserting.picture, files),
-        definitions.Accept: partial(revisions.review, last),
-        definitions.Reject: partial(revisions.review, last),
-    }
-    document = WordFile(data)
-    return apply_edits(document, edits, steps, sweep=Sweep(document).run, protected=Protection(document).broken)
+    document = WordFile(data, files)
+    sweep = Sweep(document)
+
+    def finish() -> str:
+        note = revisions.finish(document)
+        sweep.run()
+        return note
+
+    return apply_edits(document, edits, OPERATIONS, sweep=finish, protected=Protection(document).broken)

@@ -1,7 +1,7 @@
 """A deck that is open for editing."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element, ensure_child
@@ -17,8 +17,8 @@ _ORDER = "sldMasterIdLst notesMasterIdLst handoutMasterIdLst sldIdLst sldSz note
 
 
 class Deck(Document):
-    def __init__(self, data: bytes) -> None:
-        super().__init__(data, "presentation")
+    def __init__(self, data: bytes, files: Mapping[str, bytes] | None = None) -> None:
+        super().__init__(data, files or {}, "presentation")
         self.numbers_at_first = {entry.get("id"): number for number, entry in enumerate(self.entries, 1)}
         """By slide id. A preview keeps to these, or adding one slide would seem to change all that follow."""
         self.animations: dict[Element, Animations] = {}

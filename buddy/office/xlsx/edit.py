@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from buddy.office.operation import Operation, numbered
+from buddy.office.operation import Operation, Operations, numbered
 from buddy.office.types import Edited
 from buddy.office.xlsx import calculation, chart_values, checks, layout, tables, totals
 from buddy.office.xlsx.operations import (
@@ -18,33 +18,32 @@ from buddy.office.xlsx.operations import (
     sorting,
 )
 from buddy.office.xlsx.operations import definitions as op
-from buddy.office.xlsx.operations.definitions import OPERATIONS as OPERATIONS
 from buddy.office.xlsx.protection import Protection
 from buddy.office.xlsx.report import Report
 from buddy.office.xlsx.sweep import sweep
 from buddy.office.xlsx.workbook import Workbook
 
-_ACTIONS: dict[type[Operation], Callable[[Workbook, Any, Report], None]] = {
-    op.Set: contents.set_values,
-    op.Fill: contents.fill_formula,
-    op.Clear: contents.clear,
-    op.Copy: copying.copy_range,
-    op.Format: formatting.format_cells,
-    op.Highlight: highlighting.highlight,
-    op.Widths: formatting.set_widths,
-    op.Freeze: formatting.freeze,
-    op.Sort: sorting.sort,
-    op.InsertRows: shifting.insert_rows,
-    op.InsertColumns: shifting.insert_columns,
-    op.DeleteRows: shifting.delete_rows,
-    op.DeleteColumns: shifting.delete_columns,
-    op.Calculate: calculation.calculate_all,
-    op.Chart: charts.add_chart,
-    op.AddSheet: sheet_list.add_sheet,
-    op.RenameSheet: sheet_list.rename_sheet,
-    op.CopySheet: sheet_list.copy_sheet,
-    op.DeleteSheet: sheet_list.delete_sheet,
-}
+OPERATIONS = Operations[Callable[[Workbook, Any, Report], None]](
+    contents.set_values,
+    contents.fill_formula,
+    contents.clear,
+    copying.copy_range,
+    formatting.format_cells,
+    highlighting.highlight,
+    formatting.set_widths,
+    formatting.freeze,
+    sorting.sort,
+    shifting.insert_rows,
+    shifting.insert_columns,
+    shifting.delete_rows,
+    shifting.delete_columns,
+    calculation.calculate_all,
+    charts.add_chart,
+    sheet_list.add_sheet,
+    sheet_list.rename_sheet,
+    sheet_list.copy_sheet,
+    sheet_list.delete_sheet,
+)
 
 
 def apply(data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -> Edited:
@@ -55,7 +54,7 @@ def apply(data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -
             if not isinstance(edit, op.Set | op.Format):
                 totals.follow_tables(book, report)
             protection.before(edit)
-            _ACTIONS[type(edit)](book, edit, report)
+            OPERATIONS.function_for(edit)(book, edit, report)
             for sheet in list(book.touched.values()):
                 tables.match_definitions(book, sheet)
                 protection.after(edit, sheet)

@@ -1,7 +1,7 @@
 """Adding and deleting a Word file's comments."""
 
 from buddy.office.docx.document import WordFile
-from buddy.office.docx.operations.definitions import DeleteComments
+from buddy.office.docx.operations.revisions import Review
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element
 from buddy.office.ooxml.text.finding import anchor
@@ -10,6 +10,12 @@ from buddy.office.ooxml.text.markup import W, enclosing, is_word, remove, word_e
 from buddy.office.ooxml.text.operations import Comment
 from buddy.office.ooxml.text.runs import new_runs, runs_between, text_of
 from buddy.office.ooxml.text.tracking import now
+
+
+class DeleteComments(Review):
+    """Deletes comments."""
+
+    op = "delete_comments"
 
 
 def add(document: WordFile, edit: Comment) -> str:

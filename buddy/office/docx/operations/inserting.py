@@ -3,28 +3,28 @@
 import copy
 import io
 import itertools
-from collections.abc import Mapping
 from pathlib import PureWindowsPath
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import docx
 from docx.shared import Cm, Twips
+from pydantic import Field, model_validator
 
 from buddy.office.docx import create
 from buddy.office.docx.document import WordFile
 from buddy.office.docx.merge_body import Graft
-from buddy.office.docx.operations.definitions import Insert, Picture, Placed
 from buddy.office.errors import DocumentError
 from buddy.office.limits import storable
 from buddy.office.ooxml.package import Element, local_name
 from buddy.office.ooxml.text.finding import Match, anchor
 from buddy.office.ooxml.text.markup import W, enclosing, first_child, is_word, remove, value, word_element
-from buddy.office.ooxml.text.operations import Searching
+from buddy.office.ooxml.text.operations import Markdown, Searching, Trackable, Words
 from buddy.office.ooxml.text.paragraphs import blank_like, delete_end, holds_objects, overwrite
 from buddy.office.ooxml.text.pictures import usable
 from buddy.office.ooxml.text.replacing import Change, carry_out
 from buddy.office.ooxml.text.runs import look_of, runs_between, text_of
 from buddy.office.ooxml.text.tracking import end_look
+from buddy.office.operation import Example
 
 _LOOK_ORDER = (
     "rStyle rFonts b bCs i iCs caps smallCaps strike dstrike outline shadow emboss imprint noProof snapToGrid vanish "
@@ -32,6 +32,42 @@ _LOOK_ORDER = (
 )
 _TYPEFACE = ("rFonts", "sz", "szCs", "lang")
 _A4_TEXT_WIDTH, _CELL_MARGINS, _TALLEST = 9000, 216, Cm(20)
+
+
+class Placed(Searching, Trackable):
+    """An operation that adds something before, after or instead of a paragraph, or else at the end."""
+
+    after: Words | None = None
+    before: Words | None = None
+    instead_of: Words | None = None
+    in_cell: bool = False
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        if sum(map(bool, (self.after, self.before, self.instead_of))) > 1:
+            raise ValueError("give only one of after, before and instead_of")
+        return self
+
+
+class Insert(Placed):
+    """Adds Markdown, at the end unless you give a place. Text in a table means the whole table, unless `in_cell`."""
+
+    op = "insert"
+    example: ClassVar[Example] = {"after": "end of a paragraph.", "markdown": "## Delivery\n\nWithin **ten** days."}
+    markdown: Markdown
+    like: Words | None = Field(None, description="a paragraph whose look it takes, instead of the nearest body text's")
+
+
+class Picture(Placed):
+    """Adds a picture from a file, placed as `insert` is."""
+
+    op = "picture"
+    example: ClassVar[Example] = {"path": "chart.png", "after": "end of a paragraph."}
+    path: str
+    width_cm: float | None = Field(None, gt=0, le=100)
+
+    def reads(self) -> list[str]:
+        return [self.path]
 
 
 class _Place(NamedTuple):
@@ -64,10 +100,10 @@ def insert(document: WordFile, edit: Insert) -> None:
     _put(document, place, blocks, edit)
 
 
-def picture(files: Mapping[str, bytes], document: WordFile, edit: Picture) -> None:
+def picture(document: WordFile, edit: Picture) -> None:
     place = _place(document, edit)
     holder: Any = docx.Document()
-    shape = holder.add_picture(usable(files[edit.path]))
+    shape = holder.add_picture(usable(document.files[edit.path]))
     fitting = min(1, Twips(_width(document, place)) / shape.width, _TALLEST / shape.height)
     scale = Cm(edit.width_cm) / shape.width if edit.width_cm else fitting
     shape.width, shape.height = round(shape.width * scale), round(shape.height * scale)

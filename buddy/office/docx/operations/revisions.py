@@ -2,16 +2,22 @@
 
 import itertools
 from collections.abc import Iterator
+from typing import ClassVar
+
+from pydantic import Field
 
 from buddy.office.docx.document import WordFile
-from buddy.office.docx.operations.definitions import Accept, Review
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element, local_name
 from buddy.office.ooxml.text.index import fold
 from buddy.office.ooxml.text.markup import W, contents, enclosing, remove, unwrap
+from buddy.office.ooxml.text.operations import (
+    Words,
+)
 from buddy.office.ooxml.text.paragraphs import delete_end, following, is_empty
 from buddy.office.ooxml.text.runs import original_text, text_of
 from buddy.office.ooxml.text.table_cells import remove_row
+from buddy.office.operation import Example, Operation
 
 _ADDED, _REMOVED = ("ins", "moveTo", "cellIns"), ("del", "moveFrom", "cellDel")
 _FORMATS = tuple(f"{name}Change" for name in ("rPr", "pPr", "sectPr", "tblPr", "tblPrEx", "trPr", "tcPr", "tblGrid"))
@@ -21,8 +27,25 @@ _KEPT_FIRST = ("ins", "del", "moveFrom", "moveTo", "headerReference", "footerRef
 _KEPT_LAST = ("rPr", "sectPr", "cellIns", "cellDel")
 
 
-def review(last: Review | None, document: WordFile, edit: Review) -> str | None:
-    """Accept or reject. Only the call's `last` review counts what is left, since that walks the whole file."""
+class Review(Operation):
+    example: ClassVar[Example] = {}
+    author: str | None = Field(None, description="only those by this author")
+    on: Words | None = Field(None, description="only those where this text is")
+
+
+class Accept(Review):
+    """Accepts tracked changes."""
+
+    op = "accept"
+
+
+class Reject(Review):
+    """Rejects tracked changes."""
+
+    op = "reject"
+
+
+def review(document: WordFile, edit: Accept | Reject) -> str | None:
     accepting = isinstance(edit, Accept)
     chosen = [mark for mark in _candidates(document, edit.on) if _is_meant(mark, edit)]
     if not chosen:
@@ -41,8 +64,14 @@ def review(last: Review | None, document: WordFile, edit: Review) -> str | None:
             remove(mark)
         else:
             _restore_format(mark)
-    if edit is not last:
-        return None
+    document.is_reviewed = True
+    return None
+
+
+def finish(document: WordFile) -> str:
+    """Return how many tracked changes the reviews have left. This walks the whole file, so it is done once."""
+    if not document.is_reviewed:
+        return ""
     if left := len(document.everywhere(*_TAGS)):
         return f"{left} tracked changes are left."
     remove(*document.everywhere(*_MOVE_RANGES))

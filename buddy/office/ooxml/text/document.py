@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, partial
 
 from buddy.office.errors import DocumentError
@@ -20,7 +20,9 @@ _USUAL = re.compile(rb"(?<=[\"'])" + re.escape(SCHEMAS.encode()) + b"/" + _FAMIL
 
 
 class Document(ABC):
-    def __init__(self, data: bytes, root_name: str) -> None:
+    def __init__(self, data: bytes, files: Mapping[str, bytes], root_name: str) -> None:
+        self.files = files
+        """The other files that the edits read, by name."""
         self.package = Package(data)
         self._strict = bool(_STRICT.search(self.package.parts.get("_rels/.rels", b"")))
         if self._strict:  # Strict Open XML is edited under the usual names, and saved under its own

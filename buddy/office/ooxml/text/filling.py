@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
+
+from pydantic import Field
 
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element
@@ -12,13 +14,23 @@ from buddy.office.ooxml.text.finding import Match, search
 from buddy.office.ooxml.text.labels import Label
 from buddy.office.ooxml.text.leftovers import TRACKED_DELETION, Leftovers
 from buddy.office.ooxml.text.markup import enclosing, is_word
-from buddy.office.ooxml.text.operations import Fill, as_text, clean
+from buddy.office.ooxml.text.operations import Trackable, as_text, clean
 from buddy.office.ooxml.text.paragraphs import END
 from buddy.office.ooxml.text.records import records_in
 from buddy.office.ooxml.text.replacing import Change, can_track, carry_out, place_of
 from buddy.office.ooxml.text.table_cells import copy_row, remove_row
+from buddy.office.operation import Example
 
 _KEY = re.compile(r"\{\{[^{}\n]+\}\}")
+
+
+class Fill(Trackable):
+    """Replaces each {{name}}, in link addresses too, and repeats the rows that have {{items.what}} for each item.
+    Format numbers and dates as text yourself."""
+
+    op = "fill"
+    example: ClassVar[Example] = {"values": {"name": "Ann", "items": [{"what": "Tea", "price": "3.50"}]}}
+    values: dict[str, Any] = Field(min_length=1)
 
 
 def fill(document: Document, edit: Fill) -> str:

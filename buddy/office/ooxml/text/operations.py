@@ -1,19 +1,18 @@
-"""The operations that Word files and decks share, as the model writes them."""
+"""The fields that operations on text share, and the one operation that Word and PowerPoint each apply their own way."""
 
 import re
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from buddy.office.limits import storable
-from buddy.office.operation import Operation
+from buddy.office.operation import Example, Operation
 
-Example = dict[str, Any]
 AUTHOR = "Buddy"
 
 
 def as_text(value: object) -> object:
-    """A number as people write it, without the noise in 0.1 + 0.2. Anything else stays."""
+    """Return a number as people write it, without the noise in 0.1 + 0.2, and anything else as it is."""
     if isinstance(value, float):
         return f"{value:.15g}"
     return str(value) if isinstance(value, int) else value
@@ -32,12 +31,14 @@ def _without_pictures(markdown: str) -> str:
 Text = Annotated[str, BeforeValidator(as_text), AfterValidator(clean)]
 Words = Annotated[Text, Field(pattern=r"\S")]
 Markdown = Annotated[Words, AfterValidator(_without_pictures)]
+Number = Annotated[int, Field(ge=1)]
 Rows = Annotated[list[list[Text | None]], Field(min_length=1)]
 
 
 class Searching(Operation):
     """An operation that finds its place by the text there."""
 
+    common: ClassVar[tuple[str, ...]] = (*Operation.common, "slide")
     occurrence: int | None = Field(default=None, ge=1)
     slide: int | None = Field(default=None, ge=1)
 
@@ -48,50 +49,11 @@ class Trackable(Operation):
     author: Words = AUTHOR
 
 
-class Replace(Searching, Trackable):
-    op = "replace"
-    example: ClassVar[Example] = {"old": "thirty days", "new": "sixty days"}
-    old: Words
-    new: Text
-    all: bool = False
-
-
-class Fill(Trackable):
-    op = "fill"
-    example: ClassVar[Example] = {"values": {"name": "Ann", "items": [{"what": "Tea", "price": "3.50"}]}}
-    values: dict[str, Any] = Field(min_length=1)
-
-
 class Comment(Searching):
+    """Adds a comment on the quoted text."""
+
     op = "comment"
     example: ClassVar[Example] = {"on": "sixty days", "text": "Agreed by phone"}
     on: Words
     text: Words
     author: Words = AUTHOR
-
-
-class SetCells(Searching, Trackable):
-    op = "set_cells"
-    example: ClassVar[Example] = {"on": "Phone", "right": 1, "values": [["555 0100"]]}
-    on: Words
-    values: Rows
-    down: int = 0
-    right: int = 0
-
-
-class InsertRows(Searching, Trackable):
-    op = "insert_rows"
-    example: ClassVar[Example] = {"on": "Tea", "values": [["Coffee", "4.00"]]}
-    on: Words
-    values: Rows
-    above: bool = False
-
-
-class DeleteRows(Searching, Trackable):
-    op = "delete_rows"
-    example: ClassVar[Example] = {"on": "Tea"}
-    on: Words
-    count: int = Field(1, ge=1)
-
-
-SHARED: list[type[Operation]] = [Replace, Fill, Comment, SetCells, InsertRows, DeleteRows]

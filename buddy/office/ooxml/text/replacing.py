@@ -3,7 +3,9 @@
 import difflib
 import itertools
 import re
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
+
+from pydantic import Field
 
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.text.document import Document
@@ -12,15 +14,36 @@ from buddy.office.ooxml.text.index import fold
 from buddy.office.ooxml.text.labels import CHART, COMMENT, Label
 from buddy.office.ooxml.text.leftovers import TRACKED_DELETION, Leftovers
 from buddy.office.ooxml.text.markup import is_word
-from buddy.office.ooxml.text.operations import Replace
+from buddy.office.ooxml.text.operations import (
+    Searching,
+    Text,
+    Trackable,
+    Words,
+)
 from buddy.office.ooxml.text.paragraphs import END, delete_end, holds_objects, overwrite
 from buddy.office.ooxml.text.runs import pieces
 from buddy.office.ooxml.text.tracking import Tracker
+from buddy.office.operation import Example
 from buddy.text.secrets import redact
 
 _TOKEN = re.compile(rf"{BREAK}|\d+(?:[.,]\d+)+|[^\W_\u2e80-\ud7ff]+|.", re.DOTALL)
 """A break, a number, a word, or one character of a script that has no spaces."""
 _SHORTEST_KEPT = 3
+
+
+class Replace(Searching, Trackable):
+    """Takes plain text and keeps its look. A newline starts a paragraph like it, such as the next clause or bullet.
+    Replacing all of a paragraph with "" removes it."""
+
+    op = "replace"
+    example: ClassVar[Example] = {"old": "thirty days", "new": "sixty days"}
+    old: Words
+    new: Text
+    all: bool = Field(
+        False,
+        description="everywhere, in comments, chart labels, watermarks, alt text and properties too, "
+        "but never in a link's address",
+    )
 
 
 class Change(NamedTuple):

@@ -3,19 +3,58 @@
 import copy
 import itertools
 from collections.abc import Iterator, Sequence
+from typing import ClassVar
+
+from pydantic import Field
 
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element
 from buddy.office.ooxml.text.document import Document
 from buddy.office.ooxml.text.finding import anchor
 from buddy.office.ooxml.text.markup import A, W, drop_identity, enclosing, is_word, remove, shell, value, word_element
-from buddy.office.ooxml.text.operations import DeleteRows, InsertRows, SetCells
+from buddy.office.ooxml.text.operations import (
+    Rows,
+    Searching,
+    Trackable,
+    Words,
+)
 from buddy.office.ooxml.text.paragraphs import blank_like, rewrite
 from buddy.office.ooxml.text.runs import text_of
 from buddy.office.ooxml.text.tracking import Tracker
+from buddy.office.operation import Example
 
 _TRUE = ("1", "true")
 _ROW_HISTORY = tuple(f"{W}{name}" for name in ("ins", "del", "trPrChange", "tcPrChange", "cellIns", "cellDel"))
+
+
+class SetCells(Searching, Trackable):
+    """Writes into a table, starting `right` and `down` from the cell whose text is `on`. null skips a cell."""
+
+    op = "set_cells"
+    example: ClassVar[Example] = {"on": "Phone", "right": 1, "down": 0, "values": [["555 0100"]]}
+    on: Words
+    values: Rows
+    down: int = 0
+    right: int = 0
+
+
+class InsertRows(Searching, Trackable):
+    """Adds rows below the row that has the cell `on`."""
+
+    op = "insert_rows"
+    example: ClassVar[Example] = {"on": "Tea", "values": [["Coffee", "4.00"]]}
+    on: Words
+    values: Rows
+    above: bool = False
+
+
+class DeleteRows(Searching, Trackable):
+    """Deletes rows, from the one that has the cell `on`."""
+
+    op = "delete_rows"
+    example: ClassVar[Example] = {"on": "Tea", "count": 1}
+    on: Words
+    count: int = Field(1, ge=1)
 
 
 def members(parent: Element, name: str) -> list[Element]:

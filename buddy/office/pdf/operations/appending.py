@@ -2,17 +2,48 @@
 
 import itertools
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, ClassVar
 
+from pydantic import Field
 from pypdf import PdfReader, PdfWriter
 from pypdf.generic import NameObject, TextStringObject
 
 from buddy.office.errors import DocumentError
-from buddy.office.pdf.objects import destinations, ensure, entry, extend, listed, set_tree, tree_items
+from buddy.office.ooxml.text.operations import Words
+from buddy.office.operation import Example, Operation
+from buddy.office.page_ranges import page_numbers
+from buddy.office.pdf.document import PageOrigin, Pdf, opened
+from buddy.office.pdf.objects import destinations, ensure, entry, extend, listed, saved, set_tree, tree_items
 from buddy.office.pdf.operations.forms import field_names, is_drawn_by_viewer, stop_viewer_drawing
+from buddy.office.pdf.operations.pages import with_pages
 
 
-def append(writer: PdfWriter, other: PdfReader, after: int) -> None:
+class Append(Operation):
+    """Adds all of another PDF at the end, unless you give `pages` of it, or the page that they come `after`."""
+
+    op = "append"
+    example: ClassVar[Example] = {"path": "annex.pdf", "pages": "1-2", "after": 4}
+    path: str
+    pages: Words | None = None
+    after: int | None = Field(None, ge=0)
+
+    def reads(self) -> list[str]:
+        return [self.path]
+
+
+def append(pdf: Pdf, edit: Append) -> None:
+    count = len(pdf.pages)
+    if (after := count if edit.after is None else edit.after) > count:
+        raise DocumentError(f"There is no page {after}: the last is {count}.", "bad_arguments")
+    other = opened(pdf.files[edit.path])
+    numbers = page_numbers(edit.pages, len(other.pages))
+    if numbers != list(range(1, len(other.pages) + 1)):
+        other = opened(saved(with_pages(PdfWriter(clone_from=other), numbers)))
+    _merge(pdf.writer, other, after)
+    pdf.pages[after:after] = [PageOrigin(number, edit.path) for number in numbers]
+
+
+def _merge(writer: PdfWriter, other: PdfReader, after: int) -> None:
     if any(getattr(entry(one.root_object, "/NeedsRendering"), "value", False) for one in (writer, other)):
         problem = "One of the PDFs is an XFA form, whose pages only Acrobat can draw, so joining would lose them."
         raise DocumentError(f"{problem} Ask the user to print it to a new PDF first.")

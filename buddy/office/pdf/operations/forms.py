@@ -1,15 +1,19 @@
 """Filling in a PDF's form."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
+from pydantic import Field, StrictBool
 from pypdf import PdfReader, PdfWriter
 from pypdf.generic import ArrayObject, NameObject, TextStringObject
 
 from buddy.office.errors import DocumentError
+from buddy.office.ooxml.text.operations import Text
+from buddy.office.operation import Example, Operation
 from buddy.office.pdf.create.fonts import NO_CHINESE_FONT, STANDARD_CHINESE, is_western
 from buddy.office.pdf.create.lettering import Lettering
+from buddy.office.pdf.document import Pdf
 from buddy.office.pdf.objects import entry
 from buddy.office.pdf.operations import appearance
 
@@ -28,7 +32,7 @@ def _lineage(node: Any) -> Iterator[Any]:
 
 
 @dataclass
-class Field:
+class FormField:
     node: Any
     widgets: list[Any] = field(default_factory=list)
     """Each place where it shows."""
@@ -48,14 +52,23 @@ class Field:
         return " ".join((text.removeprefix("/") if self.get("/FT") == "/Btn" else text).split())
 
 
-def fields(document: PdfReader | PdfWriter) -> dict[str, Field]:
+class Fill(Operation):
+    """Fills in a form, by the field names that read_file shows: true or false for a tick box, and the option for a
+    choice. The form's own sums are not worked out, so fill those too."""
+
+    op = "fill"
+    example: ClassVar[Example] = {"values": {"Name": "Ann", "Agreed": True}}
+    values: dict[str, StrictBool | Text | list[Text]] = Field(min_length=1)
+
+
+def fields(document: PdfReader | PdfWriter) -> dict[str, FormField]:
     """By full name, such as "buyer.name"."""
-    found: dict[str, Field] = {}
+    found: dict[str, FormField] = {}
     for page in document.pages:
         for widget in (note.get_object() for note in entry(page, "/Annots") or ()):
             if entry(widget, "/Subtype") == "/Widget" and (named := [one for one in _lineage(widget) if "/T" in one]):
                 name = ".".join(str(node["/T"]) for node in reversed(named))
-                found.setdefault(name, Field(named[0])).widgets.append(widget)
+                found.setdefault(name, FormField(named[0])).widgets.append(widget)
     return found
 
 
@@ -63,8 +76,9 @@ def field_names(document: PdfReader | PdfWriter) -> set[str]:
     return set(fields(document))
 
 
-def fill(writer: PdfWriter, values: Mapping[str, Answer]) -> str:
+def fill(pdf: Pdf, edit: Fill) -> str:
     """Set the answers and draw them. Return a note for the model, if one is needed."""
+    writer, values = pdf.writer, edit.values
     form = entry(writer.root_object, "/AcroForm")
     if not form or not (known := fields(writer)):
         raise DocumentError("This PDF has no form fields that can be filled in. Its printed text cannot be changed.")
@@ -117,7 +131,7 @@ def stop_viewer_drawing(writer: PdfWriter) -> None:
     appearance.draw(writer, [one for one in (*texts, *ticks) if "/AP" not in one.widget])
 
 
-def _tick(name: str, box: Field, value: str) -> None:
+def _tick(name: str, box: FormField, value: str) -> None:
     offers = [[state for state in entry(entry(widget, "/AP"), "/N") or () if state != "/Off"] for widget in box.widgets]
     states = {state[1:]: state for offer in offers for state in offer} or {"Yes": "/Yes"}
     if labels := box.get("/Opt"):
@@ -137,7 +151,7 @@ def _tick(name: str, box: Field, value: str) -> None:
         widget[NameObject("/AS")] = NameObject(state if state in offer or not offer else "/Off")
 
 
-def _write(name: str, box: Field, value: Answer) -> None:
+def _write(name: str, box: FormField, value: Answer) -> None:
     if isinstance(value, bool) or (isinstance(value, list) and not box.has(_MULTIPLE)):
         raise DocumentError(f"{name!r} takes one text.", "bad_arguments")
     texts = value if isinstance(value, list) else [value]
@@ -154,13 +168,13 @@ def _write(name: str, box: Field, value: Answer) -> None:
         box.node.pop(stale, None)
 
 
-def _choices(box: Field) -> dict[str, str]:
+def _choices(box: FormField) -> dict[str, str]:
     """Return the words that each choice shows, by the code that is stored for it."""
     options = [option.get_object() for option in box.get("/Opt") or ()]
     return {str(one[0]): str(one[-1]) for one in (one if isinstance(one, list) else [one] for one in options)}
 
 
-def _appearances(form: Any, box: Field) -> Iterator[appearance.Answer]:
+def _appearances(form: Any, box: FormField) -> Iterator[appearance.Answer]:
     value, labels = box.get("/V"), _choices(box)
     codes = [code for code in (value if isinstance(value, list) else [value]) if isinstance(code, str)]
     shown = ", ".join(labels.get(code, code) for code in codes).replace("\r\n", "\n").replace("\r", "\n")

@@ -1,26 +1,61 @@
 """New slides, notes and pictures, on the deck's own layouts, so that they take its fonts and colours."""
 
 import itertools
-from collections.abc import Mapping
 from pathlib import PureWindowsPath
-from typing import Any
+from typing import Annotated, Any, ClassVar
+
+from pydantic import Field
 
 from buddy.office.errors import DocumentError
 from buddy.office.limits import storable
 from buddy.office.markdown.source import Source
 from buddy.office.ooxml.package import parse
 from buddy.office.ooxml.text.markup import remove
+from buddy.office.ooxml.text.operations import Markdown, Number, Text
 from buddy.office.ooxml.text.pictures import usable
+from buddy.office.operation import Example, Operation
 from buddy.office.pptx.create.deck import add_slides
 from buddy.office.pptx.deck import Deck
-from buddy.office.pptx.operations.arranging import put
-from buddy.office.pptx.operations.definitions import AddSlide, Notes, Picture
+from buddy.office.pptx.operations.arranging import Position, put
 from buddy.office.pptx.scratch import Scratch
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom."""
 
 _MARGIN = 0.04
+
+
+class AddSlide(Operation):
+    """Adds slides on the deck's own layouts, from Markdown as for a new deck, but with no pictures."""
+
+    op = "add_slide"
+    example: ClassVar[Example] = {"markdown": "## Next steps\n\n- Hire\n- **Launch** in May"}
+    markdown: Markdown
+    after: Position = None
+
+
+class Notes(Operation):
+    """Sets a slide's speaker's notes."""
+
+    op = "notes"
+    example: ClassVar[Example] = {"slide": 2, "text": "Pause for questions."}
+    slide: Number
+    text: Text
+
+
+class Picture(Operation):
+    """Adds a picture from a file, in the largest free room."""
+
+    op = "picture"
+    example: ClassVar[Example] = {"slide": 2, "path": "chart.png"}
+    slide: Number
+    path: str
+    box: list[Annotated[float, Field(ge=0, le=100)]] | None = Field(
+        None, min_length=4, max_length=4, description="left, top, width and height, in percent of the slide"
+    )
+
+    def reads(self) -> list[str]:
+        return [self.path]
 
 
 def add_slide(deck: Deck, edit: AddSlide) -> str:
@@ -47,12 +82,12 @@ def notes(deck: Deck, edit: Notes) -> None:
         deck.forget_stories()
 
 
-def picture(files: Mapping[str, bytes], deck: Deck, edit: Picture) -> str:
+def picture(deck: Deck, edit: Picture) -> str:
     scratch, part = Scratch(deck, edit.slide), deck.slide(edit.slide)
     presentation = scratch.presentation
     slide, size = presentation.slides[0], (presentation.slide_width, presentation.slide_height)
     left, top, right, bottom = _box(edit, slide, *size)
-    shape = slide.shapes.add_picture(usable(files[edit.path]), 0, 0)
+    shape = slide.shapes.add_picture(usable(deck.files[edit.path]), 0, 0)
     scale = min((right - left) / shape.width, (bottom - top) / shape.height)
     shape.width, shape.height = round(shape.width * scale), round(shape.height * scale)
     shape.left, shape.top = round((left + right - shape.width) / 2), round((top + bottom - shape.height) / 2)

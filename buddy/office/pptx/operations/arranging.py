@@ -1,15 +1,51 @@
 """Moving, copying and deleting slides. A slide joins the section of its new neighbour."""
 
+from typing import Annotated, ClassVar
+
 from lxml import etree
+from pydantic import Field
 
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element, Package, relations_part, relative
 from buddy.office.ooxml.text.markup import remove
+from buddy.office.ooxml.text.operations import (
+    Number,
+    Words,
+)
+from buddy.office.operation import Example, Operation
 from buddy.office.page_ranges import page_numbers
 from buddy.office.pptx.deck import Deck
-from buddy.office.pptx.operations.definitions import CopySlide, DeleteSlides, MoveSlide
 
 _SHARED = ("slideLayout", "notesMaster", "slide", "image", "media", "video", "audio", "hdphoto")
+
+
+Position = Annotated[int | None, Field(ge=0, description="the slide that it follows, or 0 for the start")]
+
+
+class CopySlide(Operation):
+    """Copies a slide. Where slides are designed by hand, this and `replace` match them best."""
+
+    op = "copy_slide"
+    example: ClassVar[Example] = {"slide": 2}
+    slide: Number
+    after: Position = None
+
+
+class MoveSlide(Operation):
+    """Moves a slide."""
+
+    op = "move_slide"
+    example: ClassVar[Example] = {"slide": 5, "to": 2}
+    slide: Number
+    to: Number
+
+
+class DeleteSlides(Operation):
+    """Deletes slides."""
+
+    op = "delete_slides"
+    example: ClassVar[Example] = {"slides": "3,5-6"}
+    slides: Words
 
 
 def move(deck: Deck, edit: MoveSlide) -> None:

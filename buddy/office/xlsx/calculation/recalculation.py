@@ -15,6 +15,7 @@ from buddy.office.xlsx.calculation.original import Original
 from buddy.office.xlsx.calculation.witnesses import CIRCULAR, Outcome, evaluate
 from buddy.office.xlsx.cells import Cell, Error, Value
 from buddy.office.xlsx.formulas import functions
+from buddy.office.xlsx.operations.definitions import Calculate
 from buddy.office.xlsx.references import Area, Place, address, stacked
 from buddy.office.xlsx.report import Report, label, some
 from buddy.office.xlsx.sheet import Sheet
@@ -26,7 +27,7 @@ _MOST_CAUSES = 8
 _DEPENDENT = "it depends on a cell that has no result"
 
 
-def calculate_all(book: Workbook, edit: object, report: Report) -> None:
+def calculate_all(book: Workbook, edit: Calculate, report: Report) -> None:
     """Carry out the operation `calculate`, which works out every formula afresh."""
     for sheet in book.sheets_with_formulas():
         for _, _, formula in sheet.formulas():

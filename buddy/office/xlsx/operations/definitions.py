@@ -211,6 +211,3 @@ class DeleteSheet(OnSheet):
 class Calculate(OnSheet):
     op = "calculate"
     example: ClassVar[Example] = {}
-
-
-OPERATIONS = OnSheet.__subclasses__()
