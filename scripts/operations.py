@@ -23,15 +23,13 @@ def generated() -> dict[Path, str]:
     files = {}
     manual = [
         "# Operations\n",
-        "These are the edits that [`edit_document`](editing.md) takes, as the model is told of them. A field in bold is",
-        "required. `python -m scripts.operations` writes this page from the code.",
+        "These are the edits that [`edit_document`](editing.md) takes, as the model is told of them. A field in",
+        "bold is required. `python -m scripts.operations` writes this page from the code.",
     ]
     for kind, title in TITLES.items():
         operations = {operation.op: operation for operation in office.operations(kind)}
         for guide in guides(kind):
-            files[guide] = LINE.sub(
-                lambda line, ops=operations: f"- {ops[line[1]].form()}", guide.read_text("utf-8")
-            )
+            files[guide] = LINE.sub(lambda line, ops=operations: f"- {ops[line[1]].form()}", guide.read_text("utf-8"))
         manual += [f"\n## {title}\n", "| `op` | Fields | What it does |", "|---|---|---|"]
         for name, operation in operations.items():
             fields = ((field.alias or key, "**" * field.is_required()) for key, field in operation.model_fields.items())

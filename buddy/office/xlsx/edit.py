@@ -6,7 +6,8 @@ from typing import Any
 
 from buddy.office.operation import Operation, Operations, numbered
 from buddy.office.types import Edited
-from buddy.office.xlsx import calculation, chart_values, checks, layout, tables, totals
+from buddy.office.xlsx import calculation, chart_values, checks, layout, resizing, tables
+from buddy.office.xlsx.deferral import deferring
 from buddy.office.xlsx.operations import (
     charts,
     contents,
@@ -49,17 +50,17 @@ OPERATIONS = Operations[Callable[[Workbook, Any, Report], None]](
 def apply(data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -> Edited:
     book = Workbook(data)
     report, protection = Report(book), Protection(book)
-    for number, edit in _steps(edits):
+    for number, edit in deferring(book, _steps(edits)):
         with numbered(number, edit):
             if not isinstance(edit, op.Set | op.Format):
-                totals.follow_tables(book, report)
+                resizing.follow_tables(book, report)
             protection.before(edit)
             OPERATIONS.function_for(edit)(book, edit, report)
             for sheet in list(book.touched.values()):
                 tables.match_definitions(book, sheet)
                 protection.after(edit, sheet)
             book.touched.clear()
-    totals.follow_tables(book, report)
+    resizing.follow_tables(book, report)
     calculation.calculate(book, report)
     checks.check_sums(book, report)
     checks.check_drop_downs(book, report)
