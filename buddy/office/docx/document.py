@@ -62,7 +62,7 @@ class WordFile(Document):
         return [self.package.xml(part) for part in self.package.related(self.main, kind)]
 
     def ensure(self, kind: str) -> Element:
-        """The "styles", "numbering" or "comments", which are made if the file has none."""
+        """Return the root of the "styles", "numbering" or "comments", making the part if the file has none."""
         if not self.existing(kind):
             name = posixpath.join(posixpath.dirname(self.main), kind)
             name += "{}.xml" if f"{name}.xml" in self.package.parts else ".xml"

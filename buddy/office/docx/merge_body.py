@@ -28,7 +28,7 @@ class Graft:
                 user.set(key, self._link(user.get(key)))
 
     def _style(self, style_id: str) -> str:
-        """The user's style of the same name wins. Ids differ: in a Chinese Word, that of Heading 1 is "1"."""
+        """Return a style's id in the target, whose own style of that name wins. In Chinese, Heading 1's id is "1"."""
         ours = _with(self._source.ensure("styles"), "style", "styleId", style_id)
         styles = self._target.ensure("styles")
         for style in styles.iterfind(f"{W}style"):

@@ -66,7 +66,7 @@ class Protection:
 
 
 def _identity(mark: Element) -> tuple[str, ...]:
-    """The halves of a revision that an edit has split share this."""
+    """Return a key that both halves of a revision share after an edit has split it."""
     return tuple(mark.get(f"{W}{name}", "") for name in ("id", "author", "date"))
 
 

@@ -50,7 +50,7 @@ class Deck(Document):
         return entry
 
     def slides(self) -> dict[int, str]:
-        """Each slide's part, by its number."""
+        """Return each slide's part, by its number."""
         links = enumerate((entry.get(f"{R}id") for entry in self.entries), 1)
         return {number: self._parts[link] for number, link in links if link in self._parts}
 
@@ -120,6 +120,6 @@ class Deck(Document):
 
 
 def _shows_on_slides(shape: Element) -> bool:
-    """Unlike a prompt such as "Click to add a title"."""
+    """Tell whether a layout's shape shows on its slides, unlike a prompt such as "Click to add a title"."""
     placeholder = shape.find(f"*/{P}nvPr/{P}ph")
     return placeholder is None or placeholder.get("type") in ("ftr", "hdr", "dt")

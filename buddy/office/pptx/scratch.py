@@ -23,7 +23,7 @@ class Scratch:
         self._names = {part: str(part.partname)[1:] for part in self.presentation.part.package.iter_parts()}
 
     def _parts(self, number: int | None) -> dict[str, bytes]:
-        """The library passes over a relationship whose part is missing."""
+        """Return the parts that the copy needs. python-pptx passes over a relationship whose part is missing."""
         deck, package = self._deck, self._package
         names, waiting = {CONTENT_TYPES}, ["", *([deck.slide(number)] if number else [])]
         while waiting:

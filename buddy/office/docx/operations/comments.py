@@ -40,7 +40,7 @@ def add(document: WordFile, edit: Comment) -> str:
 
 
 def _outermost(run: Element) -> Element:
-    """Word shows no comment inside a text box, and would drop one inside a tracked insertion that is rejected."""
+    """Return the text box's run or the tracked insertion around a run, inside which Word would lose a comment."""
     while (outer := enclosing(run, "r")) is not None:
         run = outer
     return run.getparent() if run.getparent().tag in (f"{W}ins", f"{W}moveTo") else run

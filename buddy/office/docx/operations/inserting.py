@@ -172,7 +172,7 @@ def _heading_styles(document: WordFile) -> set[str]:
 
 
 def _body_text_near(document: WordFile, block: Element) -> Element:
-    """The paragraph itself, or the nearest that is no heading. People make headings by bold or centred text too."""
+    """Return the nearest paragraph that is no heading. Bold or centred text counts as a heading too."""
     headings = _heading_styles(document)
     sides = itertools.zip_longest(block.itersiblings(f"{W}p"), block.itersiblings(f"{W}p", preceding=True))
     for paragraph in itertools.chain([block], itertools.chain.from_iterable(sides)):
@@ -196,7 +196,7 @@ def _blend(block: Element, look: list[Element]) -> None:
 
 
 def _width(document: WordFile, place: _Place) -> int:
-    """Of the cell, or of the page between its margins, in twentieths of a point."""
+    """Return the width of the cell, or of the page between its margins, in twentieths of a point."""
     cell = enclosing(place.block, "tc")
     if cell is not None and (width := cell.find(f"{W}tcPr/{W}tcW[@{W}type='dxa']")) is not None:
         return max(_twips(width, "w") - _CELL_MARGINS, _CELL_MARGINS)

@@ -144,7 +144,7 @@ def _remove_end(paragraph: Element) -> None:
 
 
 def _restore_format(mark: Element) -> None:
-    """The mark holds the properties as they were."""
+    """Put back the earlier properties, which the tracked change holds."""
     properties = mark.getparent()
     first, last = ([child for child in properties if local_name(child) in kept] for kept in (_KEPT_FIRST, _KEPT_LAST))
     earlier = [child for old in mark for child in old if local_name(child) not in (*_KEPT_FIRST, *_KEPT_LAST)]

@@ -74,10 +74,10 @@ class Document(ABC):
 
     @abstractmethod
     def place(self, story: Story) -> str:
-        """What a preview calls the story, or "" for the main text."""
+        """Return what a preview calls the story, or "" for the main text."""
 
     def remarks(self) -> Iterator[tuple[str, str]]:
-        """Lines of a preview that no story holds, each with its place."""
+        """Yield the lines of a preview that no story holds, each with its place."""
         yield from ()
 
     def linked(self, owner: str, *kinds: str, slide: int | None = None) -> list[Story]:

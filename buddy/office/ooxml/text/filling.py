@@ -103,7 +103,7 @@ def _text(value: object) -> str:
 
 
 def _flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Texts and lists, by keys such as "user.name"."""
+    """Return the texts and lists by keys such as "user.name"."""
     flat: dict[str, Any] = {}
     for name, value in values.items():
         key = prefix + _bare(name)

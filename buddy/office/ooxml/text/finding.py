@@ -38,7 +38,7 @@ class Passage:
             self.shared = story.owner
 
     def spans(self, start: int, end: int) -> list[tuple[Element, int, int]]:
-        """Each paragraph from one position to another, with the part of it that lies between them."""
+        """Return each paragraph from one position to another, with the part of it that lies between them."""
         first, last = (bisect.bisect_right(self._starts, position) - 1 for position in (start, end))
         return [
             (self.paragraphs[n], max(start - self._starts[n], 0), min(end - self._starts[n], len(self.texts[n])))
@@ -66,7 +66,7 @@ class Match:
 
     @property
     def around(self) -> tuple[str, str]:
-        """The rest of its paragraph, before and after."""
+        """Return the rest of its paragraph, before and after."""
         text = self.passage.text
         end = text.find(END, self.end)
         return text[text.rfind(END, 0, self.start) + 1 : self.start], text[self.end : end if end >= 0 else None]
@@ -130,7 +130,7 @@ def not_found(document: Document, text: str, edit: Searching) -> DocumentError:
 
 
 def anchor(document: Document, text: str, edit: Searching, *, in_table: bool = False) -> Match:
-    """The place that a text points to. A paragraph that says just that wins over those that say more."""
+    """Return the place that a text points to. A paragraph that says just that wins over longer ones."""
     if not (matches := occurrences(document, document.stories(edit.slide), text.strip())):
         raise not_found(document, text.strip(), edit)
     matches = [match for match in matches if not match.passage.is_copy]

@@ -60,7 +60,7 @@ class Leftovers:
 
     @cached_property
     def texts(self) -> dict[str, str]:
-        """All that each place holds."""
+        """The whole text of each place, by its name."""
         texts: dict[str, list[str]] = {}
         stories = (pair for story in self._document.stories() for pair in _in_story(story.root))
         for place, text in itertools.chain(stories, self._in_other_parts()):

@@ -29,7 +29,7 @@ def word_element(name: str, /, **attributes: object) -> Element:
 
 
 def value(element: Element, path: str) -> str | None:
-    """The `w:val` at a path such as "pPr/pStyle"."""
+    """Return the `w:val` at a path such as "pPr/pStyle"."""
     found = element.find("/".join(f"{W}{step}" for step in path.split("/")))
     return None if found is None else found.get(f"{W}val")
 
@@ -56,12 +56,12 @@ def unwrap(element: Element) -> None:
 
 
 def contents(element: Element) -> list[Element]:
-    """Its children, apart from those that say how it looks."""
+    """Return an element's children, apart from those that say how it looks."""
     return [child for child in element if local_name(child) not in (*_PROPERTIES, "endParaRPr")]
 
 
 def shell(element: Element) -> Element:
-    """An element of the same kind and look, with nothing in it."""
+    """Return an element of the same kind and look, with nothing in it."""
     twin = etree.Element(element.tag, element.attrib, nsmap={element.prefix: etree.QName(element).namespace})
     twin.extend(copy.deepcopy(child) for child in element if local_name(child) in _PROPERTIES)
     drop_identity(twin)
@@ -69,7 +69,7 @@ def shell(element: Element) -> Element:
 
 
 def drop_identity(element: Element) -> None:
-    """No two paragraphs or rows may share these."""
+    """Remove the ids that no two paragraphs or rows may share."""
     for key in list(element.attrib):
         if key.endswith(("}paraId", "}textId")):
             del element.attrib[key]
@@ -85,7 +85,7 @@ def split_after(child: Element) -> Element:
 
 
 def first_child(parent: Element, name: str) -> Element:
-    """Word's properties, which come first. They are made if they are missing."""
+    """Return a Word element's properties, making them its first child if they are missing."""
     if (found := parent.find(f"{W}{name}")) is None:
         found = word_element(name)
         parent.insert(len(parent.findall(f"{W}tblPrEx")), found)

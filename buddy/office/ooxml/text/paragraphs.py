@@ -55,7 +55,7 @@ def overwrite(paragraph: Element, start: int, end: int, text: str, tracker: Trac
 
 
 def _past_field(run: Element) -> Element:
-    """Words added after a cross-reference must stand outside it, or they would go when Word updates it."""
+    """Return the run that ends this one's field. Words added inside a field would go when Word updates it."""
     if (after := run.getnext()) is None:
         return run.getparent() if run.getparent().tag == f"{W}fldSimple" else run
     return after if after.find(f"{W}fldChar[@{W}fldCharType='end']") is not None else run
@@ -91,7 +91,7 @@ def _end_marks(paragraph: Element) -> list[Element]:
 
 
 def following(paragraph: Element) -> Element | None:
-    """The paragraph that this one could be joined to."""
+    """Return the paragraph that this one could be joined to."""
     if paragraph.find(f"{W}pPr/{W}sectPr") is not None:
         return None
     after = next((sibling for sibling in paragraph.itersiblings() if local_name(sibling) not in _UNSEEN), None)
@@ -112,7 +112,7 @@ def is_empty(paragraph: Element) -> bool:
 
 
 def holds_objects(paragraph: Element) -> bool:
-    """Whether something would be left to see without its text."""
+    """Tell whether a paragraph would still show something without its text."""
     objects = ("drawing", "pict", "object", "oMath", "fld", "sym")
     if any(mark.get(f"{W}type") in ("page", "column") for mark in paragraph.iter(f"{W}br")):
         return True
@@ -147,7 +147,7 @@ def rewrite(paragraphs: list[Element], text: str, tracker: Tracker | None) -> No
 
 
 def blank_like(paragraph: Element) -> Element:
-    """An empty paragraph, in which new text looks like most of this one's."""
+    """Return an empty paragraph in which new text looks like most of this one's."""
     blank = shell(paragraph)
     remove(*blank.iter(f"{W}sectPr", f"{W}pPrChange", f"{W}pageBreakBefore", f"{W}framePr", *_END_MARKS))
     runs = [run for run in paragraph.iter("{*}r") if run.find("{*}t") is not None]

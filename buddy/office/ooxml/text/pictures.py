@@ -8,7 +8,7 @@ from buddy.office.errors import DocumentError
 
 
 def usable(data: bytes) -> io.BytesIO:
-    """A PNG or a JPEG, and upright: Office ignores the note in which a phone says how it was held."""
+    """Return the picture as an upright PNG or JPEG. Office ignores a phone's note of how it was held."""
     try:
         picture = Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP"))
         picture.load()

@@ -25,7 +25,7 @@ def records_in(keys: Iterable[tuple[Element, str]]) -> Iterator[Record]:
 
 
 def _records(rows: list[Element], cells: dict[Element, dict[str, Element]]) -> Iterator[Record]:
-    """Rows with keys of one list belong together, with the rows between them and those that their cells cover.
+    """Yield each list's record: its rows with keys, those between them, and those that their cells cover.
 
     A row that repeats a key after a gap starts the list again, as a second listing under its own heading does."""
     name, start, end, seen = "", 0, 0, set[str]()

@@ -192,7 +192,7 @@ def _changes(match: Match, old: str, new: str) -> list[Change]:
 
 
 def _belong_together(match: Match, one: Change, other: Change) -> bool:
-    """Changes in one run with next to nothing between them are easier to review as one."""
+    """Tell whether two changes lie so close in one run that they are easier to review as one."""
     (paragraph, start, end), *more = match.passage.spans(one.start, other.end)
     if more or other.start - one.end >= _SHORTEST_KEPT:
         return False

@@ -58,13 +58,13 @@ class DeleteRows(Searching, Trackable):
 
 
 def members(parent: Element, name: str) -> list[Element]:
-    """A table's rows, a row's cells or a cell's paragraphs, whatever wraps them."""
+    """Return a table's rows, a row's cells or a cell's paragraphs, whatever wraps them."""
     kind = str(parent.tag).rpartition("}")[2]
     return [found for found in parent.iter(f"{{*}}{name}") if enclosing(found, kind) is parent]
 
 
 def _columns(row: Element) -> list[Element | None]:
-    """The cell that starts in each column, or None where one from the left covers it."""
+    """Return the cell that starts in each column, or None where one from the left covers it."""
     columns: list[Element | None] = [None] * int(value(row, "trPr/gridBefore") or 0)
     for cell in members(row, "tc"):
         columns.append(None if cell.get("hMerge") in _TRUE else cell)
@@ -77,7 +77,7 @@ def _cell_at(row: Element | None, column: int) -> Element | None:
 
 
 def _continues(cell: Element | None) -> bool:
-    """Whether the cell above covers it."""
+    """Tell whether the cell above covers it."""
     if cell is None or not is_word(cell):
         return cell is not None and cell.get("vMerge") in _TRUE
     return cell.find(f"{W}tcPr/{W}vMerge") is not None and value(cell, "tcPr/vMerge") != "restart"
@@ -173,7 +173,7 @@ def _blank_row(model: Element, below: Element | None) -> Element:
 
 
 def copy_row(row: Element) -> Element:
-    """With its text, and without what may stand only once in a document."""
+    """Return a copy of a row with its text, but without what may stand only once in a document."""
     twin = copy.deepcopy(row)
     marks = ("bookmarkStart", "bookmarkEnd", "commentRangeStart", "commentRangeEnd", "commentReference")
     remove(*twin.iter(*(f"{W}{name}" for name in marks)), twin.find(f"{A}extLst"))
@@ -210,7 +210,7 @@ def delete_rows(document: Document, edit: DeleteRows) -> None:
 
 
 def remove_row(row: Element) -> None:
-    """A merged cell that starts in it moves down. A table goes with its last row."""
+    """Remove a row. A merged cell that starts in it moves down, and a table goes with its last row."""
     if (table := enclosing(row, "tbl")) is None:
         return
     below = next(_rows_from(row), None)
@@ -226,7 +226,7 @@ def remove_row(row: Element) -> None:
 
 
 def refit(table: Element) -> None:
-    """A slide states how tall its table is, and how many rows each merged cell covers."""
+    """Update the height of a slide's table, and the number of rows that each merged cell covers."""
     if is_word(table):
         return
     rows = members(table, "tr")

@@ -8,7 +8,7 @@ from buddy.office.ooxml.text.markup import W, first_child, word_element
 
 
 def now() -> str:
-    """Office takes this for local time, whatever the Z says."""
+    """Return the local time as a timestamp. Office takes it for local time, whatever the Z says."""
     return datetime.datetime.now().strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
@@ -38,7 +38,7 @@ class Tracker:
             look.insert(len(look.findall(f"{W}ins")), self.mark(kind))
 
     def block(self, block: Element, kind: str) -> None:
-        """A whole paragraph, row or table."""
+        """Mark a whole paragraph, row or table as inserted or deleted."""
         for row in list(block.iter(f"{W}tr")):
             if (properties := first_child(row, "trPr")).find(f"{W}{kind}") is None:
                 properties.insert(len(properties) - len(properties.findall(f"{W}trPrChange")), self.mark(kind))
@@ -50,7 +50,7 @@ class Tracker:
 
 
 def end_look(paragraph: Element) -> Element:
-    """The properties of the mark that ends a paragraph, which is where Word tracks the paragraph itself."""
+    """Return the properties of a paragraph's end mark, where Word tracks the paragraph itself."""
     properties = first_child(paragraph, "pPr")
     if (look := properties.find(f"{W}rPr")) is None:
         later = list(properties.iterchildren(f"{W}sectPr", f"{W}pPrChange"))

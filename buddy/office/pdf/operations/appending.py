@@ -82,7 +82,7 @@ def _resolve_destinations(other: PdfReader) -> None:
 
 
 def _add_annotations(writer: PdfWriter, other: PdfReader, after: int) -> None:
-    """pypdf's own way fails on an annotation that is written inside its page."""
+    """Copy the appended pages' annotations. pypdf's own way fails on one that is written inside its page."""
     for index, page in enumerate(other.pages, after):
         for note in listed(page, "/Annots"):
             if isinstance(fields := note.get_object(), dict):

@@ -62,7 +62,7 @@ class Fill(Operation):
 
 
 def fields(document: PdfReader | PdfWriter) -> dict[str, FormField]:
-    """By full name, such as "buyer.name"."""
+    """Return the form's fields by full name, such as "buyer.name"."""
     found: dict[str, FormField] = {}
     for page in document.pages:
         for widget in (note.get_object() for note in entry(page, "/Annots") or ()):

@@ -92,7 +92,7 @@ def copy(deck: Deck, edit: CopySlide) -> str:
 
 
 def _copy_part(package: Package, part: str, copies: dict[str, str]) -> str:
-    """With its own charts, diagrams and notes, and without its comments."""
+    """Copy a part with its own charts, diagrams and notes, but without its comments, and return the copy's name."""
     twin = copies[part] = package.add_like(part, package.read(part), package.content_type(part))
     if relations_part(part) in package.parts:
         package.parts[relations_part(twin)] = package.read(relations_part(part))
