@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from lxml import etree
 
 from buddy.office.docx.bindings import bound_values, clear_unbound
+from buddy.office.docx.cross_references import References
 from buddy.office.docx.document import WordFile, next_id
-from buddy.office.docx.operations.references import References
 from buddy.office.ooxml.package import Element, local_name
 from buddy.office.ooxml.text.addresses import code_text, field_codes
 from buddy.office.ooxml.text.markup import REVISIONS, W, attribute, contents, remove

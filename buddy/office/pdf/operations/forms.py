@@ -11,11 +11,11 @@ from pypdf.generic import ArrayObject, NameObject, TextStringObject
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.text.operations import Text
 from buddy.office.operation import Example, Operation
+from buddy.office.pdf import appearance
 from buddy.office.pdf.create.fonts import NO_CHINESE_FONT, STANDARD_CHINESE, is_western
 from buddy.office.pdf.create.lettering import Lettering
 from buddy.office.pdf.document import Pdf
 from buddy.office.pdf.objects import entry
-from buddy.office.pdf.operations import appearance
 
 Answer = bool | str | list[str]
 
