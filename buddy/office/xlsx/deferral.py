@@ -10,7 +10,9 @@ from buddy.office.xlsx import tables
 from buddy.office.xlsx.cells import Formula
 from buddy.office.xlsx.formulas import tokenizer
 from buddy.office.xlsx.formulas.tokenizer import Token
-from buddy.office.xlsx.operations import definitions as op
+from buddy.office.xlsx.operations.contents import Fill, Set
+from buddy.office.xlsx.operations.formatting import Format
+from buddy.office.xlsx.operations.shifting import InsertRows
 from buddy.office.xlsx.reference_shift import MEASURING
 from buddy.office.xlsx.sheet import Sheet
 from buddy.office.xlsx.workbook import Workbook
@@ -22,7 +24,7 @@ def deferring(book: Workbook, steps: Iterator[Step]) -> Iterator[Step]:
     """Yield the steps. During each series with several insertions, formulas that merely move are put off."""
     for _, run in itertools.groupby(steps, _series_of):
         series = list(run)
-        insertions = [(number, edit) for number, edit in series if isinstance(edit, op.InsertRows)]
+        insertions = [(number, edit) for number, edit in series if isinstance(edit, InsertRows)]
         if len(insertions) < 3:
             yield from series
             continue
@@ -37,9 +39,9 @@ def deferring(book: Workbook, steps: Iterator[Step]) -> Iterator[Step]:
 def _series_of(step: Step) -> object:
     """A series keeps to one sheet, and moves cells only by inserting rows."""
     number, edit = step
-    if not isinstance(edit, op.InsertRows | op.Set | op.Fill | op.Format):
+    if not isinstance(edit, InsertRows | Set | Fill | Format):
         return number
-    where = edit.at if isinstance(edit, op.InsertRows | op.Set) else edit.range
+    where = edit.at if isinstance(edit, InsertRows | Set) else edit.range
     return number if "!" in str(where) else edit.sheet
 
 

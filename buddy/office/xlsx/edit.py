@@ -18,7 +18,6 @@ from buddy.office.xlsx.operations import (
     shifting,
     sorting,
 )
-from buddy.office.xlsx.operations import definitions as op
 from buddy.office.xlsx.protection import Protection
 from buddy.office.xlsx.report import Report
 from buddy.office.xlsx.sweep import sweep
@@ -52,7 +51,7 @@ def apply(data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -
     report, protection = Report(book), Protection(book)
     for number, edit in deferring(book, _steps(edits)):
         with numbered(number, edit):
-            if not isinstance(edit, op.Set | op.Format):
+            if not isinstance(edit, contents.Set | formatting.Format):
                 resizing.follow_tables(book, report)
             protection.before(edit)
             OPERATIONS.function_for(edit)(book, edit, report)
@@ -66,8 +65,10 @@ def apply(data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -
     checks.check_drop_downs(book, report)
     sweep(book, report)
     chart_values.refresh(book)
-    _fit_new_sheets(book, {edit.name for edit in edits if isinstance(edit, op.AddSheet)})
-    _warn_of_macros(book, report, renamed=any(isinstance(edit, op.RenameSheet | op.DeleteSheet) for edit in edits))
+    _fit_new_sheets(book, {edit.name for edit in edits if isinstance(edit, sheet_list.AddSheet)})
+    _warn_of_macros(
+        book, report, renamed=any(isinstance(edit, sheet_list.RenameSheet | sheet_list.DeleteSheet) for edit in edits)
+    )
     question = protection.question(report)
     return Edited(book.save(), report.summary(), report.before(), report.after(), question)
 
@@ -76,11 +77,11 @@ def _steps(edits: Sequence[Operation]) -> Iterator[tuple[int, Operation]]:
     """Yield each edit with its number. Rows that are deleted from a sheet one after another go in one step."""
 
     def run_of(entry: tuple[int, Operation]) -> object:
-        return entry[1].sheet if isinstance(entry[1], op.DeleteRows) else entry[0]
+        return entry[1].sheet if isinstance(entry[1], shifting.DeleteRows) else entry[0]
 
     for _, run in itertools.groupby(enumerate(edits, 1), run_of):
         (number, edit), *rest = entries = list(run)
-        deletions = [(at, one) for at, one in entries if isinstance(one, op.DeleteRows)]
+        deletions = [(at, one) for at, one in entries if isinstance(one, shifting.DeleteRows)]
         yield number, shifting.joined_deletions(deletions) if rest else edit
 
 

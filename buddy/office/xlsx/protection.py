@@ -3,9 +3,17 @@
 from collections.abc import Iterable
 
 from buddy.office.operation import Operation
+from buddy.office.xlsx.calculation.recalculation import Calculate
 from buddy.office.xlsx.moves import spans
-from buddy.office.xlsx.operations import definitions as op
-from buddy.office.xlsx.operations.contents import bounded
+from buddy.office.xlsx.operations.charts import Chart
+from buddy.office.xlsx.operations.contents import Clear, Fill, Set, bounded
+from buddy.office.xlsx.operations.copying import Copy
+from buddy.office.xlsx.operations.fields import OnSheet
+from buddy.office.xlsx.operations.formatting import Format, Freeze, Widths
+from buddy.office.xlsx.operations.highlighting import Highlight
+from buddy.office.xlsx.operations.sheet_list import AddSheet, CopySheet, DeleteSheet, RenameSheet
+from buddy.office.xlsx.operations.shifting import DeleteColumns, DeleteRows, InsertColumns, InsertRows
+from buddy.office.xlsx.operations.sorting import Sort
 from buddy.office.xlsx.references import EVERYWHERE, LAST_COLUMN, LAST_ROW, Area, Place, area_list
 from buddy.office.xlsx.report import Report, some
 from buddy.office.xlsx.sheet import Sheet
@@ -13,8 +21,8 @@ from buddy.office.xlsx.workbook import Workbook
 from buddy.text.i18n import tr
 
 _ON = ("1", "true")
-_STRUCTURAL = (op.AddSheet, op.RenameSheet, op.CopySheet, op.DeleteSheet)
-_WRITING = (op.Set, op.Fill, op.Clear, op.Copy)
+_STRUCTURAL = (AddSheet, RenameSheet, CopySheet, DeleteSheet)
+_WRITING = (Set, Fill, Clear, Copy)
 
 
 class Protection:
@@ -55,26 +63,24 @@ class Protection:
     def _targets(self, edit: Operation) -> list[tuple[Sheet, Area]]:
         book = self._book
         match edit:
-            case (
-                op.Set() | op.Fill() | op.Freeze() | op.Calculate() | op.AddSheet() | op.RenameSheet() | op.CopySheet()
-            ):
+            case Set() | Fill() | Freeze() | Calculate() | AddSheet() | RenameSheet() | CopySheet():
                 return []
-            case op.Format():
+            case Format():
                 return [book.locate(edit.sheet, part) for part in edit.ranges]
-            case op.Clear() | op.Highlight() | op.Sort():
+            case Clear() | Highlight() | Sort():
                 return [book.locate(edit.sheet, edit.range)]
-            case op.Copy():
+            case Copy():
                 source, area = book.locate(edit.sheet, edit.range)
                 target, to = book.locate(edit.sheet or source.name, edit.to)
                 pasted = area.moved(to.top - area.top, to.left - area.left)
                 return [(target, to), (target, pasted.overlap(EVERYWHERE) or to)]
-            case op.Chart():
+            case Chart():
                 return [book.locate(edit.sheet, edit.at)]
-            case op.DeleteRows():
+            case DeleteRows():
                 return [(book.sheet(edit.sheet), Area(a, 1, b, LAST_COLUMN)) for a, b in spans(edit.rows, rows=True)]
-            case op.DeleteColumns():
+            case DeleteColumns():
                 return [(book.sheet(edit.sheet), Area(1, a, LAST_ROW, b)) for a, b in spans(edit.columns, rows=False)]
-        return [(book.sheet(edit.sheet), EVERYWHERE)] if isinstance(edit, op.OnSheet) else []
+        return [(book.sheet(edit.sheet), EVERYWHERE)] if isinstance(edit, OnSheet) else []
 
     def _forbids(self, sheet: Sheet, area: Area, edit: Operation) -> bool:
         def denies(action: str, default: str = "1") -> bool:
@@ -88,25 +94,25 @@ class Protection:
             return self._any_locked(sheet, ((place, cell.style) for place, cell in sheet.cells(area) if not cell.blank))
 
         match edit:
-            case op.Clear(what="contents") | op.Copy(what="values"):
+            case Clear(what="contents") | Copy(what="values"):
                 return False
-            case op.Format(merge=True | False):
+            case Format(merge=True | False):
                 return locks_cells()
-            case op.Format() | op.Highlight() | op.Clear() | op.Copy():
+            case Format() | Highlight() | Clear() | Copy():
                 return denies("formatCells") and locks_cells()
-            case op.Sort():
+            case Sort():
                 return locks_contents()
-            case op.Widths():
+            case Widths():
                 return denies("formatColumns")
-            case op.InsertRows():
+            case InsertRows():
                 return denies("insertRows")
-            case op.InsertColumns():
+            case InsertColumns():
                 return denies("insertColumns")
-            case op.DeleteRows():
+            case DeleteRows():
                 return denies("deleteRows") or locks_contents()
-            case op.DeleteColumns():
+            case DeleteColumns():
                 return denies("deleteColumns") or locks_contents()
-            case op.Chart():
+            case Chart():
                 return denies("objects", "0")
         return True
 

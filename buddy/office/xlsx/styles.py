@@ -4,11 +4,13 @@ import copy
 import functools
 import re
 from collections.abc import Callable
+from typing import Literal
 
 from lxml import etree
+from pydantic import BaseModel, ConfigDict, Field
 
 from buddy.office.ooxml.package import Element, add_child, ensure_child
-from buddy.office.xlsx.operations.definitions import Format
+from buddy.office.xlsx.operations.fields import Color
 
 _ORDER = "numFmts fonts fills borders cellStyleXfs cellXfs cellStyles dxfs tableStyles colors extLst"
 _FONT_ORDER = "b i strike condense extend outline shadow u vertAlign sz color name family charset scheme"
@@ -25,6 +27,26 @@ BLANK = """<styleSheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/20
 <sz val="11"/><name val="Calibri"/></font></fonts><fills count="2"><fill><patternFill patternType="none"/></fill><fill>\
 <patternFill patternType="gray125"/></fill></fills><borders count="1"><border/></borders><cellXfs count="1">\
 <xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellXfs></styleSheet>"""
+
+
+class CellFormat(BaseModel):
+    """A change to a style. What is None stays as it is."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    bold: bool | None = None
+    italic: bool | None = None
+    underline: bool | None = None
+    strike: bool | None = None
+    font: str | None = Field(default=None, max_length=31)
+    size: float | None = Field(default=None, ge=1, le=409)
+    color: Color | None = None
+    fill: Color | Literal["none"] | None = Field(None, description="or a colour")
+    border: Literal["thin", "medium", "thick", "none"] | None = None
+    number_format: str | None = Field(default=None, max_length=255, pattern=r'^(?:[^"\[\\]|\\.|"[^"]*"|\[[^\]]*\])*$')
+    align: Literal["left", "center", "right", "general"] | None = None
+    valign: Literal["top", "center", "bottom"] | None = None
+    wrap: bool | None = None
 
 
 class Styles:
@@ -60,10 +82,10 @@ class Styles:
             entry.set("quotePrefix", "1")
         return self.index("cellXfs", entry)
 
-    def _formatted(self, style: int, wanted: Format) -> int:
+    def _formatted(self, style: int, wanted: CellFormat) -> int:
         entry = copy.deepcopy(self._entry("cellXfs", style))
 
-        def derive(kind: str, change: Callable[[Element, Format], None]) -> None:
+        def derive(kind: str, change: Callable[[Element, CellFormat], None]) -> None:
             part = copy.deepcopy(self._entry(f"{kind}s", int(entry.get(f"{kind}Id", 0))))
             change(part, wanted)
             entry.attrib.update({f"{kind}Id": str(self.index(f"{kind}s", part)), f"apply{kind.title()}": "1"})
@@ -123,8 +145,8 @@ class Styles:
 
 
 @functools.cache
-def _only_number_format(code: str) -> Format:
-    return Format(range="A1", number_format=code)
+def _only_number_format(code: str) -> CellFormat:
+    return CellFormat(number_format=code)
 
 
 def _fingerprint(entry: Element) -> bytes:
@@ -142,7 +164,7 @@ def _replace(parent: Element, name: str, order: str, attributes: dict[str, objec
     return None if attributes is None else add_child(parent, name, order, **attributes)
 
 
-def _change_font(font: Element, wanted: Format) -> None:
+def _change_font(font: Element, wanted: CellFormat) -> None:
     for name, on in {"b": wanted.bold, "i": wanted.italic, "u": wanted.underline, "strike": wanted.strike}.items():
         if on is not None:
             _replace(font, name, _FONT_ORDER, {} if on else None)
@@ -155,14 +177,14 @@ def _change_font(font: Element, wanted: Format) -> None:
         _replace(font, "scheme", _FONT_ORDER, None)  # the theme's font would win
 
 
-def _change_fill(fill: Element, wanted: Format) -> None:
+def _change_fill(fill: Element, wanted: CellFormat) -> None:
     fill.clear()
     pattern = add_child(fill, "patternFill", patternType="none" if wanted.fill == "none" else "solid")
     if wanted.fill and wanted.fill != "none":
         add_child(pattern, "fgColor", rgb=_rgb(wanted.fill))
 
 
-def _change_border(border: Element, wanted: Format) -> None:
+def _change_border(border: Element, wanted: CellFormat) -> None:
     for side in ("left", "right", "top", "bottom"):
         line = _replace(border, side, _BORDER_ORDER, {} if wanted.border == "none" else {"style": wanted.border})
         if wanted.border != "none":

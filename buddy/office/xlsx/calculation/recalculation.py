@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import ClassVar
 
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import ensure_child
+from buddy.office.operation import Example
 from buddy.office.xlsx import spills
 from buddy.office.xlsx.calculation import dependencies
 from buddy.office.xlsx.calculation.calculator import has_no_result, same, saved_result
@@ -15,7 +17,7 @@ from buddy.office.xlsx.calculation.original import Original
 from buddy.office.xlsx.calculation.witnesses import CIRCULAR, Outcome, evaluate
 from buddy.office.xlsx.cells import Cell, Error, Value
 from buddy.office.xlsx.formulas import functions
-from buddy.office.xlsx.operations.definitions import Calculate
+from buddy.office.xlsx.operations.fields import OnSheet
 from buddy.office.xlsx.references import Area, Place, address, stacked
 from buddy.office.xlsx.report import Report, label, some
 from buddy.office.xlsx.sheet import Sheet
@@ -27,8 +29,14 @@ _MOST_CAUSES = 8
 _DEPENDENT = "it depends on a cell that has no result"
 
 
+class Calculate(OnSheet):
+    """Works out every formula afresh. Other edits calculate what they affect by themselves."""
+
+    op = "calculate"
+    example: ClassVar[Example] = {}
+
+
 def calculate_all(book: Workbook, edit: Calculate, report: Report) -> None:
-    """Carry out the operation `calculate`, which works out every formula afresh."""
     for sheet in book.sheets_with_formulas():
         for _, _, formula in sheet.formulas():
             formula.stale = True

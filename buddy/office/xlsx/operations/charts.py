@@ -1,14 +1,18 @@
 """Adding a chart."""
 
 import html
+from typing import ClassVar, Literal
+
+from pydantic import Field
 
 from buddy.office.errors import DocumentError
 from buddy.office.limits import storable
 from buddy.office.ooxml.package import RELATED, RELATION_ID, add_child, parse
+from buddy.office.operation import Example
 from buddy.office.xlsx.cells import escape
 from buddy.office.xlsx.formulas import tokenizer
 from buddy.office.xlsx.operations.contents import bounded
-from buddy.office.xlsx.operations.definitions import Chart
+from buddy.office.xlsx.operations.fields import OnSheet
 from buddy.office.xlsx.references import Area
 from buddy.office.xlsx.report import Report, label
 from buddy.office.xlsx.sheet import ORDER, Sheet
@@ -22,6 +26,19 @@ _SIZE = 5_760_000, 3_240_000  # 16 by 9 centimetres
 _MOST_SERIES = 255
 _GREY_LINE = '<c:spPr><a:ln w="9525"><a:solidFill><a:srgbClr val="D9D9D9"/></a:solidFill></a:ln></c:spPr>'
 _LABELS = {"LegendKey": 0, "Val": 0, "CatName": 0, "SerName": 0, "Percent": 1, "BubbleSize": 0}
+
+
+class Chart(OnSheet):
+    """It covers 16 by 9 cm from `at`: 10 columns of standard width, and 18 rows."""
+
+    op = "chart"
+    example: ClassVar[Example] = {"kind": "column", "data": "A1:C9", "at": "E2"}
+    kind: Literal["column", "bar", "line", "area", "pie", "doughnut", "scatter"] = Field(
+        description="bar lies on its side"
+    )
+    data: str = Field(description='a column of labels, then columns of numbers, with their headings; or "A1:A9,D1:D9"')
+    at: str
+    title: str | None = Field(default=None, max_length=255)
 
 
 def add_chart(book: Workbook, edit: Chart, report: Report) -> None:

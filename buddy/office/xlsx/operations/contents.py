@@ -2,19 +2,27 @@
 
 import datetime
 import re
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field, PlainValidator
 
 from buddy.office.errors import DocumentError
 from buddy.office.limits import storable
+from buddy.office.operation import Example
 from buddy.office.xlsx import attachments, layout, spills, tables, totals
 from buddy.office.xlsx.cells import Cell, Formula
 from buddy.office.xlsx.formulas import arrays, entry, tokenizer
-from buddy.office.xlsx.operations.definitions import Clear, Constant, Fill, Set
+from buddy.office.xlsx.operations.fields import OnSheet
 from buddy.office.xlsx.references import LAST_COLUMN, LAST_ROW, Area, Place, address
 from buddy.office.xlsx.report import Report, label
 from buddy.office.xlsx.sheet import Sheet
 from buddy.office.xlsx.workbook import Workbook
 from buddy.text.i18n import tr
 
+Constant = str | float | bool | datetime.datetime | datetime.timedelta | None
+_LONGEST_TEXT = 32_767
+_EXACT_DIGITS = 15
+_TIME = re.compile(r"(-?)([0-9]{1,7}):([0-5][0-9])(?::([0-5][0-9](?:\.[0-9]+)?))?")
 MOST_CELLS = 1_000_000
 _LOOKS_TYPED = re.compile(r"[=+\-@#]|[0-9.]+$")
 _DATE_WIDTHS = {"yyyy-mm-dd": 12, "yyyy-mm-dd hh:mm:ss": 20}
@@ -67,6 +75,37 @@ def check_visible(sheet: Sheet, area: Area) -> None:
 def write(report: Report, sheet: Sheet, place: Place, cell: Cell) -> None:
     report.changed(sheet, place, sheet.get(*place), cell)
     sheet.put(*place, cell)
+
+
+def _parsed(value: object) -> Constant:
+    match value:
+        case None | bool():
+            return value
+        case str() if len(value) <= _LONGEST_TEXT:
+            return value
+        case int() if len(str(abs(value)).rstrip("0")) > _EXACT_DIGITS:
+            raise ValueError(f"Excel keeps only {_EXACT_DIGITS} digits of a number, so give {value} as text")
+        case int() | float() if abs(value) < 1e308:
+            return float(value)
+        case {"date": str(text), **others} if not others:
+            return datetime.datetime.fromisoformat(text).replace(tzinfo=None)
+        case {"time": str(text), **others} if not others and (time := _TIME.fullmatch(text)):
+            span = datetime.timedelta(hours=int(time[2]), minutes=int(time[3]), seconds=float(time[4] or 0))
+            return -span if time[1] else span
+    raise ValueError(
+        'a cell holds a number, true, false, null, {"date": "2026-03-01"}, {"time": "9:30"} '
+        f"or up to {_LONGEST_TEXT} characters"
+    )
+
+
+class Set(OnSheet):
+    """Writes `values`, a list of rows. Text always stays text, even "=A1" or "25". A time or duration is
+    {"time": "9:30"}, and null empties a cell."""
+
+    op = "set"
+    example: ClassVar[Example] = {"at": "A2", "values": [["Ann", 25, {"date": "2026-03-01"}], ["Bo", 30, None]]}
+    at: str
+    values: list[list[Annotated[Constant, PlainValidator(_parsed)]]] = Field(min_length=1)
 
 
 def set_values(book: Workbook, edit: Set, report: Report) -> None:
@@ -147,6 +186,17 @@ def grow_table(book: Workbook, sheet: Sheet, area: Area, report: Report) -> None
             report.note(f"The table {table.name} now covers {table.area}.")
 
 
+class Fill(OnSheet):
+    """Write it for the first cell; it is filled as Excel fills, so mind each $. SUM(IF(…)) and the like just work. A
+    formula with many results (FILTER, UNIQUE, SORT) goes in its first cell alone, and spills; D2# names the spill."""
+
+    op = "formula"
+    example: ClassVar[Example] = {"range": "D2:D9", "formula": "=B2*$C$1"}
+    range: str
+    formula: str = Field(min_length=1, max_length=8192)
+    array: bool = Field(False, description="true, with the exact range, is only for Excel before 2021")
+
+
 def fill_formula(book: Workbook, edit: Fill, report: Report) -> None:
     sheet, area = book.locate(edit.sheet, edit.range)
     area = bounded(sheet, area)
@@ -173,6 +223,17 @@ def fill_formula(book: Workbook, edit: Fill, report: Report) -> None:
     check_visible(sheet, area)
     tables.adopt_formulas(book, sheet, area)
     totals.count_entries(book, sheet, area, report)
+
+
+class Clear(OnSheet):
+    """Empties cells."""
+
+    op = "clear"
+    example: ClassVar[Example] = {"range": "A2:D9"}
+    range: str
+    what: Literal["contents", "formats", "all"] = Field(
+        "contents", description="the first is the default, and all takes notes and drop-downs too"
+    )
 
 
 def clear(book: Workbook, edit: Clear, report: Report) -> None:

@@ -1,20 +1,34 @@
 """Copying a range, as Excel's copy and paste does."""
 
 import copy
+from typing import ClassVar, Literal
+
+from pydantic import Field
 
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element, add_child, ensure_child, local_name
+from buddy.office.operation import Example
 from buddy.office.xlsx import attachments, calculation, layout, reference_sites, tables, totals
 from buddy.office.xlsx.cells import Cell
 from buddy.office.xlsx.formulas import tokenizer
 from buddy.office.xlsx.operations.contents import bounded, check_visible, grow_table, make_room, write
-from buddy.office.xlsx.operations.definitions import Copy
+from buddy.office.xlsx.operations.fields import OnSheet
 from buddy.office.xlsx.reference_sites import Holder
 from buddy.office.xlsx.references import LAST_ROW, Area, stacked
 from buddy.office.xlsx.report import Report, label
 from buddy.office.xlsx.sheet import ORDER, Sheet
 from buddy.office.xlsx.workbook import Workbook
 from buddy.text.i18n import tr
+
+
+class Copy(OnSheet):
+    """Copies cells, as Excel pastes them."""
+
+    op = "copy"
+    example: ClassVar[Example] = {"range": "A1:D9", "to": "Sheet2!A1"}
+    range: str
+    to: str
+    what: Literal["all", "values", "formats"] = Field("all", description="the first is the default")
 
 
 def copy_range(book: Workbook, edit: Copy, report: Report) -> None:

@@ -1,25 +1,43 @@
 """The operations that change how cells look: format, widths and freeze."""
 
 import itertools
+from typing import ClassVar
+
+from pydantic import Field
 
 from buddy.office.errors import DocumentError
+from buddy.office.operation import Example
 from buddy.office.xlsx import layout
 from buddy.office.xlsx.cells import Cell
 from buddy.office.xlsx.moves import spans
 from buddy.office.xlsx.operations.contents import bounded
-from buddy.office.xlsx.operations.definitions import Format, Freeze, Widths
+from buddy.office.xlsx.operations.fields import Lines, OnSheet
 from buddy.office.xlsx.references import LAST_ROW, Area, letters
 from buddy.office.xlsx.report import Report, label
 from buddy.office.xlsx.sheet import Sheet
+from buddy.office.xlsx.styles import CellFormat
 from buddy.office.xlsx.workbook import Workbook
 from buddy.text.i18n import tr
 
 _MOST_COLUMNS = 1000
 
 
+class Format(CellFormat, OnSheet):
+    """Give new dates, money and percentages a `number_format`."""
+
+    op = "format"
+    example: ClassVar[Example] = {"range": "A1:D1", "bold": True, "fill": "#FFFF00", "number_format": "#,##0.00"}
+    range: str
+    merge: bool | None = None
+
+    @property
+    def ranges(self) -> list[str]:
+        return [self.range] if "!" in self.range else self.range.split(",")
+
+
 def format_cells(book: Workbook, edit: Format, report: Report) -> None:
     if not (wanted := edit.model_dump(exclude={"sheet", "range"}, exclude_none=True)):
-        raise DocumentError(f"Say what to change. The form is {edit.form()}.", "bad_arguments")
+        raise DocumentError(f"Say what to change. The form is {edit.form()}", "bad_arguments")
     for part in edit.ranges:
         sheet, area = book.locate(edit.sheet, part)
         if wanted.keys() != {"merge"}:
@@ -52,6 +70,15 @@ def _restyle(book: Workbook, sheet: Sheet, area: Area, edit: Format) -> None:
             settings.set("style", str(book.styles.formatted(int(settings.get("style", 0)), edit)))
 
 
+class Widths(OnSheet):
+    """Without `width` the columns fit their contents; 0 hides them."""
+
+    op = "widths"
+    example: ClassVar[Example] = {"columns": ["A-D"]}
+    columns: Lines
+    width: float | None = Field(default=None, ge=0, le=255)
+
+
 def set_widths(book: Workbook, edit: Widths, report: Report) -> None:
     sheet = book.sheet(edit.sheet)
     columns = [column for first, last in spans(edit.columns, rows=False) for column in range(first, last + 1)]
@@ -61,6 +88,14 @@ def set_widths(book: Workbook, edit: Widths, report: Report) -> None:
         width = layout.fitting_width(book, sheet, column) if edit.width is None else edit.width
         layout.set_width(sheet, column, width)
         report.did(tr("{column}: width {width}", column=label(sheet, letters(column)), width=f"{width:g}"))
+
+
+class Freeze(OnSheet):
+    """`at` is the first cell that scrolls: "A2" keeps row 1 in view, and "A1" unfreezes."""
+
+    op = "freeze"
+    example: ClassVar[Example] = {"at": "A2"}
+    at: str
 
 
 def freeze(book: Workbook, edit: Freeze, report: Report) -> None:

@@ -1,16 +1,19 @@
 """Adding a conditional format."""
 
 import uuid
+from typing import ClassVar
 
 from lxml import etree
+from pydantic import Field
 
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element, add_child, ensure_child
+from buddy.office.operation import Example
 from buddy.office.xlsx import tables
 from buddy.office.xlsx.formulas import entry, tokenizer
 from buddy.office.xlsx.formulas.parser import parse
 from buddy.office.xlsx.formulas.tokenizer import Reference, Token
-from buddy.office.xlsx.operations.definitions import Highlight
+from buddy.office.xlsx.operations.fields import Color, OnSheet
 from buddy.office.xlsx.references import Area
 from buddy.office.xlsx.report import Report, label
 from buddy.office.xlsx.sheet import ORDER, Sheet
@@ -20,6 +23,18 @@ from buddy.text.i18n import tr
 _X14 = "http://schemas.microsoft.com/office/spreadsheetml/2009/9/main"
 _XM = "http://schemas.microsoft.com/office/excel/2006/main"
 _NEWER_RULES = "{78C0D931-6437-407d-A8EE-F0AAD7539E65}"
+
+
+class Highlight(OnSheet):
+    """Adds a conditional format. Write the formula for the first cell."""
+
+    op = "highlight"
+    example: ClassVar[Example] = {"range": "A2:D9", "formula": "=$D2<0", "fill": "#FFC7CE"}
+    range: str
+    formula: str = Field(min_length=1, max_length=8192)
+    fill: Color | None = None
+    color: Color | None = None
+    bold: bool | None = None
 
 
 def highlight(book: Workbook, edit: Highlight, report: Report) -> None:

@@ -3,14 +3,16 @@
 import copy
 import itertools
 import re
+from typing import ClassVar
 
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import MAIN, RELATION_ID, Package, add_child, discard, relations_part, relative
+from buddy.office.operation import Example
 from buddy.office.xlsx import reference_sites, tables
 from buddy.office.xlsx.calculation import dependencies
 from buddy.office.xlsx.formulas import tokenizer
 from buddy.office.xlsx.formulas.tokenizer import Token
-from buddy.office.xlsx.operations.definitions import AddSheet, CopySheet, DeleteSheet, RenameSheet
+from buddy.office.xlsx.operations.fields import OnSheet
 from buddy.office.xlsx.reference_sites import Holder
 from buddy.office.xlsx.references import EVERYWHERE
 from buddy.office.xlsx.report import Report
@@ -24,6 +26,14 @@ _UNNAMED_SHEETS = re.compile(r"(?:INDIRECT|CELL)\(|:[^,()]*!", re.IGNORECASE)
 _EMPTY = f'<worksheet xmlns="{MAIN}"><dimension ref="A1"/><sheetData/></worksheet>'.encode()
 _SHARED = ("image", "pivotCacheDefinition")
 _NOT_COPIED = ("slicer", "timeline", "threadedComment", "queryTable", "control", "tableSingleCells")
+
+
+class AddSheet(OnSheet):
+    """Adds a sheet at the end."""
+
+    op = "add_sheet"
+    example: ClassVar[Example] = {"name": "Summary"}
+    name: str
 
 
 def add_sheet(book: Workbook, edit: AddSheet, report: Report) -> None:
@@ -67,6 +77,14 @@ def _rename_in_pivot_charts(book: Workbook, old: str, new: str) -> None:
                 name.text = name.text.replace(f"]{old}!", f"]{new}!")
 
 
+class RenameSheet(OnSheet):
+    """Renames a sheet."""
+
+    op = "rename_sheet"
+    example: ClassVar[Example] = {"sheet": "Sheet1", "name": "Sales"}
+    name: str
+
+
 def rename_sheet(book: Workbook, edit: RenameSheet, report: Report) -> None:
     sheet = book.sheet(edit.sheet)
     old = sheet.name
@@ -84,6 +102,14 @@ def rename_sheet(book: Workbook, edit: RenameSheet, report: Report) -> None:
     sheet.name = edit.name
     report.did(tr("{sheet}: renamed to {name}", sheet=old, name=edit.name))
     report.note(f"Renamed {old} to {edit.name}.")
+
+
+class CopySheet(OnSheet):
+    """Copies a sheet."""
+
+    op = "copy_sheet"
+    example: ClassVar[Example] = {"sheet": "March", "name": "April"}
+    name: str
 
 
 def copy_sheet(book: Workbook, edit: CopySheet, report: Report) -> None:
@@ -143,6 +169,14 @@ def _rename_tables(book: Workbook, sheet: Sheet, others: dict[str, tables.Table]
         taken.add(name.lower())
         table.root.attrib.update({"id": str(number), "name": name, "displayName": name})
     return names
+
+
+class DeleteSheet(OnSheet):
+    """Deletes a sheet."""
+
+    op = "delete_sheet"
+    example: ClassVar[Example] = {"sheet": "Draft"}
+    sheet: str
 
 
 def delete_sheet(book: Workbook, edit: DeleteSheet, report: Report) -> None:

@@ -2,20 +2,32 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import ClassVar
+
+from pydantic import Field
 
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import discard
-from buddy.office.operation import numbered
+from buddy.office.operation import Example, numbered
 from buddy.office.xlsx import attachments, layout, spills, table_shifting, tables, totals
 from buddy.office.xlsx.cells import Cell, Row
 from buddy.office.xlsx.moves import Deletion, Insertion, Shift, Span, spans
-from buddy.office.xlsx.operations.definitions import DeleteColumns, DeleteRows, InsertColumns, InsertRows
+from buddy.office.xlsx.operations.fields import Column, Lines, OnSheet
 from buddy.office.xlsx.reference_shift import ReferenceShift
 from buddy.office.xlsx.references import EVERYWHERE, LAST_COLUMN, LAST_ROW, Area, letters
 from buddy.office.xlsx.report import Report, label, some
 from buddy.office.xlsx.sheet import Sheet
 from buddy.office.xlsx.workbook import Workbook
 from buddy.text.i18n import tr
+
+
+class InsertRows(OnSheet):
+    """The new rows start at row `at`, and take their neighbours' formats."""
+
+    op = "insert_rows"
+    example: ClassVar[Example] = {"at": 3, "count": 2}
+    at: int = Field(ge=1, le=LAST_ROW)
+    count: int = Field(1, ge=1, le=100_000)
 
 
 def insert_rows(book: Workbook, edit: InsertRows, report: Report) -> None:
@@ -50,6 +62,15 @@ def _model_row(book: Workbook, sheet: Sheet, at: int) -> int:
     return at if at - 1 in headings or starts_a_list else at - 1
 
 
+class InsertColumns(OnSheet):
+    """The new columns start at column `at`."""
+
+    op = "insert_columns"
+    example: ClassVar[Example] = {"at": "C", "count": 1}
+    at: Column
+    count: int = Field(1, ge=1, le=1000)
+
+
 def insert_columns(book: Workbook, edit: InsertColumns, report: Report) -> None:
     sheet = book.sheet(edit.sheet)
     shift = Insertion(False, edit.at, edit.count, max(edit.at - 1, 1))
@@ -64,6 +85,14 @@ def insert_columns(book: Workbook, edit: InsertColumns, report: Report) -> None:
     report.note(f"Inserted the columns {where}.")
 
 
+class DeleteRows(OnSheet):
+    """Give all in one op, numbered as they are before it."""
+
+    op = "delete_rows"
+    example: ClassVar[Example] = {"rows": [3, "7-9"]}
+    rows: Lines
+
+
 def delete_rows(book: Workbook, edit: DeleteRows, report: Report) -> None:
     sheet, shift = book.sheet(edit.sheet), Deletion(True, spans(edit.rows, rows=True))
     for number in (number for first, last in shift.gone for number in range(first, last + 1) if number in sheet.rows):
@@ -72,6 +101,14 @@ def delete_rows(book: Workbook, edit: DeleteRows, report: Report) -> None:
     where = some([f"{first}:{last}" for first, last in shift.gone], 20)
     report.did(tr("{rows}: rows deleted", rows=label(sheet, where)))
     report.note(f"Deleted {sum(last - first + 1 for first, last in shift.gone)} rows of {sheet.name}.")
+
+
+class DeleteColumns(OnSheet):
+    """Deletes whole columns."""
+
+    op = "delete_columns"
+    example: ClassVar[Example] = {"columns": ["C", "F-H"]}
+    columns: Lines
 
 
 def delete_columns(book: Workbook, edit: DeleteColumns, report: Report) -> None:

@@ -1,6 +1,11 @@
 """Sorting the rows of a range."""
 
+from typing import Annotated, ClassVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
 from buddy.office.errors import DocumentError
+from buddy.office.operation import Example
 from buddy.office.xlsx import attachments, calculation, reference_sites, tables
 from buddy.office.xlsx.calculation import dependencies
 from buddy.office.xlsx.cells import Cell
@@ -8,7 +13,7 @@ from buddy.office.xlsx.collation import sort_keys
 from buddy.office.xlsx.formulas.tokenizer import Token
 from buddy.office.xlsx.moves import Reordering
 from buddy.office.xlsx.operations.contents import bounded, check_writable
-from buddy.office.xlsx.operations.definitions import Sort
+from buddy.office.xlsx.operations.fields import Column, OnSheet, listed
 from buddy.office.xlsx.reference_sites import Holder
 from buddy.office.xlsx.references import Area, letters
 from buddy.office.xlsx.report import Report, label, value_text
@@ -16,6 +21,26 @@ from buddy.office.xlsx.sheet import Sheet
 from buddy.office.xlsx.workbook import Workbook
 from buddy.text.i18n import tr
 from buddy.text.plain import one_line
+
+
+class SortKey(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    column: Column
+    descending: bool = False
+
+
+def _sort_key(value: object) -> object:
+    return value if isinstance(value, dict) else {"column": value}
+
+
+class Sort(OnSheet):
+    """Leave out the header and totals, and include every column of the list."""
+
+    op = "sort"
+    example: ClassVar[Example] = {"range": "A2:D9", "by": [{"column": "C", "descending": True}, {"column": "A"}]}
+    range: str
+    by: Annotated[list[Annotated[SortKey, BeforeValidator(_sort_key)]], BeforeValidator(listed), Field(min_length=1)]
 
 
 def sort(book: Workbook, edit: Sort, report: Report) -> None:
