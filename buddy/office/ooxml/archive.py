@@ -94,7 +94,7 @@ class Archive(MutableMapping[str, bytes]):
         return self._zip.open(member)
 
 
-def zipped(members: Mapping[str, bytes], *, compressed: bool = True) -> bytes:
+def zipped(members: Mapping[str, bytes | str], *, compressed: bool = True) -> bytes:
     """Return a zip file of the members. A copy that only another program will read need not be compressed."""
     saved, method = io.BytesIO(), zipfile.ZIP_DEFLATED if compressed else zipfile.ZIP_STORED
     with zipfile.ZipFile(saved, "w", method, compresslevel=3) as archive:

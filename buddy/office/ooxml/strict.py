@@ -65,6 +65,9 @@ def _convert(element: Element, in_1904: bool) -> None:
     tag, name = element.tag, local_name(element)
     if "/spreadsheetml/" in tag:
         element.attrib.pop("dateCompatibility", None)
+        for key in ("copies", "horizontalDpi", "verticalDpi") if name == "pageSetup" else ():
+            if element.get(key) == "0":  # Excel writes this in Strict files, though neither schema allows it
+                del element.attrib[key]
         if name == "c" and element.get("t") == "d":
             del element.attrib["t"]
             for value in element.iterfind("{*}v"):
