@@ -1,10 +1,9 @@
 """Makes sure that whatever reads, draws or prints a workbook meets its formulas' real results."""
 
 import functools
-import io
 import re
-import zipfile
 
+from buddy.office.ooxml.archive import Archive, zipped
 from buddy.office.xlsx.read.xlsx import Xlsx
 
 _FORMULA = rb"<(?:\w+:)?f(?:\s[^>]*)?(?:/>|(?<!/)>[^<]*</(?:\w+:)?f>)"
@@ -36,13 +35,10 @@ def as_values(data: bytes) -> tuple[bytes, int]:
     """Return a copy with each formula replaced by its result, for LibreOffice, which would work out its own.
 
     Also returns the number of formulas that have no result, and so are empty in it."""
-    data, missing = with_results(data), 0
-    with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(copy := io.BytesIO(), "w") as target:
-        for name in source.namelist():
-            part = source.read(name)
-            if re.search(rb"<(?:\w+:)?sheetData\b", part):
-                missing += len(re.findall(_FORMULA + _END_OF_CELL, part))
-                start, end = part.index(b"sheetData"), part.rindex(b"sheetData")
-                part = part[:start] + re.sub(_FORMULA, b"", part[start:end]) + part[end:]
-            target.writestr(name, part)
-    return copy.getvalue(), missing
+    parts, missing = Archive(with_results(data)), 0
+    for name, part in parts.items():
+        if re.search(rb"<(?:\w+:)?sheetData\b", part):
+            missing += len(re.findall(_FORMULA + _END_OF_CELL, part))
+            start, end = part.index(b"sheetData"), part.rindex(b"sheetData")
+            parts[name] = part[:start] + re.sub(_FORMULA, b"", part[start:end]) + part[end:]
+    return zipped(parts, compressed=False), missing

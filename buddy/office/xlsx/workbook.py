@@ -7,6 +7,7 @@ from functools import cached_property
 
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import MAIN, RELATION_ID, Element, Package
+from buddy.office.ooxml.strict import transitional
 from buddy.office.xlsx import shared_strings, styles
 from buddy.office.xlsx.cells import Cell, Value
 from buddy.office.xlsx.formulas import tokenizer
@@ -30,14 +31,13 @@ def _stripped(name: str) -> str:
 
 class Workbook:
     def __init__(self, data: bytes) -> None:
-        self.data = data
+        self.data = transitional(data)
         """The file as it was before any edit."""
-        self.package = Package(data)
+        self.package = Package(self.data)
         self.part = self.package.related("", "officeDocument")[0]
         self.root = self.package.xml(self.part)
         if self.root.tag != f"{{{MAIN}}}workbook":
-            advice = "If it is Strict Open XML, ask the user to save it as an ordinary Excel workbook."
-            raise DocumentError(f"This kind of workbook cannot be edited. {advice}")
+            raise DocumentError("The file is not what its name says. Ask the user to save it again in this format.")
         self.loaded: dict[str, Sheet] = {}
         """By part."""
         self.touched: dict[str, Sheet] = {}

@@ -3,12 +3,11 @@
 Every other formula counts as its saved result, so an engine can neither change nor misread it."""
 
 import html
-import io
-import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from buddy.office.ooxml.archive import zipped
 from buddy.office.ooxml.package import MAIN, RELATED
 from buddy.office.xlsx import spills
 from buddy.office.xlsx.calculation.dependencies import Node
@@ -107,15 +106,15 @@ class Extract:
             f'<Override PartName="/xl/{part}" ContentType="{CONTENT_TYPE.format(f"spreadsheetml.{kind}")}"/>'
             for part, kind in {"workbook.xml": "sheet.main", **parts}.items()
         )
-        with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-            archive.writestr("[Content_Types].xml", f'<Types xmlns="{_PACKAGE}/content-types">{types}</Types>')
-            archive.writestr("_rels/.rels", _relations({"xl/workbook.xml": "officeDocument"}))
-            archive.writestr("xl/_rels/workbook.xml.rels", _relations(parts))
-            archive.writestr("xl/workbook.xml", self._workbook_xml())
-            archive.writestr("xl/metadata.xml", spills.METADATA)
-            for part, name in zip(parts, self._rows, strict=False):
-                archive.writestr(f"xl/{part}", self._sheet_xml(name))
-        return packed.getvalue()
+        members = {
+            "[Content_Types].xml": f'<Types xmlns="{_PACKAGE}/content-types">{types}</Types>',
+            "_rels/.rels": _relations({"xl/workbook.xml": "officeDocument"}),
+            "xl/_rels/workbook.xml.rels": _relations(parts),
+            "xl/workbook.xml": self._workbook_xml(),
+            "xl/metadata.xml": spills.METADATA,
+            **{f"xl/{part}": self._sheet_xml(name) for part, name in zip(parts, self._rows, strict=False)},
+        }
+        return zipped(members, compressed=False)
 
     def _workbook_xml(self) -> str:
         sheets = "".join(

@@ -5,7 +5,7 @@ import contextlib
 from buddy.office import libreoffice
 from buddy.office.errors import DocumentError
 from buddy.office.kinds import kind_of
-from buddy.office.limits import checked_package
+from buddy.office.ooxml.archive import Archive
 from buddy.office.types import View
 from buddy.office.xlsx.read.book import Book, Remark
 from buddy.office.xlsx.read.xlsx import Xlsx
@@ -18,7 +18,7 @@ def open_book(data: bytes, view: View) -> Book:
     from buddy.office.xlsx.read.values import values_book
 
     if kind != "xls":
-        checked_package(data)
+        Archive(data).check()
     if not view.quick and libreoffice.program():
         with contextlib.suppress(DocumentError):
             book = Xlsx(libreoffice.convert(data, f".{kind}", "xlsx"), marked=not view.plain).book()

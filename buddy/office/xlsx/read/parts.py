@@ -1,51 +1,9 @@
-"""The parts of an xlsx file, and how they refer to each other. Namespaces are passed over, so Strict files read too."""
+"""Names, switches and text in an xlsx file's XML. Namespaces are passed over, so Strict files read too."""
 
-import posixpath
 import re
-import zipfile
-from typing import NamedTuple
-from urllib.parse import unquote
-from xml.etree.ElementTree import Element, fromstring
-
-from buddy.office.limits import checked_package
+from xml.etree.ElementTree import Element
 
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
-
-
-class Relation(NamedTuple):
-    kind: str
-    target: str
-    """A part's name, or an address outside the file."""
-
-
-class Parts:
-    def __init__(self, data: bytes) -> None:
-        self._zip = zipfile.ZipFile(checked_package(data))
-        self._names = {name.replace("\\", "/").lstrip("/").lower(): name for name in self._zip.namelist()}
-
-    def __contains__(self, name: str) -> bool:
-        return name.lower() in self._names
-
-    def read(self, name: str) -> bytes:
-        return self._zip.read(self._names[name.lower()])
-
-    def xml(self, name: str) -> Element:
-        return fromstring(self.read(name).lstrip())
-
-    def relations(self, name: str) -> dict[str, Relation]:
-        """By id. The package's own are those of the part ""."""
-        folder, file = posixpath.split(name)
-        listing = posixpath.join(folder, "_rels", f"{file}.rels")
-        found = {}
-        for relation in self.xml(listing) if listing in self else ():
-            target = relation.get("Target", "")
-            if relation.get("TargetMode") != "External":
-                target = posixpath.normpath(posixpath.join("/", folder, unquote(target).replace("\\", "/"))).lstrip("/")
-            found[relation.get("Id", "")] = Relation(relation.get("Type", "").rpartition("/")[2], target)
-        return found
-
-    def related(self, name: str, kind: str) -> list[str]:
-        return [target for found, target in self.relations(name).values() if found == kind and target in self]
 
 
 def tag(element: Element) -> str:

@@ -12,6 +12,7 @@ from buddy.office.errors import DocumentError, explaining_damage
 from buddy.office.kinds import SLIDES, TEXTS, kind_of
 from buddy.office.limits import LEFT_OUT
 from buddy.office.markdown.pipe_tables import tables_in
+from buddy.office.ooxml.archive import Archive
 from buddy.office.pictures.scans import UNREAD
 from buddy.office.reading import read
 from buddy.office.typed_rows import PackedRows, Table
@@ -110,6 +111,8 @@ def rows(data: bytes, sheet: str | None = None) -> list[list[Value]]:
             book = Xlsx(data := with_results(data))
             index = sheet_index(book.names, sheet, book.hidden)
             if book.is_simple(index):
+                del book  # with the sheet's XML, which calamine unpacks for itself
+                Archive(data).check()
                 return _typed(opened(data).get_sheet_by_index(index).to_python(skip_empty_area=False))
             return _typed(_dense(book.cells(index).rows(1)))
         if kind not in ("xls", "xlsb", "ods"):

@@ -7,10 +7,11 @@ from functools import cached_property
 from xml.etree.ElementTree import Element, ParseError
 
 from buddy.office.errors import DocumentError
+from buddy.office.ooxml.package import Package
 from buddy.office.xlsx.read.book import Book, Remark, Sheet
 from buddy.office.xlsx.read.grid import Area
 from buddy.office.xlsx.read.number_formats import ASIAN_DATES
-from buddy.office.xlsx.read.parts import Parts, is_on, relation_id, string_of, unescaped
+from buddy.office.xlsx.read.parts import is_on, relation_id, string_of, unescaped
 from buddy.office.xlsx.read.xlsx_cells import Shared, SheetXml
 from buddy.office.xlsx.read.xlsx_remarks import remarks_on
 from buddy.office.xlsx.read.xlsx_styles import styles_of
@@ -22,9 +23,9 @@ _HOLDINGS = {"vbaProject": "macros", "externalLink": "links to other workbooks",
 
 class Xlsx:
     def __init__(self, data: bytes, *, marked: bool = False) -> None:
-        self._parts, self._marked = Parts(data), marked
-        self.main_part = next(iter(self._parts.related("", "officeDocument")), "xl/workbook.xml")
-        self._root, self._relations = self._parts.xml(self.main_part), self._parts.relations(self.main_part)
+        self._package, self._marked = Package(data), marked
+        self.main_part = next(iter(self._package.related("", "officeDocument")), "xl/workbook.xml")
+        self._root, self._relations = self._package.read_xml(self.main_part), self._package.links(self.main_part)
         self._entries = self._root.findall("{*}sheets/*")
         self.names = [unescaped(entry.get("name", "")) for entry in self._entries]
         self.hidden = [entry.get("state", "visible") != "visible" for entry in self._entries]
@@ -33,21 +34,21 @@ class Xlsx:
         return Book([self.sheet(index) for index in range(len(self.names))], list(self._remarks()))
 
     def cells(self, index: int) -> SheetXml:
-        return SheetXml(self._parts.read(self.part_of(index)), self._shared)
+        return SheetXml(self._package.read(self.part_of(index)), self._shared)
 
     def is_simple(self, index: int) -> bool:
         """Whether a sheet has nothing that calamine misreads: an error, a formula with no result, an Asian date."""
         styles = [] if self._styles is None else self._styles.findall("{*}cellXfs/*")
         if {style.get("numFmtId") for style in styles} & set(map(str, ASIAN_DATES)):
             return False
-        xml = self._parts.read(self.part_of(index))
+        xml = self._package.read(self.part_of(index))
         return not any(mark in xml for mark in (b"f>", b'"e"', b"'e'", b'"d"', b"\0"))
 
     def lacks_results(self) -> bool:
         """Return whether a formula has no result, or a 0 that a library may have saved in its place."""
         for relation in self._relations.values():
-            is_sheet = relation.kind == "worksheet" and relation.target in self._parts
-            if is_sheet and b"f>" in (xml := self._parts.read(relation.target)):
+            is_sheet = relation.kind == "worksheet" and relation.target in self._package
+            if is_sheet and b"f>" in (xml := self._package.read(relation.target)):
                 if self._recalculates and _ZERO.search(xml):
                     return True
                 for found in _NO_RESULT.finditer(xml):
@@ -67,9 +68,9 @@ class Xlsx:
         return self._relations[relation_id(self._entries[index])].target
 
     def _optional(self, kind: str) -> Element | None:
-        for name in self._parts.related(self.main_part, kind):
+        for name in self._package.related(self.main_part, kind):
             with contextlib.suppress(ParseError):
-                return self._parts.xml(name)
+                return self._package.read_xml(name)
         return None
 
     @cached_property
@@ -78,8 +79,8 @@ class Xlsx:
 
     @cached_property
     def _shared(self) -> Shared:
-        tables = self._parts.related(self.main_part, "sharedStrings") or ["xl/sharedStrings.xml"]
-        items = self._parts.xml(tables[0]).iterfind("{*}si") if tables[0] in self._parts else ()
+        tables = self._package.related(self.main_part, "sharedStrings") or ["xl/sharedStrings.xml"]
+        items = self._package.read_xml(tables[0]).iterfind("{*}si") if tables[0] in self._package else ()
         return Shared(
             [string_of(item, marked=self._marked) for item in items],
             {} if self._styles is None else styles_of(self._styles, self._optional("theme")),
@@ -107,7 +108,7 @@ class Xlsx:
             if is_on(columns.get("hidden")) or columns.get("width") == "0":
                 with contextlib.suppress(ValueError):
                     sheet.hidden_columns.append((int(columns.get("min", "")), int(columns.get("max", ""))))
-        sheet.remarks = list(remarks_on(self._parts, self.part_of(index), cells.frame))
+        sheet.remarks = list(remarks_on(self._package, self.part_of(index), cells.frame))
         if self._shared.recalculates and not cells.uncalculated and cells.holds(rb"f>\s*<v>0<"):
             doubt = "the file asks Excel to recalculate, so a formula's 0 may only be a placeholder"
             sheet.remarks.append(Remark("Caution", doubt))

@@ -7,9 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
+from buddy.office.ooxml.package import Link, Package
 from buddy.office.xlsx.read.book import Remark
 from buddy.office.xlsx.read.grid import Area
-from buddy.office.xlsx.read.parts import Parts, Relation, relation_id, string_of, tag
+from buddy.office.xlsx.read.parts import relation_id, string_of, tag
 
 # These hold no content, or none that another part does not give.
 _PASSED_OVER = {"printerSettings", "hyperlink", "ctrlProp", "customProperty", "wsSortMap", "namedSheetView"}
@@ -17,61 +18,61 @@ _PRINT_CODE = re.compile(r'&(?:"[^"]*"|K[0-9A-Fa-f+-]{6}|\d+|[A-Z])')
 _CONTROL = re.compile(r'<v:shape\b(?:(?!</v:shape>).)*?ObjectType="(\w+)".*?</v:shape>', re.DOTALL)
 
 
-def remarks_on(parts: Parts, name: str, frame: Element) -> Iterator[Remark]:
-    relations = parts.relations(name)
+def remarks_on(package: Package, name: str, frame: Element) -> Iterator[Remark]:
+    relations = package.links(name)
     threads = {
         remark.place
-        for part in parts.related(name, "threadedComment")
-        for remark in _safely(parts, "threadedComment", part)
+        for part in package.related(name, "threadedComment")
+        for remark in _safely(package, "threadedComment", part)
     }
     for kind, target in relations.values():
         if kind not in _PASSED_OVER:
             # Excel repeats each thread as a note, for older versions of itself.
-            yield from (one for one in _safely(parts, kind, target) if kind != "comments" or one.place not in threads)
+            yield from (one for one in _safely(package, kind, target) if kind != "comments" or one.place not in threads)
     yield from _in_frame(frame, relations)
 
 
-def _safely(parts: Parts, kind: str, name: str) -> list[Remark]:
+def _safely(package: Package, kind: str, name: str) -> list[Remark]:
     try:
-        return list(_in_part(parts, kind, name))
+        return list(_in_part(package, kind, name))
     except Exception:  # no flaw in a drawing or a note is worth the sheet's data
         return [Remark("Not read", f"a damaged part ({kind})")]
 
 
-def _in_part(parts: Parts, kind: str, name: str) -> Iterator[Remark]:
+def _in_part(package: Package, kind: str, name: str) -> Iterator[Remark]:
     match kind:
         case "comments":
-            for note in parts.xml(name).iterfind("{*}commentList/*"):
+            for note in package.read_xml(name).iterfind("{*}commentList/*"):
                 yield Remark("Note", "".join(map(string_of, note.findall("{*}text"))), Area.named(note.get("ref", "")))
         case "threadedComment":
-            for note in parts.xml(name).iterfind("{*}threadedComment"):
+            for note in package.read_xml(name).iterfind("{*}threadedComment"):
                 yield Remark("Comment", note.findtext("{*}text", ""), Area.named(note.get("ref", "")))
         case "table":
-            table = parts.xml(name)
+            table = package.read_xml(name)
             yield Remark("Table", table.get("displayName", ""), Area.named(table.get("ref", "")))
         case "pivotTable":
-            pivot = parts.xml(name)
+            pivot = package.read_xml(name)
             for place in pivot.iterfind("{*}location"):
                 yield Remark("Pivot table", pivot.get("name", ""), Area.named(place.get("ref", "")))
         case "drawing":
-            yield from _drawing(parts, name)
+            yield from _drawing(package, name)
         case "vmlDrawing":
-            yield from _controls(parts.read(name).decode(errors="replace"))
+            yield from _controls(package.read(name).decode(errors="replace"))
         case "image":
             yield Remark("Picture", "a background, or an embedded object's icon")
         case _:
             yield Remark("Not read", kind)
 
 
-def _drawing(parts: Parts, name: str) -> Iterator[Remark]:
-    relations = parts.relations(name)
-    for anchor in parts.xml(name):
+def _drawing(package: Package, name: str) -> Iterator[Remark]:
+    relations = package.links(name)
+    for anchor in package.read_xml(name):
         row, column = (int(anchor.findtext(f".//{{*}}from/{{*}}{axis}", "0")) + 1 for axis in ("row", "col"))
-        for label, text in _shapes(anchor, parts, relations):
+        for label, text in _shapes(anchor, package, relations):
             yield Remark(label, text, Area(row, column, row, column))
 
 
-def _shapes(parent: Element, parts: Parts, relations: dict[str, Relation]) -> Iterator[tuple[str, str]]:
+def _shapes(parent: Element, package: Package, relations: dict[str, Link]) -> Iterator[tuple[str, str]]:
     for shape in parent:
         about = shape.find(".//{*}cNvPr")
         name = "" if about is None else about.get("descr") or about.get("name", "")
@@ -83,16 +84,16 @@ def _shapes(parent: Element, parts: Parts, relations: dict[str, Relation]) -> It
             case "pic":
                 yield "Picture", name
             case "graphicFrame" if (chart := shape.find(".//{*}chart")) is not None:
-                yield "Chart", _chart(parts.xml(relations[relation_id(chart)].target))
+                yield "Chart", _chart(package.read_xml(relations[relation_id(chart)].target))
             case "graphicFrame" if (diagram := shape.find(".//{*}relIds")) is not None:
                 [data] = [value for key, value in diagram.items() if key.endswith("}dm")]
-                yield "Diagram", _words(parts.xml(relations[data].target))
+                yield "Diagram", _words(package.read_xml(relations[data].target))
             case "graphicFrame" | "contentPart":
                 yield "Not read", name or tag(shape)
             case "AlternateContent":
-                yield from _shapes(shape[0], parts, relations)
+                yield from _shapes(shape[0], package, relations)
             case _:
-                yield from _shapes(shape, parts, relations)
+                yield from _shapes(shape, package, relations)
 
 
 def _words(element: Element) -> str:
@@ -125,7 +126,7 @@ def _controls(drawing: str) -> Iterator[Remark]:
             yield Remark("Control", f"{state} {words}", place)
 
 
-def _in_frame(frame: Element, relations: dict[str, Relation]) -> Iterator[Remark]:
+def _in_frame(frame: Element, relations: dict[str, Link]) -> Iterator[Remark]:
     for link in frame.iterfind("{*}hyperlinks/*"):
         target = relations[relation_id(link)].target if relation_id(link) in relations else link.get("location", "")
         yield Remark("Link", target, _first_area(link.get("ref", "")))
