@@ -17,9 +17,9 @@ from buddy.office import libreoffice
 from buddy.office.errors import DocumentError
 from buddy.office.types import PLAIN, View
 from buddy.office.xlsx import create
+from buddy.office.xlsx.number_formats import number_format
 from buddy.office.xlsx.read import rows as table
 from buddy.office.xlsx.read.formulas import relative, written
-from buddy.office.xlsx.read.number_formats import number_format
 from buddy.office.xlsx.read.text import read
 from buddy.tools.documents import worker
 from tests.support.workbooks import build

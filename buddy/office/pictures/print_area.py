@@ -3,7 +3,7 @@
 from buddy.office.ooxml.package import Element, Package, add_child, ensure_child
 from buddy.office.types import View
 from buddy.office.xlsx.read.book import Sheet, sheet_index
-from buddy.office.xlsx.read.grid import LAST_COLUMN, LAST_ROW, Area, letters
+from buddy.office.xlsx.read.runs import LAST_COLUMN, LAST_ROW, Area, letters
 from buddy.office.xlsx.read.text import wanted
 from buddy.office.xlsx.read.xlsx import Xlsx
 

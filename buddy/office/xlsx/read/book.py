@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from buddy.office.errors import DocumentError
+from buddy.office.xlsx.number_formats import NumberFormat, Value
 from buddy.office.xlsx.read.formulas import Formula
-from buddy.office.xlsx.read.grid import Area
-from buddy.office.xlsx.read.number_formats import NumberFormat, Value
+from buddy.office.xlsx.read.runs import Area
 
 
 @dataclass(frozen=True)

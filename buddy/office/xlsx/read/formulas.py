@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from buddy.office.xlsx.read.grid import LAST_COLUMN, column_number, letters
+from buddy.office.xlsx.read.runs import LAST_COLUMN, column_number, letters
 
 _COLUMN, _ROW = r"\$?[A-Z]{1,3}", r"\$?[0-9]{1,7}"
 _TOKEN = re.compile(

@@ -18,8 +18,8 @@ from buddy.office.reading import read
 from buddy.office.typed_rows import PackedRows, Table
 from buddy.office.types import View
 from buddy.office.xlsx.csv_cells import Rows, Typing, delimiter_of
+from buddy.office.xlsx.number_formats import Value
 from buddy.office.xlsx.read.book import Row, sheet_index
-from buddy.office.xlsx.read.number_formats import Value
 from buddy.office.xlsx.read.opening import open_book
 from buddy.office.xlsx.read.values import opened
 from buddy.office.xlsx.read.xlsx import Xlsx

@@ -5,9 +5,9 @@ from itertools import chain
 from buddy.office.limits import joined
 from buddy.office.types import FULL, View
 from buddy.office.xlsx.read.book import sheet_index
-from buddy.office.xlsx.read.grid import WHOLE_SHEET, Area
-from buddy.office.xlsx.read.layout import SheetText, summary
 from buddy.office.xlsx.read.opening import open_book
+from buddy.office.xlsx.read.runs import WHOLE_SHEET, Area
+from buddy.office.xlsx.read.sheet_text import SheetText, summary
 
 
 def read(data: bytes, view: View = FULL) -> str:

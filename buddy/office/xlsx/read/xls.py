@@ -7,9 +7,9 @@ from typing import Any
 
 import xlrd
 
+from buddy.office.xlsx.number_formats import BUILT_IN, Value, number_format
 from buddy.office.xlsx.read.book import NO_STYLE, Book, Remark, Row, Sheet, Style
-from buddy.office.xlsx.read.grid import Area
-from buddy.office.xlsx.read.number_formats import BUILT_IN, Value, number_format
+from buddy.office.xlsx.read.runs import Area
 from buddy.office.xlsx.read.xlsx_styles import colour_name
 
 

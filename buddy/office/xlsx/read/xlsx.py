@@ -8,12 +8,12 @@ from xml.etree.ElementTree import Element, ParseError
 
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Package
+from buddy.office.xlsx.number_formats import ASIAN_DATES
 from buddy.office.xlsx.read.book import Book, Remark, Sheet
-from buddy.office.xlsx.read.grid import Area
-from buddy.office.xlsx.read.number_formats import ASIAN_DATES
-from buddy.office.xlsx.read.parts import is_on, relation_id, string_of, unescaped
+from buddy.office.xlsx.read.runs import Area
 from buddy.office.xlsx.read.xlsx_cells import Shared, SheetXml
 from buddy.office.xlsx.read.xlsx_remarks import remarks_on
+from buddy.office.xlsx.read.xlsx_strings import is_on, relation_id, string_of, unescaped
 from buddy.office.xlsx.read.xlsx_styles import styles_of
 
 _NO_RESULT = re.compile(rb"f(?:>|\s[^<>]*/>)\s*(?:</(?:\w+:)?c>|<(?:\w+:)?v\s*/>|<(?:\w+:)?v></)")

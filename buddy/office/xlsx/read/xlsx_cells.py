@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element, fromstring
 
+from buddy.office.xlsx.number_formats import Value
 from buddy.office.xlsx.read.book import NO_STYLE, Cell, Row, Style
 from buddy.office.xlsx.read.formulas import Formula, relative
-from buddy.office.xlsx.read.grid import LAST_COLUMN, column_number
-from buddy.office.xlsx.read.number_formats import Value
-from buddy.office.xlsx.read.parts import is_on, string_of, unescaped
+from buddy.office.xlsx.read.runs import LAST_COLUMN, column_number
+from buddy.office.xlsx.read.xlsx_strings import is_on, string_of, unescaped
 
 _SLICE = 200_000
 _DATA = re.compile(rb"<((?:\w+:)?)sheetData\b[^>]*?(/?)>")

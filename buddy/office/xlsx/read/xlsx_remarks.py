@@ -9,8 +9,8 @@ from xml.etree.ElementTree import Element
 
 from buddy.office.ooxml.package import Link, Package
 from buddy.office.xlsx.read.book import Remark
-from buddy.office.xlsx.read.grid import Area
-from buddy.office.xlsx.read.parts import relation_id, string_of, tag
+from buddy.office.xlsx.read.runs import Area
+from buddy.office.xlsx.read.xlsx_strings import relation_id, string_of, tag
 
 # These hold no content, or none that another part does not give.
 _PASSED_OVER = {"printerSettings", "hyperlink", "ctrlProp", "customProperty", "wsSortMap", "namedSheetView"}

@@ -3,9 +3,9 @@
 import colorsys
 from xml.etree.ElementTree import Element
 
+from buddy.office.xlsx.number_formats import BUILT_IN, number_format
 from buddy.office.xlsx.read.book import Style
-from buddy.office.xlsx.read.number_formats import BUILT_IN, number_format
-from buddy.office.xlsx.read.parts import is_struck
+from buddy.office.xlsx.read.xlsx_strings import is_struck
 
 _THEME_ORDER = ("lt1", "dk1", "lt2", "dk2", *(f"accent{number}" for number in range(1, 7)), "hlink", "folHlink")
 _HUES = {15: "red", 42: "orange", 70: "yellow", 165: "green", 195: "cyan", 255: "blue", 320: "purple", 345: "pink"}

@@ -11,7 +11,7 @@ from buddy.office.types import View
 from buddy.office.xlsx.labels import COLUMNS, label, row_label
 from buddy.office.xlsx.read.book import Book, Remark, Row, Sheet
 from buddy.office.xlsx.read.formulas import Formula, written
-from buddy.office.xlsx.read.grid import LAST_ROW, Area, Runs, letters
+from buddy.office.xlsx.read.runs import LAST_ROW, Area, Runs, letters
 
 _STRETCH = 200
 """Formulas and notes follow each stretch of this many rows, so that they are on the same page as their cells."""
