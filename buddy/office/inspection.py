@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from buddy.office.encryption import without_built_in_password
 from buddy.office.inventories import Feature, Inventory
 from buddy.office.kinds import kind_of
 from buddy.office.ooxml.package import Package
@@ -32,7 +33,7 @@ _IN_PARTS: list[tuple[str, Feature, bytes]] = [
 
 def inventory(name: str, data: bytes) -> Inventory:
     try:
-        kind = kind_of(name, data)
+        kind = kind_of(name, data := without_built_in_password(data))
         if kind in ("doc", "xls", "ppt", "xlsb", "ofd"):
             return _unchecked(data)
         found = _in_pdf(data) if kind == "pdf" else _in_package(data) if data.startswith(b"PK") else iter(())
