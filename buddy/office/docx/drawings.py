@@ -12,7 +12,7 @@ from docx.oxml.parser import parse_xml
 from docx.oxml.shape import CT_Inline
 from docx.shared import Cm, Emu
 
-from buddy.office.markdown.charts import Chart
+from buddy.office.markdown.charts import ChartBlock
 
 _TALLEST, _CHART_HEIGHT = Cm(18), Cm(8)
 
@@ -32,14 +32,14 @@ class Drawings:
         inline.docPr.set("descr", description)
         return inline
 
-    def chart(self, chart: Chart, room: int) -> Any:
-        from buddy.office.ooxml import charts
+    def chart(self, chart: ChartBlock, room: int) -> Any:
+        from buddy.office.markdown import office_charts
 
         number, package = next(self._ids), self._part.package
         figures = PackURI(f"/word/embeddings/figures{number}.xlsx")
-        xml = charts.standalone(chart, "rId1", 10, own_colours=self._own_colours)
+        xml = office_charts.chart_part(chart, 10, own_colours=self._own_colours, workbook_link="rId1")
         part = Part(PackURI(f"/word/charts/chart{number}.xml"), CONTENT_TYPE.DML_CHART, xml, package)
-        workbook = Part(figures, CONTENT_TYPE.SML_SHEET, charts.workbook(chart), package)
+        workbook = Part(figures, CONTENT_TYPE.SML_SHEET, office_charts.workbook(chart), package)
         part.rels.add_relationship(RELATIONSHIP_TYPE.PACKAGE, workbook, "rId1")
         self._part.rels.add_relationship(RELATIONSHIP_TYPE.CHART, part, link := f"rIdChart{number}")
         return parse_xml(

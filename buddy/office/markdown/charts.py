@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from markdown_it.tree import SyntaxTreeNode
 
 from buddy.office.errors import DocumentError
+from buddy.office.limits import storable
 
 COLOURS = ("1F4E79", "E08A2E", "3A9188", "B5484D", "7A6BAF", "7F8C99", "5B9BD5", "A3A847")
 
@@ -20,7 +21,7 @@ _MOST_LABELS = 16
 
 
 @dataclass(frozen=True)
-class Chart:
+class ChartBlock:
     kind: str
     title: str
     categories: list[str]
@@ -45,8 +46,8 @@ def is_chart(node: SyntaxTreeNode) -> bool:
     return node.type == "fence" and node.info.strip() == "chart"
 
 
-def chart(fence: SyntaxTreeNode) -> Chart:
-    first, *lines = [line.strip() for line in fence.content.splitlines() if line.strip()] or [""]
+def chart(fence: SyntaxTreeNode) -> ChartBlock:
+    first, *lines = [line.strip() for line in storable(fence.content).splitlines() if line.strip()] or [""]
     head, table = _HEAD.fullmatch(first), [[cell.strip() for cell in row] for row in csv.reader(lines)]
     if not head or len(table) < 2 or len(table[0]) < 2:
         raise _wrong("A chart needs a kind, a header and a row of numbers.")
@@ -58,7 +59,7 @@ def chart(fence: SyntaxTreeNode) -> Chart:
     series = [(name, [_value(row[column]) for row in rows]) for column, name in enumerate(header[1:], 1)]
     decimals = max((len(number[3] or "") for number in numbers), default=0)
     percent = all(number[4] for number in numbers)
-    made = Chart(head[1].lower(), head[2] or "", [row[0] for row in rows], series, decimals, percent)
+    made = ChartBlock(head[1].lower(), head[2] or "", [row[0] for row in rows], series, decimals, percent)
     if not numbers or (not percent and any(number[4] for number in numbers)):
         raise _wrong("A chart needs numbers, and either all or none of them are percentages.")
     if made.is_round and (series[1:] or any(number[1] for number in numbers) or not any(series[0][1])):

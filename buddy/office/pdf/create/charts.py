@@ -10,14 +10,14 @@ from reportlab.graphics.charts.piecharts import Pie
 from reportlab.graphics.shapes import Drawing
 from reportlab.lib.colors import HexColor, white
 
-from buddy.office.markdown.charts import COLOURS, Chart
+from buddy.office.markdown.charts import COLOURS, ChartBlock
 from buddy.office.markdown.spans import ems
 
 _HEIGHT, _SIZE = 210, 8
 _KINDS: dict[str, Any] = {"column": VerticalBarChart, "bar": HorizontalBarChart}
 
 
-def drawing(chart: Chart, width: float, font: str) -> Drawing:
+def drawing(chart: ChartBlock, width: float, font: str) -> Drawing:
     names = chart.categories if chart.is_round else [name for name, _ in chart.series]
     colours = [HexColor(f"#{colour}") for colour, _ in zip(itertools.cycle(COLOURS), names, strict=False)]
     canvas, room = Drawing(width, _HEIGHT), width
@@ -33,7 +33,7 @@ def drawing(chart: Chart, width: float, font: str) -> Drawing:
     return canvas
 
 
-def _pie(chart: Chart, room: float, colours: list[Any]) -> Any:
+def _pie(chart: ChartBlock, room: float, colours: list[Any]) -> Any:
     pie: Any = Pie()
     pie.data = [value or 0 for value in chart.series[0][1]]
     pie.labels = [f"{value / sum(pie.data):.0%}" for value in pie.data]
@@ -46,7 +46,7 @@ def _pie(chart: Chart, room: float, colours: list[Any]) -> Any:
     return pie
 
 
-def _plot(chart: Chart, room: float, colours: list[Any], font: str) -> Any:
+def _plot(chart: ChartBlock, room: float, colours: list[Any], font: str) -> Any:
     plot, has_bars = _KINDS.get(chart.kind, HorizontalLineChart)(), chart.kind in _KINDS
     values = [value for _, column in chart.series for value in column if value is not None]
     longest = max(map(ems, chart.categories)) * _SIZE

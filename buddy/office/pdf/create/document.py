@@ -14,7 +14,7 @@ from reportlab.platypus import paragraph as line_breaking
 from reportlab.platypus.doctemplate import LayoutError
 
 from buddy.office.errors import DocumentError
-from buddy.office.markdown.charts import Chart, chart, is_chart
+from buddy.office.markdown.charts import ChartBlock, chart, is_chart
 from buddy.office.markdown.grids import Grid, grid
 from buddy.office.markdown.parser import parse
 from buddy.office.markdown.source import Source, caption
@@ -124,7 +124,7 @@ class _Setter:
         if title:
             yield self._text([Span(title)], 9, alignment=1, textColor=_GREY)
 
-    def _chart(self, content: Chart) -> Iterator[Any]:
+    def _chart(self, content: ChartBlock) -> Iterator[Any]:
         labels = "".join(itertools.chain(content.categories, (name for name, _ in content.series)))
         drawn = drawing(content, _WIDTH, self._fonts.for_all_of(labels))
         yield CondPageBreak(drawn.height + 30)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from buddy.office.markdown.charts import Chart
+from buddy.office.markdown.charts import ChartBlock
 from buddy.office.markdown.grids import Grid
 from buddy.office.pptx.create.fitting import TABLE_SIZES, TEXT_SIZES, largest_size, row_heights, text_height, text_pages
 from buddy.office.pptx.create.outline import Figure, Line, Picture
@@ -51,7 +51,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Placed:
-    figure: Picture | Chart
+    figure: Picture | ChartBlock
     box: Box
 
 

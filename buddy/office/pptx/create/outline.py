@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from markdown_it.tree import SyntaxTreeNode
 
 from buddy.office.limits import storable
-from buddy.office.markdown.charts import Chart, chart, is_chart
+from buddy.office.markdown.charts import ChartBlock, chart, is_chart
 from buddy.office.markdown.grids import Grid, grid
 from buddy.office.markdown.parser import parse
 from buddy.office.markdown.source import Source, caption
@@ -35,7 +35,7 @@ class Picture:
     caption: str
 
 
-Figure = Picture | Chart | Grid
+Figure = Picture | ChartBlock | Grid
 
 
 @dataclass

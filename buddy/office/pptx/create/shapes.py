@@ -4,12 +4,14 @@ import io
 from typing import Any
 
 from pptx.enum.text import MSO_ANCHOR, MSO_AUTO_SIZE, PP_ALIGN
+from pptx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
 from pptx.oxml.xmlchemy import OxmlElement
+from pptx.parts.chart import ChartPart
 from pptx.util import Pt
 
-from buddy.office.markdown.charts import Chart
+from buddy.office.markdown import office_charts
+from buddy.office.markdown.charts import ChartBlock
 from buddy.office.markdown.spans import Span, has_chinese
-from buddy.office.ooxml import charts
 from buddy.office.pptx.create.arrangement import Box, Table, Text
 from buddy.office.pptx.create.fitting import INDENT, INSET_X, INSET_Y, gap_before, height, indent_of, size_of
 from buddy.office.pptx.create.outline import Line, Picture
@@ -113,10 +115,11 @@ def add_picture(slide: Any, picture: Picture, box: Box) -> None:
         add_runs(frame.paragraphs[0], [Span(picture.caption)], _CAPTION_SIZE)
 
 
-def add_chart(slide: Any, chart: Chart, box: Box) -> None:
-    drawn = slide.shapes.add_chart(charts.TYPES[chart.kind], *_lengths(box), charts.figures(chart)).chart
-    drawn.part.chart_workbook.update_from_xlsx_blob(charts.workbook(chart))
-    charts.style(drawn, chart, 14, own_colours=False)
+def add_chart(slide: Any, chart: ChartBlock, box: Box) -> None:
+    package, xml = slide.part.package, office_charts.chart_part(chart, 14, own_colours=False)
+    part: Any = ChartPart.load(package.next_partname(ChartPart.partname_template), CONTENT_TYPE.DML_CHART, package, xml)
+    part.chart_workbook.update_from_xlsx_blob(office_charts.workbook(chart))
+    slide.shapes._add_chart_graphicFrame(slide.part.relate_to(part, RELATIONSHIP_TYPE.CHART), *_lengths(box))
 
 
 def _lengths(box: Box) -> list[int]:

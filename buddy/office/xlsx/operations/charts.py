@@ -1,15 +1,15 @@
 """Adding a chart."""
 
-import html
 from typing import ClassVar, Literal
 
 from pydantic import Field
 
 from buddy.office.errors import DocumentError
 from buddy.office.limits import storable
-from buddy.office.ooxml.package import RELATED, RELATION_ID, add_child, parse
+from buddy.office.ooxml import charts
+from buddy.office.ooxml.charts import DRAWING, Axis, Cells, Look, Plot, Series
+from buddy.office.ooxml.package import RELATION_ID, add_child, parse
 from buddy.office.operation import Example
-from buddy.office.xlsx.cells import escape
 from buddy.office.xlsx.formulas import tokenizer
 from buddy.office.xlsx.operations.contents import bounded
 from buddy.office.xlsx.operations.fields import OnSheet
@@ -19,13 +19,12 @@ from buddy.office.xlsx.sheet import ORDER, Sheet
 from buddy.office.xlsx.workbook import CONTENT_TYPE, Workbook
 from buddy.text.i18n import tr
 
-_DRAWING = "http://schemas.openxmlformats.org/drawingml/2006"
-_SPACES = f'xmlns:c="{_DRAWING}/chart" xmlns:a="{_DRAWING}/main" xmlns:r="{RELATED}"'
+_SPACES = " ".join(f'xmlns:{prefix}="{space}"' for prefix, space in charts.SPACES.items())
 _COLORS = ("4472C4", "ED7D31", "70AD47", "FFC000", "5B9BD5", "A5A5A5", "264478", "9E480E", "43682B", "997300")
 _SIZE = 5_760_000, 3_240_000  # 16 by 9 centimetres
 _MOST_SERIES = 255
-_GREY_LINE = '<c:spPr><a:ln w="9525"><a:solidFill><a:srgbClr val="D9D9D9"/></a:solidFill></a:ln></c:spPr>'
-_LABELS = {"LegendKey": 0, "Val": 0, "CatName": 0, "SerName": 0, "Percent": 1, "BubbleSize": 0}
+_Column = tuple[Sheet, Area]
+_LOOK = Look(_COLORS, axis_lines="D9D9D9", background="FFFFFF", line_width=28575, gap=80, hole=55)
 
 
 class Chart(OnSheet):
@@ -43,7 +42,7 @@ class Chart(OnSheet):
 
 def add_chart(book: Workbook, edit: Chart, report: Report) -> None:
     sheet, at = book.locate(edit.sheet, edit.at)
-    columns: list[tuple[Sheet, Area]] = []
+    columns: list[_Column] = []
     for part in edit.data.split(","):
         source, area = book.locate(columns[-1][0].name if columns else edit.sheet, part)
         area = bounded(source, area)
@@ -56,10 +55,7 @@ def add_chart(book: Workbook, edit: Chart, report: Report) -> None:
         if not any(cell.formula or isinstance(book.value(cell), float) for _, cell in source.cells(area)):
             advice = 'Give a column of labels and then columns of numbers, skipping others as in "A1:A9,C1:C9".'
             raise DocumentError(f"{label(source, area)} has no numbers to draw. {advice}", "bad_arguments")
-    entries = "".join(_series(book, edit, index, labels, column, has_header) for index, column in enumerate(series))
-    source, area = series[0]
-    code = book.styles.number_format(source.style_at(area.top + has_header, area.left))
-    xml = _chart(edit, entries, len(series), code).encode()
+    xml = charts.write(_described(book, edit, labels, series, has_header), _LOOK)
     part = book.package.add("xl/charts/chart{}.xml", xml, CONTENT_TYPE.format("drawingml.chart"))
     book.new_charts.add(part)
     _place(book, sheet, at, part, storable(edit.title or ""))
@@ -71,103 +67,46 @@ def _is_heading(book: Workbook, sheet: Sheet, area: Area) -> bool:
     return isinstance(book.value(sheet.get(*area.corner)), str)
 
 
-def _values(**values: object) -> str:
-    return "".join(f'<c:{name} val="{value}"/>' for name, value in values.items())
+def _described(
+    book: Workbook, edit: Chart, labels: _Column | None, columns: list[_Column], named: bool
+) -> charts.Chart:
+    """Return the chart of these columns. `chart_values` copies the cells into it once they are calculated."""
 
+    def body(sheet: Sheet, area: Area, numeric: bool = False) -> Cells:
+        area = area._replace(top=area.top + named)
+        code = book.styles.number_format(sheet.style_at(*area.corner))
+        numeric = numeric or isinstance(book.value(sheet.get(*area.corner)), float)
+        return Cells(tokenizer.absolute(sheet.name, area), (), numeric, code, area.height)
 
-def _paint(index: int, line: bool = False) -> str:
-    fill = f'<a:solidFill><a:srgbClr val="{_COLORS[index % len(_COLORS)]}"/></a:solidFill>'
-    return f'<c:spPr><a:ln w="28575">{fill}</a:ln></c:spPr>' if line else f"<c:spPr>{fill}</c:spPr>"
-
-
-def _cells(tag: str, kind: str, sheet: Sheet, area: Area) -> str:
-    return f"<c:{tag}><c:{kind}Ref><c:f>{escape(tokenizer.absolute(sheet.name, area))}</c:f></c:{kind}Ref></c:{tag}>"
-
-
-def _series(
-    book: Workbook, edit: Chart, index: int, labels: tuple[Sheet, Area] | None, column: tuple[Sheet, Area], named: bool
-) -> str:
-    sheet, area = column
-    xml = _values(idx=index, order=index) + (_cells("tx", "str", sheet, Area.of(*area.corner)) if named else "")
-    match edit.kind:
-        case "pie" | "doughnut":
-            xml += "".join(f"<c:dPt>{_values(idx=n)}{_paint(n)}</c:dPt>" for n in range(min(area.height - named, 100)))
-            xml += f"<c:dLbls>{_values(**{f'show{name}': shown for name, shown in _LABELS.items()})}</c:dLbls>"
-        case "line":
-            xml += f"{_paint(index, line=True)}<c:marker>{_values(symbol='none')}</c:marker>"
-        case "scatter":
-            xml += "<c:spPr><a:ln><a:noFill/></a:ln></c:spPr>"
-            xml += f"<c:marker>{_values(symbol='circle', size=7)}{_paint(index)}</c:marker>"
-        case _:
-            xml += _paint(index) + _values(invertIfNegative=0) * (edit.kind != "area")
-    x, y = ("xVal", "yVal") if edit.kind == "scatter" else ("cat", "val")
-    if labels:
-        cells = labels[1]._replace(top=labels[1].top + named)
-        numeric = isinstance(book.value(labels[0].get(*cells.corner)), float)
-        xml += _cells(x, "num" if numeric else "str", labels[0], cells)
-    xml += _cells(y, "num", sheet, area._replace(top=area.top + named))
-    return f"<c:ser>{xml}{_values(smooth=0) * (edit.kind in ('line', 'scatter'))}</c:ser>"
-
-
-def _axis(
-    tag: str, number: int, side: str, backwards: bool = False, crosses: str = "autoZero", code: str = "General"
-) -> str:
-    """Excel takes the number format from the cells, but LibreOffice goes by `code`."""
-    grid = f"<c:majorGridlines>{_GREY_LINE}</c:majorGridlines>" if number == 2 else ""
-    return (
-        f"<c:{tag}>{_values(axId=number)}<c:scaling>{_values(orientation='maxMin' if backwards else 'minMax')}"
-        f"</c:scaling>{_values(delete=0, axPos=side)}{grid}"
-        f'<c:numFmt formatCode="{html.escape(code)}" sourceLinked="1"/>'
-        f"{_values(majorTickMark='none', minorTickMark='none', tickLblPos='low' if number == 1 else 'nextTo')}"
-        f"{_GREY_LINE}{_values(crossAx=3 - number, crosses=crosses)}"
-        f"{_values(crossBetween='between') * (tag == 'valAx')}</c:{tag}>"
-    )
-
-
-def _chart(edit: Chart, series: str, count: int, code: str) -> str:
-    ids, lying = _values(axId=1) + _values(axId=2), edit.kind == "bar"
-    axes = _axis("valAx" if edit.kind == "scatter" else "catAx", 1, "l" if lying else "b", backwards=lying)
-    axes += _axis("valAx", 2, "b" if lying else "l", crosses="max" if lying else "autoZero", code=code)
-    match edit.kind:
-        case "column" | "bar":
-            start = _values(barDir="bar" if lying else "col", grouping="clustered", varyColors=0)
-            plot = f"<c:barChart>{start}{series}{_values(gapWidth=80)}{ids}</c:barChart>{axes}"
-        case "line" | "area":
-            start = _values(grouping="standard", varyColors=0)
-            plot = f"<c:{edit.kind}Chart>{start}{series}{ids}</c:{edit.kind}Chart>{axes}"
-        case "scatter":
-            start = _values(scatterStyle="lineMarker", varyColors=0)
-            plot = f"<c:scatterChart>{start}{series}{ids}</c:scatterChart>{axes}"
-        case _:
-            end = _values(firstSliceAng=0) + _values(holeSize=55) * (edit.kind == "doughnut")
-            plot = f"<c:{edit.kind}Chart>{_values(varyColors=1)}{series}{end}</c:{edit.kind}Chart>"
-    text = f'<a:p><a:r><a:rPr sz="1400" b="1"/><a:t>{escape(storable(edit.title or ""))}</a:t></a:r></a:p>'
-    title = f"<c:title><c:tx><c:rich><a:bodyPr/>{text}</c:rich></c:tx>{_values(overlay=0)}</c:title>"
-    needs_legend = count > 1 or edit.kind in ("pie", "doughnut") or not edit.title
-    legend = f"<c:legend>{_values(legendPos='b', overlay=0)}</c:legend>" * needs_legend
-    return (
-        f"<c:chartSpace {_SPACES}>{_values(roundedCorners=0)}<c:chart>{title * bool(edit.title)}"
-        f"{_values(autoTitleDeleted=int(not edit.title))}<c:plotArea><c:layout/>{plot}</c:plotArea>{legend}"
-        f"{_values(plotVisOnly=1, dispBlanksAs='gap')}</c:chart>"
-        '<c:spPr><a:solidFill><a:srgbClr val="FFFFFF"/></a:solidFill></c:spPr></c:chartSpace>'
-    )
+    series = [
+        Series(
+            body(sheet, area, numeric=True),
+            Cells(tokenizer.absolute(sheet.name, Area.of(*area.corner))) if named else None,
+            body(*labels) if labels else None,
+        )
+        for sheet, area in columns
+    ]
+    is_round, lying = edit.kind in ("pie", "doughnut"), edit.kind == "bar"
+    plot = Plot(edit.kind.replace("column", "bar"), series, horizontal=lying, labels=is_round)
+    axes = [] if is_round else [Axis(), Axis(number_format=series[0].values.number_format, at_far_end=lying)]
+    return charts.Chart([plot], edit.title or "", axes, legend=len(series) > 1 or is_round or not edit.title)
 
 
 def _place(book: Workbook, sheet: Sheet, at: Area, chart: str, title: str) -> None:
     package = book.package
     if not package.related(sheet.part, "drawing"):
-        empty = f'<xdr:wsDr xmlns:xdr="{_DRAWING}/spreadsheetDrawing"/>'.encode()
+        empty = f'<xdr:wsDr xmlns:xdr="{DRAWING}/spreadsheetDrawing"/>'.encode()
         part = package.add("xl/drawings/drawing{}.xml", empty, CONTENT_TYPE.format("drawing"))
         add_child(sheet.root, "drawing", ORDER).set(RELATION_ID, package.relate(sheet.part, "drawing", part))
     part = package.related(sheet.part, "drawing")[0]
     number = max((int(shape.get("id")) for shape in package.xml(part).iter("{*}cNvPr")), default=1) + 1
     anchor = parse(
-        f'<xdr:oneCellAnchor xmlns:xdr="{_DRAWING}/spreadsheetDrawing" {_SPACES}><xdr:from><xdr:col>{at.left - 1}'
+        f'<xdr:oneCellAnchor xmlns:xdr="{DRAWING}/spreadsheetDrawing" {_SPACES}><xdr:from><xdr:col>{at.left - 1}'
         f"</xdr:col><xdr:colOff>0</xdr:colOff><xdr:row>{at.top - 1}</xdr:row><xdr:rowOff>0</xdr:rowOff></xdr:from>"
         f'<xdr:ext cx="{_SIZE[0]}" cy="{_SIZE[1]}"/><xdr:graphicFrame macro=""><xdr:nvGraphicFramePr>'
         f'<xdr:cNvPr id="{number}" name="Chart {number}"/><xdr:cNvGraphicFramePr/></xdr:nvGraphicFramePr>'
         f'<xdr:xfrm><a:off x="0" y="0"/><a:ext cx="0" cy="0"/></xdr:xfrm>'
-        f'<a:graphic><a:graphicData uri="{_DRAWING}/chart">'
+        f'<a:graphic><a:graphicData uri="{DRAWING}/chart">'
         f'<c:chart r:id="{package.relate(part, "chart", chart)}"/></a:graphicData></a:graphic></xdr:graphicFrame>'
         "<xdr:clientData/></xdr:oneCellAnchor>"
     )
