@@ -49,3 +49,11 @@ def tables(data: bytes) -> list[list[list[str]]]:
     if UNREAD in text or LEFT_OUT in text:
         raise DocumentError("It has scanned pages or is too long, so rows could be missing. Use read_file with pages.")
     return list(tables_in(text))
+
+
+def embedded_text(name: str, data: bytes) -> str:
+    """Return the plain text of a file of any kind that lies inside another, or why it has none."""
+    from buddy.office.readers.members import member_text, unpacking
+
+    with unpacking():
+        return member_text(name, data, View(plain=True))
