@@ -29,6 +29,7 @@ def convert(name: str, data: bytes, suffix: str) -> Made:
 
 
 def _printed(kind: str, data: bytes) -> Made:
+    from buddy.office.ooxml import printing
     from buddy.office.pictures.pages import pdf_pages
     from buddy.office.xlsx.results import as_values
 
@@ -37,6 +38,11 @@ def _printed(kind: str, data: bytes) -> Made:
         data, missing = as_values(data)
         if missing:
             notes.append(f"{missing} formula(s) have no result, and their cells print empty. Tell the user.")
+    at_risk: list[tuple[str, str]] = []
+    if kind in ("docx", "pptx"):
+        data, at_risk, notes = printing.prepared(data)
     printed = libreoffice.convert(data, f".{kind}", "pdf")
     with pdf_pages(printed) as pages:
+        if at_risk:
+            printing.check_printed(at_risk, "".join(page.get_textpage().get_text_range() for page in pages))
         return Made(printed, [f"LibreOffice printed it on {len(pages)} page(s).", *notes])

@@ -17,6 +17,7 @@ from docx.shared import Emu, Mm, Pt
 from docx.text.paragraph import Paragraph
 from markdown_it.tree import SyntaxTreeNode
 
+from buddy.office.docx.direction import mark_direction
 from buddy.office.docx.drawings import Drawings
 from buddy.office.docx.styles import DEEPEST_LIST, LIST_INDENT, Lists, element, shading
 from buddy.office.docx.template import Styles, starting_point
@@ -26,6 +27,7 @@ from buddy.office.markdown.grids import Grid, grid
 from buddy.office.markdown.parser import parse
 from buddy.office.markdown.source import Source, caption
 from buddy.office.markdown.spans import Span, plain, spans
+from buddy.office.text.direction import is_right_to_left
 
 _ALIGNMENTS = {"center": WD_ALIGN_PARAGRAPH.CENTER, "right": WD_ALIGN_PARAGRAPH.RIGHT}
 _CELL_MARGINS = Pt(11)
@@ -91,7 +93,7 @@ class _Writer:
             _as_figure(paragraph)
             if title := caption(image):
                 paragraph.paragraph_format.keep_with_next = True
-                self._paragraph("Caption").add_run(title)
+                self._fill(self._paragraph("Caption"), [Span(title)], self._width)
 
     def _list(self, node: SyntaxTreeNode, style: str, depth: int) -> None:
         ordered = node.type == "ordered_list"
@@ -112,6 +114,8 @@ class _Writer:
         table: Any = CT_Tbl.new_tbl(0, len(widths), Emu(self._width))
         self._place.addprevious(table)
         table.tblStyle_val = self._styles["Table Grid"]
+        if mirrored := is_right_to_left(plain(piece for row in content.rows for cell in row for piece in cell)):
+            table.tblPr.get_or_add_bidiVisual()
         for column, width in zip(table.tblGrid.gridCol_lst, widths, strict=True):
             column.w = width
         for number, cells in enumerate(content.rows):
@@ -123,7 +127,10 @@ class _Writer:
                 cell.width = width
                 paragraph = Paragraph(cell.p_lst[0], self._document)
                 paragraph._p.style = self._styles["Table Text"]
-                paragraph.alignment = _ALIGNMENTS.get(side)  # type: ignore[assignment]
+                if mirrored and side == "left":
+                    side = "right"
+                if not (side == "right" and is_right_to_left(plain(pieces))):  # it starts there, and Word swaps sides
+                    paragraph.alignment = _ALIGNMENTS.get(side)  # type: ignore[assignment]
                 self._fill(paragraph, pieces, max(width - _CELL_MARGINS, _CELL_MARGINS))
                 if not number:
                     paragraph.paragraph_format.keep_with_next = True
@@ -139,6 +146,7 @@ class _Writer:
                 link.set(qn("r:id"), key)
                 link.extend(runs)
                 paragraph._p.append(link)
+        mark_direction(paragraph._p, plain(pieces))
 
     def _run(self, paragraph: Any, piece: Span, room: int) -> Any:
         if piece.image and (picture := self._source.picture(piece.image)):

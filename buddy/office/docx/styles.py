@@ -34,6 +34,7 @@ def blank_document() -> Any:
     about.created = about.modified = datetime.datetime.now(datetime.UTC)
     _suit_chinese(document)
     _add_styles(document.styles)
+    _suit_complex_scripts(document.styles)
     _number_pages(page.footer)
     for compatibility in document.settings.element.xpath("//w:compatSetting[@w:name='compatibilityMode']"):
         compatibility.set(qn("w:val"), "15")
@@ -41,12 +42,21 @@ def blank_document() -> Any:
 
 
 def _suit_chinese(document: Any) -> None:
-    """The library's template is set up for Japanese, so Word would draw Chinese in a mix of two fonts."""
+    """Set the fonts for Chinese. The library's are for Japanese, so Word would draw Chinese in a mix of two."""
     for fonts in document.styles.element.xpath("//w:rFonts[@w:eastAsiaTheme]"):
         del fonts.attrib[qn("w:eastAsiaTheme")]
         fonts.set(qn("w:eastAsia"), "Microsoft YaHei")
     for language in (*document.styles.element.xpath("//w:lang"), *document.settings.element.xpath("//w:themeFontLang")):
         language.set(qn("w:eastAsia"), "zh-CN")
+
+
+def _suit_complex_scripts(styles: Any) -> None:
+    """Give Hebrew and Arabic each style's size, weight and slant, which Word keeps apart for them."""
+    for name in ("sz", "b", "i"):
+        for stale in styles.element.xpath(f"w:style/w:rPr/w:{name}Cs"):
+            stale.getparent().remove(stale)
+        for setting in styles.element.xpath(f"w:style/w:rPr/w:{name}"):
+            setting.addnext(element(f"{name}Cs", val=setting.get(qn("w:val"), "1")))
 
 
 def _add_styles(styles: Any) -> None:
@@ -95,12 +105,13 @@ class Lists:
             self._numbering.remove(leftover)
 
     def new(self, start: int | None) -> int:
-        """The id of a list of its own, so that its numbers start afresh. With no `start`, it has bullets."""
+        """Return the id of a list of its own, so that its numbers start afresh. With no `start`, it has bullets."""
         number = next(self._ids)
         levels = "".join(
             f'<w:lvl w:ilvl="{level}"><w:start w:val="{1 if start is None else start}"/>'
             f'<w:numFmt w:val="{"bullet" if start is None else "decimal"}"/>'
-            f'<w:lvlText w:val="{"•◦"[level % 2] if start is None else f"%{level + 1}."}"/><w:pPr>'
+            f'<w:lvlText w:val="{"•◦"[level % 2] if start is None else f"%{level + 1}."}"/>'
+            '<w:lvlJc w:val="left"/><w:pPr>'
             f'<w:ind w:left="{LIST_INDENT.twips * (level + 1)}" w:hanging="{LIST_INDENT.twips}"/></w:pPr></w:lvl>'
             for level in range(DEEPEST_LIST + 1)
         )

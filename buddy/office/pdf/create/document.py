@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any
 from xml.sax.saxutils import quoteattr
@@ -21,6 +22,7 @@ from buddy.office.markdown.source import Source, caption
 from buddy.office.markdown.spans import Span, has_chinese, plain, spans
 from buddy.office.pdf.create.charts import drawing
 from buddy.office.pdf.create.fonts import Fonts
+from buddy.office.pdf.create.lettering import in_complex_script
 from buddy.office.pdf.create.long_table import PagedTable
 
 _MARGIN, _FRAME_PADDING, _INDENT, _TALLEST_PICTURE = 62, 6, 20, 480
@@ -42,11 +44,21 @@ def compose(source: Source) -> bytes:
     margins: Any = dict.fromkeys(("leftMargin", "rightMargin", "topMargin", "bottomMargin"), _MARGIN)
     pages = SimpleDocTemplate(saved := io.BytesIO(), pagesize=A4, title=title, author="", subject="", **margins)
     try:
-        pages.build([Spacer(0, 0), *_Setter(source, fonts).blocks(blocks)], onLaterPages=_number)
+        pages.build([Spacer(0, 0), *_Typesetter(source, fonts).blocks(blocks)], onLaterPages=_number)
     except LayoutError:
         raise DocumentError("A table's header or row does not fit on a page. Shorten it.", "bad_arguments") from None
     source.notes += [f"It has {pages.page} page(s).", *fonts.notes()]
     return saved.getvalue()
+
+
+def _check_scripts(text: str) -> None:
+    """Raise an error for text that would be drawn backwards, or with its letters apart or out of order."""
+    if scripts := {unicodedata.name(one, "?").split()[0].title() for one in set(text) if in_complex_script(one)}:
+        raise DocumentError(
+            f"A new PDF cannot lay out {' or '.join(sorted(scripts))}, whose letters run right to left, join or stack. "
+            "Write a .docx instead, and for a PDF give edit_document that file and a save_as that ends in .pdf.",
+            "bad_arguments",
+        )
 
 
 def _number(canvas: Any, pages: Any) -> None:
@@ -54,7 +66,7 @@ def _number(canvas: Any, pages: Any) -> None:
     canvas.drawCentredString(A4[0] / 2, _MARGIN / 2, str(pages.page))
 
 
-class _Setter:
+class _Typesetter:
     def __init__(self, source: Source, fonts: Fonts) -> None:
         self._source, self._fonts = source, fonts
 
@@ -126,6 +138,7 @@ class _Setter:
 
     def _chart(self, content: ChartBlock) -> Iterator[Any]:
         labels = "".join(itertools.chain(content.categories, (name for name, _ in content.series)))
+        _check_scripts(labels)
         drawn = drawing(content, _WIDTH, self._fonts.for_all_of(labels))
         yield CondPageBreak(drawn.height + 30)
         yield from (self._text([Span(content.title)], bold=True, alignment=1, spaceAfter=0), drawn)
@@ -143,6 +156,7 @@ class _Setter:
     def _text(
         self, pieces: list[Span], size: float = 10.5, *, bold: bool = False, mark: str | None = None, **look: Any
     ) -> Paragraph:
+        _check_scripts(plain(pieces))
         wrap: Any = "CJK" if has_chinese(plain(pieces)) and "\n" not in plain(pieces) else None
         look = {"spaceAfter": 7, "bulletFontSize": size, **look}
         style = ParagraphStyle("text", fontSize=size, leading=size * 1.55, wordWrap=wrap, **look)

@@ -10,6 +10,7 @@ from reportlab.pdfbase.ttfonts import shapeStr
 from reportlab.pdfgen.canvas import Canvas
 
 from buddy.office.pdf.create.fonts import WESTERN, font_for, is_western
+from buddy.office.text.direction import is_right_to_left, levels
 
 _MIRRORED = str.maketrans("()[]{}<>«»", ")(][}{><»«")
 
@@ -39,7 +40,9 @@ class Lettering:
         """Yield the line's runs from left to right, each with its font and its width."""
         line = _plain(line)
         fonts = (self.fonts.get(one) or WESTERN for one in line)
-        groups = itertools.groupby(zip(line, _levels(line), fonts, strict=True), lambda one: one[1:])
+        groups = itertools.groupby(
+            zip(line, levels(line, is_right_to_left(line)), fonts, strict=True), lambda one: one[1:]
+        )
         runs = [(level, font, "".join(one[0] for one in group)) for (level, font), group in groups]
         for deep in (2, 1):  # Unicode's rule: reverse each stretch at this level or a higher one
             stretches = itertools.groupby([(run[0] >= deep, run) for run in runs], lambda pair: pair[0])
@@ -71,28 +74,12 @@ def _is_right_to_left(character: str) -> bool:
 
 def _needs_shaping(text: str) -> bool:
     """Return whether it has letters that join, stack or change places, as in Arabic, Hindi and Thai."""
-    return any(
-        "\u0590" <= one < "\u1d00" or unicodedata.category(one)[0] == "M" or _is_right_to_left(one) for one in text
-    )
+    return any(in_complex_script(one) or unicodedata.category(one)[0] == "M" for one in text)
 
 
-def _levels(line: str) -> list[int]:
-    """Return each character's level of embedding: odd for right to left. It is Unicode's algorithm, for plain text."""
-    kinds = [{"AL": "R", "AN": "EN"}.get(kind, kind) for kind in map(unicodedata.bidirectional, line)]
-    base = last = next((kind for kind in kinds if kind in ("L", "R")), "L")
-    for index, kind in enumerate(kinds):
-        before, after = kinds[index - 1] if index else "", "".join(kinds[index + 1 : index + 2])
-        if kind == "NSM" or (kind in ("CS", "ES") and before == after == "EN"):
-            kinds[index] = before
-        elif kind == "ET" and "EN" in (before, after):
-            kinds[index] = "EN"
-    for index, kind in enumerate(kinds):
-        last = kind if kind in ("L", "R") else last
-        kinds[index] = last if kind == "EN" and last == "L" else kind if kind in ("L", "R", "EN") else ""
-    stretches = [(kind, len(list(same))) for kind, same in itertools.groupby(kinds)]
-    sides = [base, *(kind.replace("EN", "R") for kind, _ in stretches), base]
-    levels = {"L": 2 * (base == "R"), "R": 1, "EN": 2}
-    found = []
-    for (kind, length), before, after in zip(stretches, sides, sides[2:], strict=False):
-        found += [levels[kind or (before if before == after else base)]] * length
-    return found
+def in_complex_script(character: str) -> bool:
+    """Return whether it is of a script that runs from the right, or whose letters join or change places."""
+    name = unicodedata.name(character, "")
+    is_simple = name.startswith(("GEORGIAN", "ETHIOPIC", "CHEROKEE", "CANADIAN", "RUNIC", "OGHAM"))
+    is_complex = _is_right_to_left(character) or ("\u0590" <= character < "\u1d00" and not is_simple)
+    return is_complex and character.isalpha()

@@ -9,12 +9,14 @@ from pptx.oxml.xmlchemy import OxmlElement
 from pptx.parts.chart import ChartPart
 from pptx.util import Pt
 
+from buddy.office.layout.bidi import RIGHT_TO_LEFT
 from buddy.office.markdown import office_charts
 from buddy.office.markdown.charts import ChartBlock
-from buddy.office.markdown.spans import Span, has_chinese
+from buddy.office.markdown.spans import Span, has_chinese, plain
 from buddy.office.pptx.create.arrangement import Box, Table, Text
 from buddy.office.pptx.create.fitting import INDENT, INSET_X, INSET_Y, gap_before, height, indent_of, size_of
 from buddy.office.pptx.create.outline import Line, Picture
+from buddy.office.text.direction import is_right_to_left, language_of
 
 _ALIGNMENTS = {"left": PP_ALIGN.LEFT, "center": PP_ALIGN.CENTER, "right": PP_ALIGN.RIGHT}
 _CAPTION_SIZE = 14
@@ -69,6 +71,10 @@ def _element(tag: str, **attributes: str) -> Any:
 
 
 def add_runs(paragraph: Any, pieces: list[Span], size: int | None) -> None:
+    if is_right_to_left(plain(pieces)):
+        paragraph._p.get_or_add_pPr().set("rtl", "1")
+        if _alignment(paragraph) == "l":  # PowerPoint does not swap the sides
+            paragraph.alignment = PP_ALIGN.RIGHT
     for piece in pieces:
         if piece.text == "\n":
             paragraph.add_line_break()
@@ -79,6 +85,8 @@ def add_runs(paragraph: Any, pieces: list[Span], size: int | None) -> None:
         font.size, font.bold, font.italic = size and Pt(size), piece.bold or None, piece.italic or None
         if has_chinese(piece.text):
             font._element.set("lang", "zh-CN")  # so that no line starts with a comma
+        elif RIGHT_TO_LEFT.search(piece.text):
+            font._element.set("lang", language_of(piece.text))
         if piece.strike:
             font._element.set("strike", "sngStrike")
         if piece.code:
@@ -87,8 +95,21 @@ def add_runs(paragraph: Any, pieces: list[Span], size: int | None) -> None:
             run.hyperlink.address = piece.link
 
 
+def _alignment(paragraph: Any) -> str:
+    """Return a paragraph's own alignment, or else that which its layout or its master gives it."""
+    found, shape = paragraph._p.xpath("a:pPr/@algn"), paragraph._parent._parent
+    if getattr(shape, "is_placeholder", False):
+        style = "titleStyle" if shape.element.ph.get("type") in ("title", "ctrTitle") else "bodyStyle"
+        while (shape := getattr(shape, "_base_placeholder", None)) is not None:
+            found += shape.element.xpath(".//a:lstStyle/a:lvl1pPr/@algn")
+        found += paragraph.part.slide_layout.slide_master.element.xpath(f"p:txStyles/p:{style}/a:lvl1pPr/@algn")
+    return str(found[0]) if found else "l"
+
+
 def add_table(slide: Any, table: Table) -> None:
     drawn = slide.shapes.add_table(len(table.heights), len(table.widths), *_lengths(table.box)).table
+    if is_right_to_left(plain(piece for row in table.grid.rows for cell in row for piece in cell)):
+        drawn._tbl.tblPr.set("rtl", "1")
     for column, width in zip(drawn.columns, table.widths, strict=True):
         column.width = Pt(width)
     for row, cells, tall in zip(drawn.rows, table.grid.rows, table.heights, strict=True):
