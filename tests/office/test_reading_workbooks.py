@@ -19,7 +19,7 @@ from buddy.office.types import PLAIN, View
 from buddy.office.xlsx import create
 from buddy.office.xlsx.number_formats import number_format
 from buddy.office.xlsx.read import rows as table
-from buddy.office.xlsx.read.formulas import relative, written
+from buddy.office.xlsx.read.book import Formula
 from buddy.office.xlsx.read.text import read
 from buddy.tools.documents import worker
 from tests.support.workbooks import build
@@ -153,8 +153,8 @@ def test_a_shared_formula_is_known_in_a_range_that_lacks_its_first_cell():
 
 
 def test_only_relative_references_move():
-    formula = relative("""=LOG10(A1)&"B2"&'C3 x'!$D4&T1[E5]&SUM(F:F,6:$7)&Q1!G$8""", 1, 1)
-    assert written(formula, 2, 2) == """=LOG10(B2)&"B2"&'C3 x'!$D5&T1[E5]&SUM(G:G,7:$7)&Q1!H$8"""
+    formula = Formula("""=LOG10(A1)&"B2"&'C3 x'!$D4&T1[E5]&SUM(F:F,6:$7)&Q1!G$8""", 1, 1)
+    assert formula.shown_at(2, 2) == """=LOG10(B2)&"B2"&'C3 x'!$D5&T1[E5]&SUM(G:G,7:$7)&Q1!H$8"""
 
 
 def test_the_zero_that_a_library_saves_is_not_a_result():
@@ -181,7 +181,7 @@ def test_a_flaw_beside_the_data_does_not_refuse_it(part, old, new):
     assert "Data (A1:C4" in text and "[3],,30,b" in text
 
 
-@pytest.mark.parametrize(("view", "words"), [(View(sheet="Dta"), "Data, Old"), (View(range="top ten"), "A1:F40")])
+@pytest.mark.parametrize(("view", "words"), [(View(sheet="Dta"), "Data, Old"), (View(range="top ten"), "B2:D9")])
 def test_a_wrong_sheet_or_range_is_told_the_right_form(view, words):
     with pytest.raises(DocumentError, match=words):
         read(COSTS, view)

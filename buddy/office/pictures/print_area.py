@@ -3,9 +3,9 @@
 from buddy.office.ooxml.package import Element, Package, add_child, ensure_child
 from buddy.office.types import View
 from buddy.office.xlsx.read.book import Sheet, sheet_index
-from buddy.office.xlsx.read.runs import LAST_COLUMN, LAST_ROW, Area, letters
 from buddy.office.xlsx.read.text import wanted
 from buddy.office.xlsx.read.xlsx import Xlsx
+from buddy.office.xlsx.references import LAST_COLUMN, LAST_ROW, Area, letters
 
 _ROWS, _COLUMNS = 60, 26
 """As much as stays legible, where no range says otherwise."""

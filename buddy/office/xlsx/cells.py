@@ -28,7 +28,7 @@ Value = str | float | bool | None
 
 
 def attributes_of(tag: str) -> dict[str, str]:
-    """The values stay escaped."""
+    """Return a tag's attributes, whose values stay escaped."""
     return {name: double or single for name, double, single in _ATTRIBUTE.findall(tag)}
 
 
@@ -42,16 +42,20 @@ def escape(text: str) -> str:
 
 
 def encoded(text: str) -> str:
-    """Excel's own escapes, for what XML cannot hold."""
+    """Return the text with Excel's escapes for the characters that XML cannot hold."""
     return _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
 def decoded(text: str) -> str:
-    return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), text)
+    """Undo Excel's escapes, such as `_x000A_`. An emoji may be stored as two of them."""
+    if "_x" not in text:
+        return text
+    text = _ESCAPED.sub(lambda found: chr(int(found[1], 16)), text)
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def text_of(xml: str) -> str:
-    """The characters of a string, whatever its formatting."""
+    """Return the characters of a string, whatever its formatting."""
     return decoded(html.unescape("".join(_TEXT.findall(_PHONETIC.sub("", xml)))))
 
 

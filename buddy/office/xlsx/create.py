@@ -3,12 +3,10 @@
 import csv
 import io
 import re
-import unicodedata
 from typing import Any
 
 from openpyxl import Workbook
 from openpyxl.styles import Alignment, Font, PatternFill
-from openpyxl.utils import get_column_letter
 
 from buddy.office.errors import DocumentError
 from buddy.office.limits import storable
@@ -16,20 +14,21 @@ from buddy.office.ooxml.package import Package, local_name
 from buddy.office.xlsx.csv_cells import SHEET_HEADING, Rows, Typed, Typing, delimiter_of, read_date
 from buddy.office.xlsx.figures import read_figure
 from buddy.office.xlsx.labels import without_labels
+from buddy.office.xlsx.layout import text_width
+from buddy.office.xlsx.references import letters
 from buddy.office.xlsx.sheet_names import check_sheet_name
+from buddy.office.xlsx.styles import FONT_ORDER
 
 _LONGEST_CELL, _MOST_COLUMNS, _WIDEST_COLUMN = 32_767, 16_384, 60
 _PERIOD = re.compile(r"(?:19|20)[0-9]{2}(?:-[0-9]{2}-[0-9]{2})?")
 _LOWEST_HEADER = 4
 _PAGE_WIDTH = 90
 """Of upright A4, in characters."""
-_FONT_ORDER = ("b", "sz", "color", "name", "family", "scheme")
 _ADVICE = "Write the table with commas between its cells, and a point for decimals."
 
 
 def write(text: str) -> bytes:
     workbook = Workbook()
-    workbook.properties.creator = None
     workbook.remove(workbook.worksheets[0])
     delimiter = delimiter_of(text := without_labels(storable(text)))
     for name, hidden, rows in _sheets(text, delimiter):
@@ -37,16 +36,16 @@ def write(text: str) -> bytes:
         sheet = workbook.create_sheet(name)
         sheet.sheet_state = "hidden" if hidden and len(workbook.sheetnames) > 1 else "visible"
         _fill(sheet, rows, Typing(rows, delimiter, None if delimiter == ";" else ".", _ADVICE).typed(rows))
-    saved = io.BytesIO()
-    workbook.save(saved)
-    return _with_fonts_in_order(saved.getvalue())
+    return saved(workbook)
 
 
-def _with_fonts_in_order(data: bytes) -> bytes:
-    """Put each font's settings in the order that Microsoft's schema wants, which openpyxl does not."""
-    package = Package(data)
+def saved(workbook: Workbook) -> bytes:
+    """Return the workbook as a file, with each font's settings in the order of the schema, which openpyxl ignores."""
+    workbook.properties.creator = None
+    workbook.save(file := io.BytesIO())
+    package = Package(file.getvalue())
     for font in package.xml("xl/styles.xml").iterfind("{*}fonts/{*}font"):
-        font[:] = sorted(font, key=lambda setting: _FONT_ORDER.index(local_name(setting)))
+        font[:] = sorted(font, key=lambda setting: FONT_ORDER.split().index(local_name(setting)))
     return package.save({})
 
 
@@ -77,9 +76,9 @@ def _fill(sheet: Any, rows: Rows, typed: list[list[Typed | None]]) -> None:
             if text:
                 _put(sheet.cell(number, column), text, typed[number - 1][column - 1])
                 if number >= header:  # a title runs on over the empty cells beside it
-                    widths[column] = max(widths.get(column, 8), *map(_width, text.split("\n")))
+                    widths[column] = max(widths.get(column, 8), *map(text_width, text.split("\n")))
     for column, width in widths.items():
-        sheet.column_dimensions[get_column_letter(column)].width = min(width, _WIDEST_COLUMN) + 3
+        sheet.column_dimensions[letters(column)].width = min(width, _WIDEST_COLUMN) + 3
     if header:
         _mark_header(sheet, header)
         _align(sheet, rows, header)
@@ -140,9 +139,5 @@ def _put(cell: Any, text: str, typed: Typed | None) -> None:
     cell.data_type = "s"
     if text[0] in "=+-@" or text.isdigit():
         cell.quotePrefix = True  # so that it is still text after someone edits the cell
-    if "\n" in text or _width(text) > _WIDEST_COLUMN:
+    if "\n" in text or text_width(text) > _WIDEST_COLUMN:
         cell.alignment = Alignment(wrap_text=True)
-
-
-def _width(text: str) -> int:
-    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)

@@ -47,7 +47,11 @@ def shown_width(book: Workbook, cell: Cell) -> int:
     elif isinstance(value, float):
         pattern = re.sub(r'\[[^\]]*\]|["\\]', "", code.partition(";")[0])
         text = f"{value * (100 if '%' in code else 1):,.0f}" + re.sub(r"[#,]*0(?=\.|\D*$)", "", pattern, count=1)
-    return max(sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in line) for line in text.split("\n"))
+    return max(map(text_width, text.split("\n")))
+
+
+def text_width(text: str) -> int:
+    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
 
 
 def frozen(sheet: Sheet) -> tuple[int, int]:

@@ -9,25 +9,28 @@ Value = str | bool | int | float | datetime.date | datetime.time | datetime.time
 
 # The built-in dates of East Asian Excel and WPS, such as 2026年3月1日, which libraries take for plain numbers.
 ASIAN_DATES = {*range(27, 37), *range(50, 59)}
-BUILT_IN = {
-    1: "0",
-    2: "0.00",
-    9: "0%",
-    10: "0.00%",
-    46: "[h]:mm:ss",
-    **dict.fromkeys({*range(14, 23), 45, 47, *ASIAN_DATES}, "yyyy-mm-dd"),
-}
+STANDARD = {"General": 0, "0": 1, "0.00": 2, "#,##0": 3, "#,##0.00": 4, "0%": 9, "0.00%": 10, "@": 49}
+BUILT_IN = {number: code for code, number in STANDARD.items()} | {22: "yyyy-mm-dd h:mm", 46: "[h]:mm:ss"}
+# How these show depends on the reader's country, so the codes here only say what kind they are.
+BUILT_IN |= dict.fromkeys([*range(14, 18), *ASIAN_DATES], "yyyy-mm-dd")
+BUILT_IN |= dict.fromkeys([*range(18, 22), 32, 33, 45, 47], "h:mm:ss")
+EPOCHS = {False: datetime.datetime(1899, 12, 30), True: datetime.datetime(1904, 1, 1)}
+"""The day that dates count from, by whether the workbook has the 1904 date system."""
 
 _TOKEN = re.compile(r'"[^"]*"?|\[[^\]]*\]|[\\_*!].|general|g/通用格式|e[+-]|.', re.IGNORECASE | re.DOTALL)
 _DIGITS = {*"0#?", "general", "g/通用格式"}
 _ELAPSED = re.compile(r"\[(h+|m+|s+)\]")
 _PADDED = re.compile(r"(0+)(?:\.(0+))?")
+_FALSE_LEAP_DAY = 60  # Excel counts a 29 February 1900, which never was
 _LAST_DAY = 2_957_003  # in the year 9999, whether days count from 1900 or from 1904
 
 
 @dataclass(frozen=True)
 class NumberFormat:
+    code: str = "General"
     is_date: bool = False
+    shows_day: bool = False
+    """It is a date with a day, a month or a year, and not just a time."""
     is_duration: bool = False
     is_percent: bool = False
     padding: str = ""
@@ -36,6 +39,7 @@ class NumberFormat:
     """What stands before and after a positive number, and then a negative one."""
 
     def typed(self, number: float, from_1904: bool) -> Value:
+        """Return the date, time or duration that a number stands for in this format, or else the number."""
         if self.is_duration and abs(number) <= _LAST_DAY:
             return datetime.timedelta(days=number)
         if not self.is_date or not 0 <= number <= _LAST_DAY:
@@ -43,12 +47,10 @@ class NumberFormat:
         span = datetime.timedelta(milliseconds=round(number * 86_400_000))
         if span.days == 0:
             return (datetime.datetime.min + span).time()
-        # Excel counts a 29 February 1900, which never was.
-        start = datetime.datetime(1904, 1, 1) if from_1904 else datetime.datetime(1899, 12, 30 + (number < 60))
-        return start + span
+        return EPOCHS[from_1904] + span + datetime.timedelta(days=not from_1904 and number < _FALSE_LEAP_DAY)
 
     def text(self, value: Value, *, with_units: bool) -> str:
-        """The whole value, never rounded to what is displayed."""
+        """Return the whole value, never rounded to what is displayed."""
         match value:
             case None:
                 return ""
@@ -75,6 +77,12 @@ class NumberFormat:
         return f"{'-' * (value < 0)}{before}{text.lstrip('-')}{after}"
 
 
+def serial_of(date: datetime.datetime, epoch: datetime.datetime) -> float:
+    """Return the number that a cell holds for a date."""
+    days = (date - epoch) / datetime.timedelta(days=1)
+    return days - 1 if epoch.year < 1900 and days < _FALSE_LEAP_DAY + 1 else days
+
+
 @functools.cache
 def number_format(code: str) -> NumberFormat:
     sections: list[list[str]] = [[]]
@@ -82,14 +90,15 @@ def number_format(code: str) -> NumberFormat:
         sections.append([]) if token == ";" else sections[-1].append(token)
     first = [token.lower() for token in sections[0]]
     if any(map(_ELAPSED.fullmatch, first)):
-        return NumberFormat(is_duration=True)
+        return NumberFormat(code, is_duration=True)
     if set(first) & set("ymdhs") and not set(first) & set("#?"):
-        return NumberFormat(is_date=True)
+        return NumberFormat(code, is_date=True, shows_day=bool(set(first) & set("yd")) or "mmm" in "".join(first))
     digits = code.replace("%", "")
     padded = _PADDED.fullmatch(digits)
     conditional = any(re.match(r"\[[<>=]", token) for token in first)
     units = () if conditional else tuple(map(_units, sections[:2]))
     return NumberFormat(
+        code or "General",
         is_percent="%" in first,
         padding=f"0{len(digits)}.{len(padded[2] or '')}f" if padded else "",
         units=units if any(map(any, units)) else (),
@@ -97,7 +106,7 @@ def number_format(code: str) -> NumberFormat:
 
 
 def _units(tokens: list[str]) -> tuple[str, str]:
-    """Nothing where the display is scaled, as in `0,"K"` or `0!.0,"万"`: the unit would be false of the whole value."""
+    """Return the text before and after the digits. A scaled display, such as `0,"K"` or `0!.0,"万"`, has none."""
     places = [place for place, token in enumerate(tokens) if token.lower() in _DIGITS]
     if not places:
         return "", ""

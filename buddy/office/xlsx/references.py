@@ -2,13 +2,17 @@
 
 import functools
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
+
+from buddy.office.errors import DocumentError
 
 LAST_ROW, LAST_COLUMN = 1_048_576, 16_384
 Place = tuple[int, int]
 """A row and a column."""
 
+_NOT_A_RANGE = "{!r} is not a cell or a range, such as B2, B2:D9, B:D or 2:9"
 _CORNER = re.compile(r"([A-Z]{1,3})?([0-9]{1,7})?")
 
 
@@ -36,17 +40,11 @@ class Area(NamedTuple):
     @classmethod
     @functools.lru_cache(1 << 14)
     def parse(cls, text: str) -> "Area":
-        """From B2, B2:D9, B:D or 2:9. Raises ValueError."""
-        corners = [_CORNER.fullmatch(corner.strip()) for corner in text.upper().replace("$", "").split(":")]
-        first, last = corners[0], corners[-1]
-        if first and last and len(corners) <= 2:
-            rows = sorted(int(corner[2]) for corner in (first, last) if corner[2])
-            columns = sorted(column_number(corner[1]) for corner in (first, last) if corner[1])
-            if (len(rows), len(columns)) in ([(2, 2)] if len(corners) == 1 else [(2, 2), (2, 0), (0, 2)]):
-                (top, bottom), (left, right) = rows or (1, LAST_ROW), columns or (1, LAST_COLUMN)
-                if (area := cls(top, left, bottom, right)).on_sheet:
-                    return area
-        raise ValueError(f"{text!r} is not a cell or a range, such as B2, B2:D9, B:D or 2:9")
+        """Return the area that a file names as B2, B2:D9, B:D or 2:9. Raises ValueError."""
+        area, missing = _sides(text)
+        if area and area.on_sheet and (not missing or (missing in ("rr", "cc") and ":" in text)):
+            return area
+        raise ValueError(_NOT_A_RANGE.format(text))
 
     @classmethod
     def of(cls, row: int, column: int) -> "Area":
@@ -116,13 +114,38 @@ class Area(NamedTuple):
 EVERYWHERE = Area(1, 1, LAST_ROW, LAST_COLUMN)
 
 
+def _sides(text: str) -> tuple[Area | None, str]:
+    """Return the area, with the sheet's edge for each side that is not given, and an r or a c for each such side."""
+    corners = [_CORNER.fullmatch(corner.strip()) for corner in text.upper().replace("$", "").split(":")]
+    first, last = corners[0], corners[-1]
+    if len(corners) > 2 or not (first and last and first[0] and last[0]):
+        return None, ""
+    top, bottom = sorted((int(first[2] or 1), int(last[2] or LAST_ROW)))
+    left, right = sorted((column_number(first[1] or "A"), column_number(last[1] or "XFD")))
+    return Area(top, left, bottom, right), "".join("c" * (not one[1]) + "r" * (not one[2]) for one in (first, last))
+
+
+def parse_range(text: str, *, lenient: bool = False) -> tuple[str, Area]:
+    """Return the sheet's name, if there is one, and the area of a range that the model wrote, such as Sheet2!B2:D9.
+
+    Full-width characters count as plain ones, and B2:D runs to the last row. A read is `lenient`: it also takes B for
+    B:B, and cuts a range off at the sheet's edge. In an edit those are more likely mistakes, such as the name Tax."""
+    sheet, _, cells = text.rpartition("!")
+    area, missing = _sides(cells := unicodedata.normalize("NFKC", cells))
+    if area and lenient:
+        area = area.overlap(EVERYWHERE)
+    if not (area and area.on_sheet and (lenient or not missing or ":" in cells)):
+        raise DocumentError(f"{_NOT_A_RANGE.format(cells)}.", "bad_arguments")
+    return sheet[1:-1].replace("''", "'") if sheet.startswith("'") and sheet.endswith("'") else sheet, area
+
+
 def area_list(text: str) -> list[Area]:
-    """As a file lists them, with spaces between."""
+    """Return the areas of a list that has spaces between them, as files do."""
     return [Area.parse(part) for part in text.split()]
 
 
 def stacked(areas: list[Area]) -> list[Area]:
-    """The same cells, with areas joined where one lies right under another."""
+    """Return the same cells, with areas joined where one lies right under another."""
     joined: list[Area] = []
     for area in sorted(areas, key=lambda area: (area.left, area.right, area.top)):
         last = joined[-1] if joined else None

@@ -1,11 +1,11 @@
 """What the edits did: cells before and after for the user, and results and warnings for the model."""
 
-import datetime
 import itertools
 from dataclasses import dataclass, field
 
 from buddy.office.xlsx.cells import Cell, Error
 from buddy.office.xlsx.formulas import tokenizer
+from buddy.office.xlsx.number_formats import number_format
 from buddy.office.xlsx.references import Area, Place, address
 from buddy.office.xlsx.sheet import Sheet
 from buddy.office.xlsx.workbook import Workbook
@@ -14,7 +14,6 @@ from buddy.text.plain import one_line
 
 MOST_LINES = 300
 _MOST_RESULTS = 16
-_LAST_DAY = 2_957_003
 
 
 def label(sheet: Sheet, where: object) -> str:
@@ -31,9 +30,9 @@ def value_text(book: Workbook, cell: Cell | None) -> str:
             return ""
         case bool():
             return str(value).upper()
-        case float() if cell and cell.style and 61 <= value < _LAST_DAY and book.styles.shows_date(cell.style):
-            date = book.epoch + datetime.timedelta(seconds=round(value * 86_400))
-            return date.isoformat(" ").removesuffix(" 00:00:00")
+        case float() if cell and cell.style and value >= 1 and book.styles.shows_date(cell.style):
+            shown = number_format(book.styles.number_format(cell.style))
+            return shown.text(shown.typed(value, book.epoch.year == 1904), with_units=False)
         case float():
             return f"{value:.15g}"
     return str(value)

@@ -2,7 +2,6 @@
 
 import copy
 import functools
-import re
 from collections.abc import Callable
 from typing import Literal
 
@@ -10,18 +9,13 @@ from lxml import etree
 from pydantic import BaseModel, ConfigDict, Field
 
 from buddy.office.ooxml.package import Element, add_child, ensure_child
+from buddy.office.xlsx.number_formats import BUILT_IN, STANDARD, number_format
 from buddy.office.xlsx.operations.fields import Color
 
 _ORDER = "numFmts fonts fills borders cellStyleXfs cellXfs cellStyles dxfs tableStyles colors extLst"
-_FONT_ORDER = "b i strike condense extend outline shadow u vertAlign sz color name family charset scheme"
+FONT_ORDER = "b i strike condense extend outline shadow u vertAlign sz color name family charset scheme"
 _BORDER_ORDER = "start left end right top bottom diagonal vertical horizontal"
 _FIRST_CUSTOM_FORMAT = 164
-_STANDARD = {"General": 0, "0": 1, "0.00": 2, "#,##0": 3, "#,##0.00": 4, "0%": 9, "0.00%": 10, "@": 49}
-_BUILT_IN = {number: code for code, number in _STANDARD.items()}
-# How these show depends on the reader's country, so the codes here only say what kind they are.
-_BUILT_IN |= dict.fromkeys([*range(14, 18), *range(27, 32), *range(34, 37), *range(50, 59)], "yyyy-mm-dd")
-_BUILT_IN |= dict.fromkeys([*range(18, 22), 32, 33, 45, 46, 47], "h:mm:ss") | {22: "yyyy-mm-dd h:mm"}
-_LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
 
 BLANK = """<styleSheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><fonts count="1"><font>\
 <sz val="11"/><name val="Calibri"/></font></fonts><fills count="2"><fill><patternFill patternType="none"/></fill><fill>\
@@ -61,20 +55,20 @@ class Styles:
     def _number_format(self, style: int) -> str:
         number = int(self._entry("cellXfs", style).get("numFmtId", 0))
         custom = self._root.find(f"{{*}}numFmts/{{*}}numFmt[@numFmtId='{number}']")
-        return _BUILT_IN.get(number, "#,##0.00") if custom is None else str(custom.get("formatCode"))
+        return BUILT_IN.get(number, "#,##0.00") if custom is None else str(custom.get("formatCode"))
 
     def _locked(self, style: int) -> bool:
         protection = self._entry("cellXfs", style).find("{*}protection")
         return protection is None or protection.get("locked", "1") in ("1", "true")
 
     def shows_date(self, style: int) -> bool:
-        return bool(re.search("[yd]|mmm", _LITERAL.sub("", self.number_format(style)).lower()))
+        return number_format(self.number_format(style)).shows_day
 
     def with_number_format(self, style: int, code: str) -> int:
         return self.formatted(style, _only_number_format(code))
 
     def _quoted(self, style: int, quoted: bool) -> int:
-        """A quoted cell's text stays text when someone edits it, even if it looks like a formula or a number."""
+        """Return the style with or without the quote that keeps text such as "=A1" text when someone edits it."""
         entry = copy.deepcopy(self._entry("cellXfs", style))
         if (entry.attrib.pop("quotePrefix", "0") in ("1", "true")) == quoted:
             return style
@@ -106,7 +100,7 @@ class Styles:
         return self.index("cellXfs", entry)
 
     def highlight(self, bold: bool | None, color: str | None, fill: str | None) -> Element:
-        """The partial style that a conditional format lays over a cell's own."""
+        """Return the partial style that a conditional format lays over a cell's own."""
         entry = etree.Element(etree.QName(etree.QName(self._root).namespace, "dxf"))
         if bold:
             add_child(ensure_child(entry, "font"), "b")
@@ -117,8 +111,8 @@ class Styles:
         return entry
 
     def _format_id(self, code: str) -> int:
-        if code in _STANDARD:
-            return _STANDARD[code]
+        if code in STANDARD:
+            return STANDARD[code]
         codes = ensure_child(self._root, "numFmts", _ORDER)
         known = {entry.get("formatCode"): int(entry.get("numFmtId")) for entry in codes}
         if code not in known:
@@ -133,7 +127,7 @@ class Styles:
         return entries[index if index < len(entries) else 0]
 
     def index(self, kind: str, entry: Element) -> int:
-        """The place of an entry like this one, which is added if there is none."""
+        """Return the index of an entry like this one, which is added if there is none."""
         entries = ensure_child(self._root, kind, _ORDER)
         if kind not in self._known:
             self._known[kind] = {_fingerprint(other): index for index, other in enumerate(entries)}
@@ -158,7 +152,7 @@ def _rgb(color: str) -> str:
 
 
 def _replace(parent: Element, name: str, order: str, attributes: dict[str, object] | None) -> Element:
-    """With no attributes, not even an empty set of them, the child is only removed."""
+    """Replace a child with one that has these attributes, or remove it if they are None."""
     for old in parent.findall(f"{{*}}{name}"):
         parent.remove(old)
     return None if attributes is None else add_child(parent, name, order, **attributes)
@@ -167,14 +161,14 @@ def _replace(parent: Element, name: str, order: str, attributes: dict[str, objec
 def _change_font(font: Element, wanted: CellFormat) -> None:
     for name, on in {"b": wanted.bold, "i": wanted.italic, "u": wanted.underline, "strike": wanted.strike}.items():
         if on is not None:
-            _replace(font, name, _FONT_ORDER, {} if on else None)
+            _replace(font, name, FONT_ORDER, {} if on else None)
     if wanted.size:
-        _replace(font, "sz", _FONT_ORDER, {"val": f"{wanted.size:g}"})
+        _replace(font, "sz", FONT_ORDER, {"val": f"{wanted.size:g}"})
     if wanted.color:
-        _replace(font, "color", _FONT_ORDER, {"rgb": _rgb(wanted.color)})
+        _replace(font, "color", FONT_ORDER, {"rgb": _rgb(wanted.color)})
     if wanted.font:
-        _replace(font, "name", _FONT_ORDER, {"val": wanted.font})
-        _replace(font, "scheme", _FONT_ORDER, None)  # the theme's font would win
+        _replace(font, "name", FONT_ORDER, {"val": wanted.font})
+        _replace(font, "scheme", FONT_ORDER, None)  # the theme's font would win
 
 
 def _change_fill(fill: Element, wanted: CellFormat) -> None:

@@ -8,10 +8,9 @@ from functools import cached_property
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import MAIN, RELATION_ID, Element, Package
 from buddy.office.ooxml.strict import transitional
-from buddy.office.xlsx import shared_strings, styles
+from buddy.office.xlsx import number_formats, shared_strings, styles
 from buddy.office.xlsx.cells import Cell, Value
-from buddy.office.xlsx.formulas import tokenizer
-from buddy.office.xlsx.references import Area, Place
+from buddy.office.xlsx.references import Area, Place, parse_range
 from buddy.office.xlsx.sheet import Sheet, plain_xml
 
 ORDER = """
@@ -22,7 +21,6 @@ ORDER = """
 CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.{}+xml"
 
 _FORMULA_TAG = re.compile(rb"[<:]f[ >/]|\x00f\x00")
-_FALSE_LEAP_DAY = 60  # Excel believes in 29 February 1900
 
 
 def _stripped(name: str) -> str:
@@ -128,13 +126,9 @@ class Workbook:
         return self.names[ends[0] : ends[-1] + 1] if ends else []
 
     def locate(self, sheet: str | None, text: str) -> tuple[Sheet, Area]:
-        """A range as the model gave it, perhaps with a sheet's name in front."""
-        named, mark, cells = text.rpartition("!")
-        try:
-            area = Area.parse(cells)
-        except ValueError as error:
-            raise DocumentError(f"{error}.", "bad_arguments") from None
-        return self.sheet(":".join(tokenizer.Token("area", cells, named + mark).sheets) or sheet), area
+        """Return the sheet and the area of a range that the model wrote, perhaps with a sheet's name in front."""
+        named, area = parse_range(text)
+        return self.sheet(named or sheet), area
 
     @cached_property
     def styles(self) -> styles.Styles:
@@ -164,14 +158,12 @@ class Workbook:
 
     @cached_property
     def epoch(self) -> datetime.datetime:
-        from_1904 = self.setting("workbookPr", "date1904")
-        return datetime.datetime(1904, 1, 1) if from_1904 else datetime.datetime(1899, 12, 30)
+        return number_formats.EPOCHS[self.setting("workbookPr", "date1904")]
 
     def serial(self, date: datetime.datetime) -> float:
-        days = (date - self.epoch) / datetime.timedelta(days=1)
         if date.year < max(self.epoch.year, 1900):
             raise DocumentError(f"Excel has no date as early as {date.date()}. Give it as text.", "bad_arguments")
-        return days - 1 if self.epoch.year < 1900 and days < _FALSE_LEAP_DAY + 1 else days
+        return number_formats.serial_of(date, self.epoch)
 
     def save(self) -> bytes:
         changed = {part: sheet.xml() for part, sheet in self.loaded.items() if sheet.needs_saving}

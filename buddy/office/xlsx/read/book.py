@@ -1,13 +1,34 @@
 """A workbook, its sheets and their cells, as each format's parser gives them."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from buddy.office.errors import DocumentError
+from buddy.office.xlsx.formulas import tokenizer
 from buddy.office.xlsx.number_formats import NumberFormat, Value
-from buddy.office.xlsx.read.formulas import Formula
-from buddy.office.xlsx.read.runs import Area
+from buddy.office.xlsx.references import Area
+
+_NEWER_FUNCTION = re.compile(r"_xl(?:fn|ws|pm)\.")
+
+
+@dataclass(slots=True, eq=False)
+class Formula:
+    """A formula as it is written in one cell. It equals those that filling it into other cells would give."""
+
+    text: str
+    row: int
+    column: int
+
+    def at(self, row: int, column: int) -> str:
+        return tokenizer.copied(self.text, row - self.row, column - self.column)
+
+    def shown_at(self, row: int, column: int) -> str:
+        return _NEWER_FUNCTION.sub("", self.at(row, column))
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, Formula) and self.at(other.row, other.column) == other.text)
 
 
 @dataclass(frozen=True)
@@ -54,6 +75,9 @@ class Sheet:
 class Book:
     sheets: list[Sheet]
     remarks: list[Remark] = field(default_factory=list)
+
+    def sheet(self, name: str | None) -> Sheet:
+        return self.sheets[sheet_index([one.name for one in self.sheets], name, [one.hidden for one in self.sheets])]
 
 
 def sheet_index(names: list[str], wanted: str | None, hidden: Sequence[bool] = ()) -> int:

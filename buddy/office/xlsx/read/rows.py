@@ -8,13 +8,10 @@ import io
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from buddy.office import reading
 from buddy.office.errors import DocumentError, explaining_damage
 from buddy.office.kinds import SLIDES, TEXTS, kind_of
-from buddy.office.limits import LEFT_OUT
-from buddy.office.markdown.pipe_tables import tables_in
 from buddy.office.ooxml.archive import Archive
-from buddy.office.pictures.scans import UNREAD
-from buddy.office.reading import read
 from buddy.office.typed_rows import PackedRows, Table
 from buddy.office.types import View
 from buddy.office.xlsx.csv_cells import Rows, Typing, delimiter_of
@@ -45,10 +42,7 @@ def _without_collecting() -> Iterator[None]:
 def table(data: bytes, sheet: str | None = None, decimal: str | None = None) -> Table:
     with explaining_damage():
         kind = kind_of("", data)
-    if kind in ("pdf", *TEXTS, *SLIDES):
-        values = _document_rows(data, sheet, decimal, is_pdf=kind == "pdf")
-    else:
-        values = rows(data, sheet)
+    values = _document_rows(data, sheet, decimal) if kind in ("pdf", *TEXTS, *SLIDES) else rows(data, sheet)
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(values)
     note = _missing_results(values) if NO_RESULT in text.getvalue() else ""
@@ -61,14 +55,11 @@ def _missing_results(values: list[list[Value]]) -> str:
     return f'The formulas in {listed} have no result, and stand as "{NO_RESULT}". The op calculate says why.'
 
 
-def _document_rows(data: bytes, sheet: str | None, decimal: str | None, *, is_pdf: bool) -> list[list[Value]]:
+def _document_rows(data: bytes, sheet: str | None, decimal: str | None) -> list[list[Value]]:
     """All the tables, with a blank row between them: one that runs over several pages looks like several."""
     if sheet is not None:
         raise DocumentError("Only a workbook has sheets. Leave sheet out, to get all the tables.", "bad_arguments")
-    text = read("", data, View(plain=not is_pdf, quick=is_pdf))  # a PDF's plain layout has no tables
-    if UNREAD in text or LEFT_OUT in text:
-        raise DocumentError("It has scanned pages or is too long, so rows could be missing. Use read_file with pages.")
-    if not (tables := list(tables_in(text))):
+    if not (tables := reading.tables(data)):
         raise DocumentError("No table was found in this document. Use read_text.")
     return _from_texts(tables, "|", decimal)
 

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 
 from buddy.office.types import View
 from buddy.office.xlsx.labels import COLUMNS, label, row_label
-from buddy.office.xlsx.read.book import Book, Remark, Row, Sheet
-from buddy.office.xlsx.read.formulas import Formula, written
-from buddy.office.xlsx.read.runs import LAST_ROW, Area, Runs, letters
+from buddy.office.xlsx.read.book import Book, Formula, Remark, Row, Sheet
+from buddy.office.xlsx.read.runs import Runs
+from buddy.office.xlsx.references import LAST_ROW, Area, letters
 
 _STRETCH = 200
 """Formulas and notes follow each stretch of this many rows, so that they are on the same page as their cells."""
@@ -48,7 +48,7 @@ class SheetText:
 
     def lines(self) -> Iterator[str]:
         sheet, area, full = self._sheet, self._area, not self._view.plain
-        yield f"\n## Sheet: {sheet.name}" + " (hidden)" * sheet.hidden
+        yield f"## Sheet: {sheet.name}" + " (hidden)" * sheet.hidden
         if full:
             yield from self._opening()
         start, last, count = area.top, area.top - 1, 0
@@ -84,7 +84,7 @@ class SheetText:
             yield ",".join([COLUMNS, *map(letters, columns)])
 
     def _texts(self, row: Row) -> list[str]:
-        """A row's cells from the area's left edge to the last that shows anything."""
+        """Return a row's cells from the area's left edge to the last that shows anything."""
         texts: list[str] = []
         left, right, full = self._area.left, self._area.right, not self._view.plain
         for column, value, style, formula in row.cells:
@@ -92,7 +92,7 @@ class SheetText:
                 continue
             text = value if isinstance(value, str) else style.number.text(value, with_units=full)
             if formula and value is None:
-                text, self._uncalculated = written(formula, row.number, column), True
+                text, self._uncalculated = formula.shown_at(row.number, column), True
             if formula and full:
                 self._formulas.add(row.number, column, formula)
             if style.fill and self._view.fills:
@@ -107,21 +107,21 @@ class SheetText:
         return texts
 
     def _labels(self, first: int, last: int) -> Iterator[str]:
-        """What goes with these rows. A run that goes on below them is named now, and again when its end is known."""
+        """Yield the labels of these rows. A run that goes on below is named now, and again when its end is known."""
 
         def starts_here(place: Area | None) -> bool:
-            return place is not None and place.overlaps(self._area) and first <= max(place.top, self._area.top) <= last
+            return bool(place and (shown := place.overlap(self._area)) and first <= shown.top <= last)
 
         if self._uncalculated:
             self._uncalculated = False
             yield label("Caution", "a cell that shows its formula was never calculated, so its value is not known")
         for formula, area in self._formulas.ended(last):
             filled = "" if area[:2] == area[2:] else ", filled from the first cell"
-            yield label("Formula", written(formula, area.top, area.left) + filled, str(area))
+            yield label("Formula", formula.shown_at(area.top, area.left) + filled, str(area))
         for formula, area in self._formulas.going_on(first):
             going_on = f", filled from the first cell down to row {last} at least"
             yield label(
-                "Formula", written(formula, area.top, area.left) + going_on, str(area._replace(bottom=area.top))
+                "Formula", formula.shown_at(area.top, area.left) + going_on, str(area._replace(bottom=area.top))
             )
         yield from _listed("Merged", filter(starts_here, self._sheet.merged))
         yield from _listed("Struck out", (area for _, area in self._struck.ended(last + 1)))
@@ -139,7 +139,7 @@ def _column_spans(columns: list[int]) -> Iterator[str]:
 
 
 def _placed(remarks: Iterable[Remark]) -> Iterator[str]:
-    """A form may have hundreds of tick boxes, so controls that read alike share a line."""
+    """Yield a label for each remark. Controls that read alike share one, since a form may have hundreds."""
     controls: dict[str, list[Area]] = defaultdict(list)
     for remark in remarks:
         if remark.label == "Control" and remark.place:

@@ -1,27 +1,30 @@
 """A workbook as CSV, sheet by sheet."""
 
-from itertools import chain
+from collections.abc import Iterator
 
-from buddy.office.limits import joined
+from buddy.office.blocks import Lines, Node
+from buddy.office.render import Renderer
 from buddy.office.types import FULL, View
-from buddy.office.xlsx.read.book import sheet_index
 from buddy.office.xlsx.read.opening import open_book
-from buddy.office.xlsx.read.runs import WHOLE_SHEET, Area
 from buddy.office.xlsx.read.sheet_text import SheetText, summary
+from buddy.office.xlsx.references import EVERYWHERE, Area, parse_range
 
 
 def read(data: bytes, view: View = FULL) -> str:
+    return Renderer(view.plain).document(blocks(data, view), opening=view.opening).text
+
+
+def blocks(data: bytes, view: View) -> Iterator[Node]:
     name, area = wanted(view)
     book = open_book(data, view)
-    first = book.sheets[
-        sheet_index([sheet.name for sheet in book.sheets], name, [sheet.hidden for sheet in book.sheets])
-    ]
-    sheets = [first] if name or view.range else book.sheets
-    lines = chain.from_iterable(SheetText(sheet, area, view).lines() for sheet in sheets)
-    return joined(lines if view.plain else chain(summary(book), lines), "\n", opening=view.opening).lstrip("\n")
+    first = book.sheet(name)
+    if not view.plain:
+        yield Lines(summary(book))
+    for sheet in [first] if name or view.range else book.sheets:
+        yield Lines(SheetText(sheet, area, view).lines())
 
 
 def wanted(view: View) -> tuple[str | None, Area]:
-    """The sheet's name and the area. A range may name its own sheet, as in a formula."""
-    sheet, _, cells = (view.range or "").rpartition("!")
-    return sheet.strip("'").replace("''", "'") or view.sheet, Area.named(cells) if cells else WHOLE_SHEET
+    """Return the sheet's name and the area that a view asks for. A range may name its own sheet, as in a formula."""
+    sheet, area = parse_range(view.range, lenient=True) if view.range else ("", EVERYWHERE)
+    return sheet or view.sheet, area

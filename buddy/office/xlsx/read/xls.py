@@ -9,8 +9,8 @@ import xlrd
 
 from buddy.office.xlsx.number_formats import BUILT_IN, Value, number_format
 from buddy.office.xlsx.read.book import NO_STYLE, Book, Remark, Row, Sheet, Style
-from buddy.office.xlsx.read.runs import Area
 from buddy.office.xlsx.read.xlsx_styles import colour_name
+from buddy.office.xlsx.references import Area
 
 
 def xls_book(data: bytes) -> Book:

@@ -6,15 +6,14 @@ from collections.abc import Iterator
 from functools import cached_property
 from xml.etree.ElementTree import Element, ParseError
 
-from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Package
 from buddy.office.xlsx.number_formats import ASIAN_DATES
 from buddy.office.xlsx.read.book import Book, Remark, Sheet
-from buddy.office.xlsx.read.runs import Area
 from buddy.office.xlsx.read.xlsx_cells import Shared, SheetXml
-from buddy.office.xlsx.read.xlsx_remarks import remarks_on
-from buddy.office.xlsx.read.xlsx_strings import is_on, relation_id, string_of, unescaped
+from buddy.office.xlsx.read.xlsx_remarks import relation_id, remarks_on
+from buddy.office.xlsx.read.xlsx_strings import is_on, string_of, unescaped
 from buddy.office.xlsx.read.xlsx_styles import styles_of
+from buddy.office.xlsx.references import Area
 
 _NO_RESULT = re.compile(rb"f(?:>|\s[^<>]*/>)\s*(?:</(?:\w+:)?c>|<(?:\w+:)?v\s*/>|<(?:\w+:)?v></)")
 _ZERO = re.compile(rb"f(?:>|\s[^<>]*/>)\s*<(?:\w+:)?v>0<")
@@ -102,8 +101,8 @@ class Xlsx:
             return sheet
         sheet.height, sheet.width = cells.size()
         for merge in cells.frame.iterfind("{*}mergeCells/*"):
-            with contextlib.suppress(DocumentError):
-                sheet.merged.append(Area.named(merge.get("ref", "")))
+            with contextlib.suppress(ValueError):
+                sheet.merged.append(Area.parse(merge.get("ref", "")))
         for columns in cells.frame.iterfind("{*}cols/*"):
             if is_on(columns.get("hidden")) or columns.get("width") == "0":
                 with contextlib.suppress(ValueError):

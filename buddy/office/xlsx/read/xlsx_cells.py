@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from xml.etree.ElementTree import Element, fromstring
 
 from buddy.office.xlsx.number_formats import Value
-from buddy.office.xlsx.read.book import NO_STYLE, Cell, Row, Style
-from buddy.office.xlsx.read.formulas import Formula, relative
-from buddy.office.xlsx.read.runs import LAST_COLUMN, column_number
+from buddy.office.xlsx.read.book import NO_STYLE, Cell, Formula, Row, Style
 from buddy.office.xlsx.read.xlsx_strings import is_on, string_of, unescaped
+from buddy.office.xlsx.references import LAST_COLUMN, column_number
 
 _SLICE = 200_000
 _DATA = re.compile(rb"<((?:\w+:)?)sheetData\b[^>]*?(/?)>")
@@ -54,7 +53,7 @@ class SheetXml:
         return re.search(pattern, self._xml) is not None
 
     def size(self) -> tuple[int, int]:
-        """The last row and column in use. Many programs state a wrong size, so both ends are looked at."""
+        """Return the last row and column in use. Many programs state a wrong size, so both ends are looked at."""
         last = max(self._xml.rfind(b"%s%s>" % (self._prefix, name), 0, self._end) for name in (b"v", b"is"))
         slices = [(start, end) for start, end in self._slices() if start <= last]
         height = width = 0
@@ -140,12 +139,13 @@ class SheetXml:
     def _formula(self, source: Element, row: int, column: int, *, spills: bool) -> Formula:
         kind, group = source.get("t"), source.get("si", "")
         if not source.text:
-            return self._filled.get(group) or ("=(a what-if table)" if kind == "dataTable" else "=(not saved)",)
+            missing = "=(a what-if table)" if kind == "dataTable" else "=(not saved)"
+            return self._filled.get(group) or Formula(missing, row, column)
         text = f"={source.text.removeprefix('=')}"
         if kind == "array" and self._shared.marked:
             cells = f" {'spills ' * spills}over {source.get('ref')}" * (":" in source.get("ref", ""))
             text = (_WHOLE_SPILL.sub(r"\1#", text) if spills else f"{{{text}}}") + cells
-        formula = relative(text, row, column)
+        formula = Formula(text, row, column)
         if kind == "shared":
             self._filled[group] = formula
         return formula

@@ -7,15 +7,19 @@ from collections import defaultdict
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from buddy.office.ooxml.package import Link, Package
+from buddy.office.ooxml.package import Link, Package, local_name
 from buddy.office.xlsx.read.book import Remark
-from buddy.office.xlsx.read.runs import Area
-from buddy.office.xlsx.read.xlsx_strings import relation_id, string_of, tag
+from buddy.office.xlsx.read.xlsx_strings import string_of
+from buddy.office.xlsx.references import Area
 
 # These hold no content, or none that another part does not give.
 _PASSED_OVER = {"printerSettings", "hyperlink", "ctrlProp", "customProperty", "wsSortMap", "namedSheetView"}
 _PRINT_CODE = re.compile(r'&(?:"[^"]*"|K[0-9A-Fa-f+-]{6}|\d+|[A-Z])')
 _CONTROL = re.compile(r'<v:shape\b(?:(?!</v:shape>).)*?ObjectType="(\w+)".*?</v:shape>', re.DOTALL)
+
+
+def relation_id(element: Element) -> str:
+    return next((value for name, value in element.items() if name.endswith("}id")), "")
 
 
 def remarks_on(package: Package, name: str, frame: Element) -> Iterator[Remark]:
@@ -43,17 +47,17 @@ def _in_part(package: Package, kind: str, name: str) -> Iterator[Remark]:
     match kind:
         case "comments":
             for note in package.read_xml(name).iterfind("{*}commentList/*"):
-                yield Remark("Note", "".join(map(string_of, note.findall("{*}text"))), Area.named(note.get("ref", "")))
+                yield Remark("Note", "".join(map(string_of, note.findall("{*}text"))), Area.parse(note.get("ref", "")))
         case "threadedComment":
             for note in package.read_xml(name).iterfind("{*}threadedComment"):
-                yield Remark("Comment", note.findtext("{*}text", ""), Area.named(note.get("ref", "")))
+                yield Remark("Comment", note.findtext("{*}text", ""), Area.parse(note.get("ref", "")))
         case "table":
             table = package.read_xml(name)
-            yield Remark("Table", table.get("displayName", ""), Area.named(table.get("ref", "")))
+            yield Remark("Table", table.get("displayName", ""), Area.parse(table.get("ref", "")))
         case "pivotTable":
             pivot = package.read_xml(name)
             for place in pivot.iterfind("{*}location"):
-                yield Remark("Pivot table", pivot.get("name", ""), Area.named(place.get("ref", "")))
+                yield Remark("Pivot table", pivot.get("name", ""), Area.parse(place.get("ref", "")))
         case "drawing":
             yield from _drawing(package, name)
         case "vmlDrawing":
@@ -76,7 +80,7 @@ def _shapes(parent: Element, package: Package, relations: dict[str, Link]) -> It
     for shape in parent:
         about = shape.find(".//{*}cNvPr")
         name = "" if about is None else about.get("descr") or about.get("name", "")
-        match tag(shape):
+        match local_name(shape):
             case "sp" if shape.find(".//{*}compatExt") is not None:
                 pass  # a form control's twin
             case "sp" | "cxnSp":
@@ -89,7 +93,7 @@ def _shapes(parent: Element, package: Package, relations: dict[str, Link]) -> It
                 [data] = [value for key, value in diagram.items() if key.endswith("}dm")]
                 yield "Diagram", _words(package.read_xml(relations[data].target))
             case "graphicFrame" | "contentPart":
-                yield "Not read", name or tag(shape)
+                yield "Not read", name or local_name(shape)
             case "AlternateContent":
                 yield from _shapes(shape[0], package, relations)
             case _:
@@ -98,20 +102,24 @@ def _shapes(parent: Element, package: Package, relations: dict[str, Link]) -> It
 
 def _words(element: Element) -> str:
     def piece(node: Element) -> str:
-        return node.text or "" if tag(node) == "t" else "\n" * (tag(node) == "br")
+        return node.text or "" if local_name(node) == "t" else "\n" * (local_name(node) == "br")
 
     return "\n".join("".join(map(piece, line.iter())) for line in element.iterfind(".//{*}p")).strip()
 
 
 def _chart(chart: Element) -> str:
-    kinds = [tag(plot).removesuffix("Chart") for plot in chart.iterfind(".//{*}plotArea/*") if "Chart" in tag(plot)]
+    kinds = [
+        local_name(plot).removesuffix("Chart")
+        for plot in chart.iterfind(".//{*}plotArea/*")
+        if "Chart" in local_name(plot)
+    ]
     titles = [f'"{words}"' for title in chart.iterfind("{*}chart/{*}title") if (words := _words(title))]
     sources = dict.fromkeys(source.text for source in chart.iterfind(".//{*}f") if source.text)
     return " ".join([*kinds, *titles, "of", ", ".join(sources) or "its own data"])
 
 
 def _controls(drawing: str) -> Iterator[Remark]:
-    """Buttons and tick boxes. These parts are seldom well-formed XML."""
+    """Yield the buttons and tick boxes. They are found by pattern, since this part is seldom well-formed XML."""
     for control in _CONTROL.finditer(drawing):
         if control[1] != "Note":
             box = re.search(r"<v:textbox.*?</v:textbox>", control[0], re.DOTALL)
@@ -128,8 +136,8 @@ def _controls(drawing: str) -> Iterator[Remark]:
 
 def _in_frame(frame: Element, relations: dict[str, Link]) -> Iterator[Remark]:
     for link in frame.iterfind("{*}hyperlinks/*"):
-        target = relations[relation_id(link)].target if relation_id(link) in relations else link.get("location", "")
-        yield Remark("Link", target, _first_area(link.get("ref", "")))
+        address = relations[relation_id(link)].target if relation_id(link) in relations else ""
+        yield link_remark(address, link.get("location", ""), _first_area(link.get("ref", "")))
     drop_downs: dict[str, list[str]] = defaultdict(list)
     for rule in frame.iterfind(".//{*}dataValidation[@type='list']"):
         choices = "".join(text for source in rule.iterfind("{*}formula1") for text in source.itertext())
@@ -139,12 +147,22 @@ def _in_frame(frame: Element, relations: dict[str, Link]) -> Iterator[Remark]:
     if coloured := " ".join(rules.get("sqref", "") for rules in frame.iterfind("{*}conditionalFormatting")).split():
         yield Remark("Conditional formats", textwrap.shorten(" ".join(dict.fromkeys(coloured)), 200, placeholder=" …"))
     for margin in frame.iterfind("{*}headerFooter/*"):
-        if words := _PRINT_CODE.sub(
-            " ", (margin.text or "").replace("&G", "(picture)").replace("&P", "(page number)")
-        ).strip():
-            yield Remark("Header" if "Header" in tag(margin) else "Footer", words)
+        yield from margin_remarks("Header" if "Header" in local_name(margin) else "Footer", margin.text or "")
+
+
+def link_remark(address: str, anchor: str, place: Area | None) -> Remark:
+    """Return the remark for a link. Excel keeps what follows the # apart from the address."""
+    return Remark("Link", "#".join(filter(None, (address, anchor))), place)
+
+
+def margin_remarks(label: str, code: str) -> Iterator[Remark]:
+    """Yield the words of a page's header or footer, if it has any."""
+    if words := _PRINT_CODE.sub(" ", code.replace("&G", "(picture)").replace("&P", "(page number)")).strip():
+        yield Remark(label, words)
 
 
 def _first_area(places: str) -> Area | None:
-    found = re.match(r"[A-Z]{1,3}\d{1,7}(:[A-Z]{1,3}\d{1,7})?", places)
-    return Area.named(found[0]) if found else None
+    try:
+        return Area.parse(places.partition(" ")[0])
+    except ValueError:
+        return None

@@ -1,17 +1,8 @@
-"""Names, switches and text in an xlsx file's XML. Namespaces are passed over, so Strict files read too."""
+"""The text of an xlsx file's cells and notes. Namespaces are passed over, so Strict files read too."""
 
-import re
 from xml.etree.ElementTree import Element
 
-_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
-
-
-def tag(element: Element) -> str:
-    return element.tag.rpartition("}")[2]
-
-
-def relation_id(element: Element) -> str:
-    return next((value for name, value in element.items() if name.endswith("}id")), "")
+from buddy.office.xlsx.cells import decoded
 
 
 def is_on(flag: str | None) -> bool:
@@ -19,7 +10,7 @@ def is_on(flag: str | None) -> bool:
 
 
 def string_of(item: Element, *, marked: bool = False) -> str:
-    """A cell's or a note's text, without its phonetic guide. If `marked`, raised and struck-out runs say so."""
+    """Return a string's text without its phonetic guide. If `marked`, raised and struck-out runs say so."""
     text = ""
     for child in item:
         if child.tag.endswith("}t"):
@@ -38,9 +29,5 @@ def is_struck(font: Element | None) -> bool:
 
 
 def unescaped(text: str) -> str:
-    """Characters that XML cannot hold are stored as `_x000A_`. A carriage return only ever comes with a line feed."""
-    if "_x" not in text:
-        return text
-    text = _ESCAPE.sub(lambda code: chr(int(code[1], 16)), text)
-    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    """Undo Excel's escapes. An escaped carriage return is a line break, with or without a line feed after it."""
+    return decoded(text).replace("\r\n", "\n").replace("\r", "\n") if "_x" in text else text
