@@ -12,11 +12,11 @@ if TYPE_CHECKING:
     from buddy.office.inventories import Inventory
     from buddy.office.operation import Operations
     from buddy.office.typed_rows import PackedRows, Table
-    from buddy.office.types import Drawing, Edit, Editable, Edited, Made, View
+    from buddy.office.types import Drawing, Edit, Editable, Edited, Made, Reading, View
 
 
-def read(name: str, data: bytes, view: View) -> str:
-    """Return a document's text. Its name only settles what its content leaves open."""
+def read(name: str, data: bytes, view: View) -> Reading:
+    """Return a document's text, and what that lacks. Its name only settles what its content leaves open."""
     from buddy.office.reading import read
 
     return read(name, data, view)

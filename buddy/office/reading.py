@@ -1,59 +1,89 @@
-"""Hands a document to the reader for its kind. This runs in the worker."""
+"""Hands a document to the reader for its kind, and renders what that returns."""
 
+from collections.abc import Iterable
 from dataclasses import replace
-from importlib import import_module
 
+from buddy.office.blocks import Lines, Node
 from buddy.office.errors import DocumentError, explaining_damage
 from buddy.office.kinds import kind_of
-from buddy.office.types import View
-
-_READERS = {
-    "docx": "docx.read",
-    **dict.fromkeys(("xlsx", "xlsb", "xls", "ods"), "xlsx.read.text"),
-    "image": "pictures.reader",
-    "pptx": "pptx.read",
-    "pdf": "pdf.read",
-    "doc": "readers.doc",
-    "ppt": "readers.ppt",
-    "odt": "readers.open_document",
-    "odp": "readers.open_document",
-    "rtf": "readers.rtf",
-    "ofd": "readers.ofd",
-    "eml": "readers.mail",
-    "zip": "readers.archive",
-}
-"""By kind, the module that has `read(data: bytes, view: View) -> str`."""
+from buddy.office.readers.members import Members
+from buddy.office.render import Renderer, Rows, text_of
+from buddy.office.types import PLAIN, Reading, View
 
 
-def read(name: str, data: bytes, view: View) -> str:
-    """The text of a document, which may be a member of another. The name only settles what the content leaves open."""
+def read(name: str, data: bytes, view: View) -> Reading:
+    """Return a document's text and gaps. The name only settles what the content leaves open."""
     with explaining_damage():
-        if (kind := kind_of(name, data)) not in _READERS:
-            raise DocumentError(
-                f"This kind of file ({kind}) cannot be read. Ask the user to save it in a usual format."
-            )
-        if kind != "pdf":  # a scan inside an archive or a mail cannot be drawn by its page
-            view = replace(view, sees_images=False)
-        text: str = import_module(f"{__package__}.{_READERS[kind]}").read(data, view)
-        return text
+        return Renderer(view.plain).document(blocks(name, data, view, Members(blocks, view)), opening=view.opening)
 
 
-def tables(data: bytes) -> list[list[list[str]]]:
+def tables(data: bytes) -> list[Rows]:
     """Return the cells of each table in a Word file, a deck or a PDF. Raise an error if rows could be missing."""
-    from buddy.office.limits import LEFT_OUT
-    from buddy.office.markdown.pipe_tables import tables_in
-    from buddy.office.pictures.scans import UNREAD
-
-    is_pdf = kind_of("", data) == "pdf"
-    text = read("", data, View(plain=not is_pdf, quick=is_pdf))  # a PDF's plain layout has no tables
-    if UNREAD in text or LEFT_OUT in text:
+    with explaining_damage():
+        view = View(plain=kind_of("", data) not in ("pdf", "ofd"), quick=True)  # a page's plain layout has no tables
+        found, reading = Renderer(view.plain).tables(blocks("", data, view, Members(blocks, view)))
+    if reading.gaps:
         raise DocumentError("It has scanned pages or is too long, so rows could be missing. Use read_file with pages.")
-    return list(tables_in(text))
+    return found
 
 
 def embedded_text(name: str, data: bytes) -> str:
     """Return the plain text of a file of any kind that lies inside another, or why it has none."""
-    from buddy.office.readers.members import member_text, unpacking
+    return text_of([Members(blocks, PLAIN).nested().file(name, lambda: data)], plain=True)
 
-    with unpacking():
-        return member_text(name, data, View(plain=True))
+
+def blocks(name: str, data: bytes, view: View, members: Members) -> Iterable[Node]:
+    """Return the blocks of a document, which may lie inside another. Only its own reader's libraries are loaded."""
+    match kind_of(name, data):
+        case "xlsx" | "xlsb" | "xls" | "ods":
+            from buddy.office.xlsx.read import text as workbook
+
+            return [Lines(workbook.read(data, replace(view, opening=members.view.opening)).split("\n"))]
+        case "docx":
+            from buddy.office.docx import read as docx
+
+            return docx.blocks(data, members)
+        case "pptx":
+            from buddy.office.pptx import read as pptx
+
+            return pptx.blocks(data, view.pages)
+        case "pdf":
+            from buddy.office.pdf import read as pdf
+
+            return pdf.blocks(data, view, members.allowance)
+        case "ofd":
+            from buddy.office.readers import ofd
+
+            return ofd.blocks(data, view.pages)
+        case "doc":
+            from buddy.office.readers import doc
+
+            return doc.blocks(data)
+        case "ppt":
+            from buddy.office.readers import ppt
+
+            return ppt.blocks(data, view.pages)
+        case "odt" | "odp":
+            from buddy.office.readers import open_document
+
+            return open_document.blocks(data, view.pages)
+        case "rtf":
+            from buddy.office.readers import rtf
+
+            return rtf.blocks(data)
+        case "eml":
+            from buddy.office.readers import mail
+
+            return mail.blocks(data, members.nested())
+        case "msg":
+            from buddy.office.readers import msg
+
+            return msg.blocks(data, members.nested())
+        case "zip":
+            from buddy.office.readers import archive
+
+            return archive.blocks(data, view.pages, members.nested())
+        case "image":
+            from buddy.office.readers import image
+
+            return image.blocks(data, view, members.allowance)

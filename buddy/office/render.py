@@ -22,7 +22,7 @@ from buddy.office.blocks import (
     not_read,
 )
 from buddy.office.errors import DocumentError, explaining_damage
-from buddy.office.text.spans import NORMAL, Look, Span, script_digits
+from buddy.office.text.spans import NORMAL, Look, Span, marker, script_digits
 from buddy.office.text.symbols import decode_symbols
 from buddy.office.types import Gap, Reading
 
@@ -35,7 +35,7 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 def text_of(content: Content, *, plain: bool = False) -> str:
     """Return a few nodes as one line, for a reader that must measure or compare what they show."""
-    return Renderer(plain).joined(content, " ")
+    return Renderer(plain).joined(content, " ").strip()
 
 
 class Renderer:
@@ -164,10 +164,10 @@ class Renderer:
             case Span(text, look):
                 return Span(decode_symbols(text, look.font, name_unknown=not self._plain), look)
             case Marker(name, content, look):
-                text = self.joined(content, " ")
-                return Span(_marker(name, text) if text or isinstance(content, str) else "", look.upright())
+                text = self.joined(content, " ").strip()
+                return Span(marker(name, text) if text or isinstance(content, str) else "", look.upright())
             case Joined(content, separator, look):
-                return Span(self.joined(content, separator), look.upright())
+                return Span(self.joined(content, separator).strip(separator), look.upright())
             case _:
                 return Span(node, NORMAL)
 
@@ -178,7 +178,7 @@ class Renderer:
             return text if deleted_by is None else ""
         for change, author in (("inserted", inserted_by), ("deleted", deleted_by)):
             if author is not None:
-                text = _marker(f"{change} by {author}" if author else change, text)
+                text = marker(f"{change} by {author}" if author else change, text)
         return text
 
     def _formatted(self, text: str, look: Look) -> str:
@@ -191,12 +191,8 @@ class Renderer:
         if look.struck:
             shown = f"~~{shown}~~"
         if look.hidden and not self._plain:
-            shown = _marker("hidden", shown)
+            shown = marker("hidden", shown)
         return text.replace(words, shown, 1)
-
-
-def _marker(name: str, detail: str) -> str:
-    return f"[{name}: {detail}]" if detail else f"[{name}]"
 
 
 def _paragraph(paragraph: Paragraph, text: str) -> Iterator[tuple[str, str]]:

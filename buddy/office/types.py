@@ -8,9 +8,9 @@ Edit = Mapping[str, Any]
 """One operation as the model writes it: its `op`, and its fields."""
 Editable = Literal["xlsx", "docx", "pptx", "pdf"]
 EDITABLE: dict[str, Editable] = {
-    **dict.fromkeys((".xlsx", ".xlsm"), "xlsx"),
-    **dict.fromkeys((".docx", ".docm", ".dotx"), "docx"),
-    **dict.fromkeys((".pptx", ".pptm"), "pptx"),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xltx", ".xltm"), "xlsx"),
+    **dict.fromkeys((".docx", ".docm", ".dotx", ".dotm"), "docx"),
+    **dict.fromkeys((".pptx", ".pptm", ".potx", ".potm", ".ppsx"), "pptx"),
     ".pdf": "pdf",
 }
 """By suffix, the format whose operations change such a file."""
@@ -23,7 +23,7 @@ DOCUMENT_SUFFIXES = (
     *SHEET_SUFFIXES,
     *(".docx", ".docm", ".dotx", ".doc", ".odt", ".rtf", ".wps"),
     *(".pptx", ".pptm", ".potx", ".ppsx", ".ppt", ".odp", ".dps"),
-    *(".pdf", ".ofd", ".eml", ".zip"),
+    *(".pdf", ".ofd", ".eml", ".msg", ".zip"),
 )
 """What a search of a folder opens as a document. Looking into every file to find out would be slow."""
 
@@ -45,7 +45,7 @@ class View:
     quick: bool = False
     """For searching many files: do without OCR and LibreOffice, which take seconds for each."""
     opening: bool = False
-    """The first pages will do. A reader that then stops early ends its text with MORE_FOLLOWS."""
+    """The first pages will do. A reading that then stops early ends with a gap of the kind "more"."""
 
 
 @dataclass(frozen=True)

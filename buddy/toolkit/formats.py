@@ -7,7 +7,7 @@ from typing import Protocol
 from buddy.kernel.keys import Registry, Service
 from buddy.office.inventories import Inventory
 from buddy.office.typed_rows import PackedRows, Table
-from buddy.office.types import FULL, Drawing, Edit, Editable, Edited, Made, View
+from buddy.office.types import FULL, Drawing, Edit, Editable, Edited, Made, Reading, View
 
 
 class Documents(Protocol):
@@ -21,6 +21,9 @@ class Documents(Protocol):
     def is_image(self, head: bytes) -> bool: ...
 
     async def read(self, name: str, data: bytes, view: View = FULL) -> str: ...
+
+    async def read_with_gaps(self, name: str, data: bytes, view: View = FULL) -> Reading:
+        """Return the text of `read`, and what it lacks of its document."""
 
     async def draw(self, name: str, data: bytes, view: View = FULL) -> Drawing:
         """An image, or a document's pages, slides or cells, as pictures."""
@@ -36,9 +39,6 @@ class Documents(Protocol):
 
     async def inventory(self, name: str, data: bytes) -> Inventory:
         """Its formulas, charts, pictures and the like."""
-
-    def gap_in(self, text: str) -> str:
-        """What this text from `read` lacks of its document, if anything, as a sentence."""
 
     async def sheet(self, data: bytes, name: str | None = None, decimal: str | None = None) -> Table:
         """Return a workbook's first visible sheet, unless one is named. Of another document, all of its tables.

@@ -23,7 +23,7 @@ _SPACES = {
 
 
 def read(data, name="file", **view):
-    return reading.read(name, data, View(**view))
+    return reading.read(name, data, View(**view)).text
 
 
 def zipped(members):

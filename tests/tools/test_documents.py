@@ -19,10 +19,8 @@ from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 from buddy.office import limits
 from buddy.office.docx import create as docx_writer
-from buddy.office.docx import read as docx_reader
-from buddy.office.pdf import read as pdf_reader
-from buddy.office.types import PLAIN
 from buddy.toolkit.tool import ToolError
+from tests.office.prose_files import read as text_of
 from tests.support.rig import call, calls, say
 
 
@@ -104,7 +102,7 @@ def test_the_plain_layout_of_word_has_insertions_notes_and_headers_but_no_deleti
     table.cell(0, 0).merge(table.cell(0, 1)).text = "a|b"
     table.cell(1, 1).text = "c\nd"
     document.sections[0].header.paragraphs[0].text = "Draft"
-    assert docx_reader.read(saved(document), PLAIN).split("\n\n") == [
+    assert text_of(saved(document), plain=True).split("\n\n") == [
         "## 合同",
         "Pay within [^comment0]30",
         "| a\\|b |  |\n| --- | --- |\n|  | c<br>d |",
@@ -115,7 +113,7 @@ def test_the_plain_layout_of_word_has_insertions_notes_and_headers_but_no_deleti
 
 def test_markdown_survives_the_way_through_word():
     blocks = ["# Plan", "3. three", "   - inner", "4. four", "See [the site](https://example.test/a).", "1. afresh"]
-    assert docx_reader.read(docx_writer.write("\n\n".join(blocks))).split("\n\n") == blocks
+    assert text_of(docx_writer.write("\n\n".join(blocks))).split("\n\n") == blocks
 
 
 @settings(max_examples=15)
@@ -123,7 +121,7 @@ def test_markdown_survives_the_way_through_word():
     st.lists(st.sampled_from([*"*_`~[]()|#>-\n\\ 中。a\0\x1b", "**", "1. ", "<br>", "&#1;", "\n|-|\n"]), min_size=40)
 )
 def test_any_markdown_makes_a_document_that_opens(pieces):
-    assert "end" in docx_reader.read(docx_writer.write("end\n\n" + "".join(pieces)))
+    assert "end" in text_of(docx_writer.write("end\n\n" + "".join(pieces)))
 
 
 async def test_slides_give_their_text_tables_charts_and_notes(rig):
@@ -170,10 +168,10 @@ async def test_each_size_limit_is_stated(rig, monkeypatch):
         file.truncate(50_000_001)
     assert "only up to 50" in (await rig.use("read_file", path="huge.pdf")).content
     monkeypatch.setattr(limits, "LONGEST_TEXT", 100)
-    assert "first 100 characters" in pdf_reader.read(pdf("word " * 50))
+    assert "first 100 characters" in text_of(pdf("word " * 50))
     monkeypatch.setattr(limits, "LARGEST_UNPACKED", 1000)
     with pytest.raises(ToolError, match="unpacks to over"):
-        docx_reader.read(saved(docx.Document()))
+        text_of(saved(docx.Document()))
 
 
 async def test_text_stays_text_and_never_becomes_a_formula(rig):
@@ -200,4 +198,4 @@ def test_a_relation_that_leads_nowhere_does_not_spoil_a_document(target):
     dangling = f'<Relationship Id="rId99" Type="{docx.opc.constants.RELATIONSHIP_TYPE.IMAGE}" Target="{target}"/>'
     text = "# Title\n\n1. See [this](https://example.test/a)"
     data = patched(docx_writer.write(text), "word/_rels/document.xml.rels", "</Rel", f"{dangling}</Rel")
-    assert docx_reader.read(data) == text
+    assert text_of(data) == text

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import hashlib
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
@@ -10,10 +11,8 @@ from buddy import office
 from buddy.common.tasks import crunch
 from buddy.office import kinds
 from buddy.office.inventories import Inventory
-from buddy.office.limits import LEFT_OUT
-from buddy.office.pictures.scans import UNREAD, pages_to_draw
 from buddy.office.typed_rows import PackedRows, Table
-from buddy.office.types import FULL, Drawing, Edit, Editable, Edited, Made, View
+from buddy.office.types import FULL, Drawing, Edit, Editable, Edited, Made, Reading, View
 from buddy.office.xlsx.engine_cache import compile_in_background
 from buddy.toolkit.tool import ToolError
 
@@ -25,7 +24,7 @@ _KEPT = 8
 
 class DocumentService:
     def __init__(self) -> None:
-        self._recent: dict[tuple[bytes, str, View], str] = {}
+        self._recent: dict[tuple[bytes, str, View], Reading] = {}
         """A long document is read a page at a time, and parsing it takes seconds."""
         self._prepared = False
 
@@ -37,13 +36,8 @@ class DocumentService:
     def is_image(self, head: bytes) -> bool:
         return kinds.is_image(head)
 
-    def gap_in(self, text: str) -> str:
-        if UNREAD in text:
-            return "It has scanned pages, which only read_file reads."
-        return "It is too long, so its end was left out." if LEFT_OUT in text else ""
-
     def scans_in(self, text: str) -> str:
-        return pages_to_draw(text)
+        return ",".join(re.findall(r"(?m)^\[Page (\d+) is a scan, so it is given as a picture\.\]$", text))
 
     async def draw(self, name: str, data: bytes, view: View = FULL) -> Drawing:
         return await worker.run(office.draw, name, data, view)
@@ -80,13 +74,16 @@ class DocumentService:
         return await worker.run(office.inventory, name, data)
 
     async def read(self, name: str, data: bytes, view: View = FULL) -> str:
+        return (await self.read_with_gaps(name, data, view)).text
+
+    async def read_with_gaps(self, name: str, data: bytes, view: View = FULL) -> Reading:
         key = (await crunch(len(data), lambda: hashlib.sha256(data).digest()), PurePath(name).suffix, view)
-        if (text := self._recent.pop(key, None)) is None:
-            text = await worker.run(office.read, name, data, view)
-        self._recent = dict([*self._recent.items(), (key, text)][-_KEPT:])
+        if (reading := self._recent.pop(key, None)) is None:
+            reading = await worker.run(office.read, name, data, view)
+        self._recent = dict([*self._recent.items(), (key, reading)][-_KEPT:])
         if PurePath(name).suffix.lower() in (".xlsx", ".xlsm") and not view.quick:
             await self._prepare_calculation()
-        return text
+        return reading
 
     async def _prepare_calculation(self) -> None:
         """Have the engine compiled while the model thinks, since a workbook that is read may well be edited next."""

@@ -85,13 +85,13 @@ class Sources:
         return document
 
     async def _text_of(self, document: Document, path: PurePath, data: bytes) -> str | None:
-        """None if it is no document. A sheet comes plain, since each passage repeats its first row as the header."""
+        """Return a document's text, or else None. A sheet comes plain: each passage repeats its first row as header."""
         if not (self._documents and self._documents.recognises(path.name, data[:HEAD])):
             return None
         view = View(plain=path.suffix.lower() in SHEET_SUFFIXES, quick=True)
-        text = await self._documents.read(path.name, data, view)
-        document.problem = self._documents.gap_in(text)
-        return text
+        reading = await self._documents.read_with_gaps(path.name, data, view)
+        document.problem = reading.shortfall
+        return reading.text
 
 
 def _fill(document: Document, path: PurePath, data: bytes, text: str | None) -> None:

@@ -87,13 +87,13 @@ class WholeReads:
             name, data = await self._load(call)
             documents = self._ctx.find(DOCUMENTS)
             if documents and documents.recognises(name, data[:HEAD]):
-                text = await documents.read(name, data, PLAIN)
-                if gap := documents.gap_in(text):
+                reading = await documents.read_with_gaps(name, data, PLAIN)
+                if gap := reading.shortfall:
                     self._warn(f"[read_text did not give all of {call.preview.title}. {gap}]")
                 # Of a picture or a mail, the text is not what the file holds.
                 whole = not gap and documents.recognises(name, data[:HEAD], plain=True)
-                await _remember(call, data, text, whole=whole)
-                return text
+                await _remember(call, data, reading.text, whole=whole)
+                return reading.text
             return await _decoded(call, data)
 
         return await self._read(body, path=path)

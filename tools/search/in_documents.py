@@ -21,21 +21,21 @@ class DocumentSearch:
         self._passed_over: list[str] = []
 
     async def look_in(self, path: PurePath) -> bool:
-        """False if the file is no document. Line numbers are those that `read_file` takes as its offset."""
+        """Search a file, or return False if it is no document. Line numbers are those of `read_file`'s offset."""
         head, name = await self._host.read(path, limit=HEAD), self._host.shown(path)
         if not (self._documents and self._documents.recognises(path.name, head, plain=self._view.plain)):
             return False
         try:
             if len(data := await self._host.read(path, limit=LARGEST_DOCUMENT + 1)) > LARGEST_DOCUMENT:
                 raise ToolError(f"It is larger than {units.size(LARGEST_DOCUMENT)}.")
-            text = await self._documents.read(path.name, data, self._view)
+            reading = await self._documents.read_with_gaps(path.name, data, self._view)
         except ToolError as error:
             self.pass_over(path, str(error))
             return True
-        if gap := "It is an image." if self._documents.is_image(head) else self._documents.gap_in(text):
+        if gap := "It is an image." if self._documents.is_image(head) else reading.shortfall:
             self.pass_over(path, gap)
         self._search.start_clock()  # that limit is for the pattern, and not for parsing
-        await self._search.look_in(name, reader_of(text.encode(errors="replace")))
+        await self._search.look_in(name, reader_of(reading.text.encode(errors="replace")))
         return True
 
     def pass_over(self, path: PurePath, reason: str) -> None:

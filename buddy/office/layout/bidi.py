@@ -46,8 +46,9 @@ def _runs_between(sides: list[str], side: str) -> list[tuple[int, int]]:
     return [(a, b) for a, b in pairwise(strong) if sides[a] == sides[b] == side]
 
 
-def tidied(text: str) -> str:
+def tidied(texts: Sequence[str]) -> list[str]:
     """Replace the joined forms of letters with plain ones, and turn brackets that close before they open."""
-    text = RIGHT_TO_LEFT.sub(lambda letter: unicodedata.normalize("NFKC", letter[0]), text)
-    brackets = _BRACKET.findall(text)
-    return text.translate(_MIRRORED) if brackets[1:] and brackets[0] in ")]}" and brackets[-1] in "([{" else text
+    texts = [RIGHT_TO_LEFT.sub(lambda letter: unicodedata.normalize("NFKC", letter[0]), text) for text in texts]
+    brackets = _BRACKET.findall("".join(texts))
+    is_mirrored = brackets[1:] and brackets[0] in ")]}" and brackets[-1] in "([{"
+    return [text.translate(_MIRRORED) if is_mirrored else text for text in texts]

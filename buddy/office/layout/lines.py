@@ -6,14 +6,21 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from buddy.office.blocks import (
+    ByLayout,
+    Node,
+    Table,
+)
 from buddy.office.layout import bidi
-from buddy.office.text.spans import Look, Script, Span, render
+from buddy.office.render import text_of
+from buddy.office.text.spans import Look, Script, Span
 
 # In multiples of the font's size.
 _WORD_GAP, _WIDE_WORD_GAP, _PHRASE_GAP = 0.15, 0.5, 0.9
 _WIDE = "\u2e80"
 """Chinese, Japanese and Korean start here."""
 _LONGEST_SCRIPT = 12
+_BETWEEN_PHRASES = ByLayout(["  "], [" "])
 _WORDS = re.compile(r"[^\W\d]{2} [^\W\d]{2}|[^\W\d]{7}|[\u2e80-\u9fff]{2}")
 
 
@@ -24,6 +31,14 @@ class Glyph(NamedTuple):
     baseline: float
     size: float
     struck: bool = False
+    font: str = ""
+    """The symbol font of a character whose meaning is not known."""
+    node: Node | None = None
+    """What it stands for, if it is not a character: a picture, a field's answer or a table."""
+
+    @classmethod
+    def of(cls, node: Node, left: float, right: float, baseline: float, size: float = 10) -> "Glyph":
+        return cls(f" {text_of([node])} ", left, right, baseline, size, node=node)
 
     @property
     def middle(self) -> tuple[float, float]:
@@ -44,23 +59,42 @@ class Phrase:
         self.left = min(glyph.left for glyph in self.glyphs)
         self.right = max(glyph.right for glyph in self.glyphs)
 
-    def text(self, plain: bool) -> str:
+    @property
+    def text(self) -> str:
+        return "".join(node.text for node in self.content() if isinstance(node, Span))
+
+    def content(self) -> list[Span | Table]:
+        """Return its spans in the order of reading, with single spaces, and any table that it stands for."""
         is_mixed = bool(bidi.RIGHT_TO_LEFT.search("".join(glyph.text for glyph in self.glyphs)))
         glyphs = sorted(self.glyphs, key=lambda glyph: glyph.middle[0]) if is_mixed else self.glyphs
-        spans = []
+        spans: list[Span] = []
         for before, glyph, script in zip([glyphs[0], *glyphs], glyphs, _scripts(glyphs), strict=False):
             is_wide = min(before.text[-1], glyph.text[0]) >= _WIDE and not is_mixed  # Chinese is often spaced out
             if _gap(before, glyph) > (_WIDE_WORD_GAP if is_wide else _WORD_GAP) * _mean_size(before, glyph):
                 spans.append(Span(" ", Look(struck=before.struck and glyph.struck)))
             struck = glyph.struck or (not glyph.text.strip() and before.struck)
-            spans.append(Span(glyph.text, Look(script, struck)))
+            spans.append(
+                Span("" if isinstance(glyph.node, Table) else glyph.text, Look(script, struck, font=glyph.font))
+            )
         if is_mixed:
             spans = [spans[index] for index in bidi.reading_order([span.text for span in spans])]
-        text = " ".join(filter(None, render(spans, plain).split(" ")))
-        return bidi.tidied(text) if is_mixed else text
+            spans = [
+                Span(text, span.look) for text, span in zip(bidi.tidied([s.text for s in spans]), spans, strict=True)
+            ]
+        return [*_single_spaced(spans), *(glyph.node for glyph in glyphs if isinstance(glyph.node, Table))]
 
 
 Line = list[Phrase]
+
+
+def _single_spaced(spans: list[Span]) -> list[Span]:
+    """Join neighbours that look alike, and drop the spaces that follow another or stand at either end."""
+    joined: list[Span] = []
+    for look, alike in groupby(spans, lambda span: span.look):
+        text = re.sub(" +", " ", "".join(span.text for span in alike))
+        if text := text if joined and not joined[-1].text.endswith(" ") else text.lstrip(" "):
+            joined.append(Span(text, look))
+    return [*joined[:-1], *(Span(text.rstrip(" "), look) for text, look in joined[-1:])]
 
 
 def _scripts(glyphs: list[Glyph]) -> list[Script]:
@@ -89,7 +123,7 @@ def _gap(before: Glyph, after: Glyph) -> float:
 
 
 def without_overprinting(glyphs: Iterable[Glyph]) -> list[Glyph]:
-    """Some programs make bold by drawing a character several times, each a little to the side."""
+    """Drop repeats: some programs make bold by drawing a character several times, a little to the side."""
     drawn: dict[tuple[str, int, int], list[Glyph]] = {}
     kept = []
     for glyph in glyphs:
@@ -103,7 +137,7 @@ def without_overprinting(glyphs: Iterable[Glyph]) -> list[Glyph]:
 
 
 def lines_of(glyphs: Iterable[Glyph]) -> list[Line]:
-    """From top to bottom, each from left to right, in whatever order they were drawn."""
+    """Return the lines from top to bottom, each from left to right, in whatever order they were drawn."""
     return in_lines(_as_drawn(glyphs))
 
 
@@ -143,7 +177,7 @@ def _follows(before: Glyph, glyph: Glyph) -> bool:
 
 
 def _joined(line: Line) -> Line:
-    """Phrases that touch are one. Those that overlap stay apart, so that their figures do not mix."""
+    """Join the phrases that touch. Those that overlap stay apart, so that their figures do not mix."""
     joined = line[:1]
     for phrase in line[1:]:
         last = joined[-1]
@@ -154,9 +188,13 @@ def _joined(line: Line) -> Line:
     return joined
 
 
-def line_text(line: Line, plain: bool) -> str:
-    texts = [phrase.text(plain) for phrase in line]
-    return (" " if plain else "  ").join(texts[::-1] if bidi.runs_from_the_right("".join(texts)) else texts)
+def line_content(line: Line) -> list[Node]:
+    """Return a line's phrases in the order of reading, set apart by spaces."""
+    phrases: list[Content] = [phrase.content() for phrase in line]
+    if bidi.runs_from_the_right("".join(glyph.text for phrase in line for glyph in phrase.glyphs)):
+        phrases.reverse()
+    nodes: list[Node] = [node for phrase in phrases for node in (*phrase, _BETWEEN_PHRASES)]
+    return nodes[:-1]
 
 
 def union(spans: Iterable[tuple[float, float]]) -> list[tuple[float, float]]:

@@ -7,8 +7,14 @@ from functools import partial
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from buddy.office.layout.lines import Glyph, Line, Phrase, line_text, lines_of, union
-from buddy.office.text.spans import MERGED, table
+from buddy.office.blocks import (
+    MERGED,
+    Content,
+    Node,
+    Paragraph,
+    Table,
+)
+from buddy.office.layout.lines import Glyph, Line, Phrase, line_content, lines_of, union
 
 Place = tuple[int, int]
 """A row and a column."""
@@ -30,7 +36,7 @@ class Rule(NamedTuple):
 
 
 def merged(rules: Iterable[Rule]) -> list[Rule]:
-    """Each cell may have drawn its own piece of a line."""
+    """Join the pieces of each line, since each cell may have drawn its own."""
     rules = list(rules)
     places = _places(rule.at for rule in rules)
     whole: list[Rule] = []
@@ -62,8 +68,8 @@ class Grid:
         x, y = glyph.middle
         return self.xs[0] < x < self.xs[-1] and self.ys[0] < y < self.ys[-1]
 
-    def as_table(self, glyphs: list[Glyph]) -> str:
-        """Empty if the text in it makes no table, as in a frame round a page."""
+    def as_table(self, glyphs: list[Glyph]) -> Table | None:
+        """Return None if the text in it makes no table, as in a frame round a page."""
         origins = self._origins()
         inside: dict[Place, list[Glyph]] = {}
         for run in _unbroken(glyphs):
@@ -71,16 +77,16 @@ class Grid:
             inside.setdefault(origins[bisect_left(self.ys, y) - 1, bisect_left(self.xs, x) - 1], []).extend(run)
         ruled = {place: lines for place, found in inside.items() if (lines := lines_of(found))}
         if len({row for row, _ in ruled}) < 2 or len({column for _, column in ruled}) < 2:
-            return ""
+            return None
         cells, divided = self._with_unruled_columns(ruled, origins)
         edges = sorted({x for _, x in cells})
-        texts = []
+        rows = []
         for row in sorted({row for row, _ in cells}):
             covering = (origins[row, column] for column in range(len(self.xs) - 1))
             tops = {self.xs[origin[1]] for origin in covering if origin[0] < row and origin in ruled}
             for part in _rows_within([cells.get((row, x), []) for x in edges], row in divided):
-                texts.append([MERGED if x in tops else text for text, x in zip(part, edges, strict=True)])
-        return table(texts)
+                rows.append([MERGED if x in tops else cell for cell, x in zip(part, edges, strict=True)])
+        return Table(rows)
 
     def _with_unruled_columns(
         self, ruled: dict[Place, list[Line]], origins: dict[Place, Place]
@@ -104,7 +110,7 @@ class Grid:
         return cells, divided
 
     def _origins(self) -> dict[Place, Place]:
-        """For each row and column, the top left corner of the cell that covers it."""
+        """Return for each row and column the top left corner of the cell that covers it."""
         down = [[rule for rule in self._down if abs(rule.at - x) <= _NEAR] for x in self.xs]
         origins: dict[Place, Place] = {}
         above: list[tuple[int, int]] = []
@@ -121,7 +127,7 @@ class Grid:
 
 
 def _unbroken(glyphs: list[Glyph]) -> list[list[Glyph]]:
-    """Letters that touch stay in one cell: a line through a word is mostly one that the word's background hides."""
+    """Group letters that touch, for one cell: a line through a word is mostly one that its background hides."""
     runs: list[list[Glyph]] = []
     for before, glyph in zip([None, *glyphs], glyphs, strict=False):
         is_level = (
@@ -142,7 +148,7 @@ def _column_edges(lines: list[Line], walls: list[float]) -> list[float]:
     for [phrase] in (line for line in lines if not line[1:]):
         if len(wider := union([*spans, (phrase.left, phrase.right)])) >= len(spans):  # a note may run across them
             spans = wider
-    texts = [phrase.text(plain=True) for line in lines for phrase in line]
+    texts = [phrase.text for line in lines for phrase in line]
     is_data = any(map(_FIGURE.fullmatch, texts)) or (len(spans) > 2 and min(map(len, texts)) > 1)
     if not is_data:  # such as labels with spaces between their characters
         return walls[:1]
@@ -165,9 +171,9 @@ def _reaches(line: Line, left: float, right: float) -> bool:
     return any(left <= phrase.left <= right for phrase in line)
 
 
-def _rows_within(cells: list[list[Line]], is_divided: bool) -> list[list[str]]:
+def _rows_within(cells: list[list[Line]], is_divided: bool) -> list[list[Content]]:
     """Return one row, unless it holds several with no line between them, as the items of an invoice are."""
-    texts = [[line_text(line, False) for line in lines] for lines in cells]
+    texts = [["  ".join(phrase.text for phrase in line) for line in lines] for lines in cells]
     figures = [
         [line[0].baseline for line, text in zip(lines, words, strict=True) if _FIGURE.fullmatch(text)]
         for lines, words in zip(cells, texts, strict=True)
@@ -181,18 +187,17 @@ def _rows_within(cells: list[list[Line]], is_divided: bool) -> list[list[str]]:
     elif is_divided or beside_others[1:]:
         firsts = beside_others or shared
     else:
-        return [["\n".join(words) for words in texts]]
+        return [[[Paragraph(line_content(line)) for line in lines] for lines in cells]]
     starts = _places(baseline - _NEAR for baseline in firsts)
-    rows = [[""] * len(cells) for _ in range(len(starts) + 1)]
-    for column, (lines, words) in enumerate(zip(cells, texts, strict=True)):
-        for line, text in zip(lines, words, strict=True):
-            row = rows[bisect_right(starts, line[0].baseline)]
-            row[column] += f"\n{text}"
-    return [row for row in rows if any(row)]
+    rows: list[list[list[Node]]] = [[[] for _ in cells] for _ in range(len(starts) + 1)]
+    for column, lines in enumerate(cells):
+        for line in lines:
+            rows[bisect_right(starts, line[0].baseline)][column].append(Paragraph(line_content(line)))
+    return [list(row) for row in rows if any(row)]
 
 
 def grids(across: list[Rule], down: list[Rule]) -> Iterator[Grid]:
-    """The smallest first, so that a table keeps its text from a frame round it."""
+    """Yield the grids, the smallest first, so that a table keeps its text from a frame round it."""
     if len(across) + len(down) > _MOST_RULES:
         return
     groups: list[tuple[set[Rule], list[Rule]]] = []

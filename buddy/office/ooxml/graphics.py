@@ -4,38 +4,42 @@ import posixpath
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
+from buddy.office.blocks import (
+    Marker,
+    Node,
+    Paragraph,
+    Table,
+    aside,
+    remark,
+)
 from buddy.office.ooxml.parts import Part, whole
-from buddy.office.text.spans import marker, table
+from buddy.office.text.spans import NORMAL, Look
 
 _LONGEST_SERIES = 100_000
 
 
-def picture(names: Element | None, plain: bool) -> str:
-    """`names` is the element that holds its description and its name."""
-    return "[image]" if plain else marker("image", description(names))
-
-
 def description(names: Element | None) -> str:
+    """Return what a drawing is said to show, or else its name, from the element that holds both."""
     given = (names.get(key, "") for key in ("descr", "alt", "title", "name")) if names is not None else ()
     return " ".join(next(filter(None, given), "").split())
 
 
-def embedded(program: str, target: str) -> str:
-    return marker("embedded object, not read", " ".join(filter(None, [program, posixpath.basename(target)])))
+def embedded(program: str, target: str, look: Look = NORMAL) -> Marker:
+    return Marker("embedded object, not read", " ".join(filter(None, [program, posixpath.basename(target)])), look)
 
 
-def chart(part: Part | None, plain: bool) -> Iterator[str]:
-    """Its title, then the figures that were saved with it."""
-    if part is None:
-        yield "[The data of this chart cannot be read.]"
-        return
-    yield marker("chart", _title(part.root.find("chart/title")))
-    if not plain and (axes := [text for axis in part.root.iterfind(".//plotArea/*/title") if (text := _title(axis))]):
-        yield marker("axes", "; ".join(axes))
-    tables = [table(_plot(plot)) for plot in part.root.iterfind(".//plotArea/*[ser]")]
-    # Waterfalls, funnels and the other newer kinds keep their figures apart from the plot.
-    tables += [table(map(_points, data.iterfind("*/lvl"))) for data in part.root.iterfind("chartData/data")]
-    yield from [*filter(None, tables)] or ["[The data of this chart cannot be read.]"]
+def chart(part: Part | None) -> Iterator[Node]:
+    """Yield a chart's title, then the figures that were saved with it."""
+    tables: list[list[list[str]]] = []
+    if part is not None:
+        yield Paragraph([Marker("chart", _title(part.root.find("chart/title")))])
+        if axes := [text for axis in part.root.iterfind(".//plotArea/*/title") if (text := _title(axis))]:
+            yield remark("axes", "; ".join(axes))
+        tables += (list(_plot(plot)) for plot in part.root.iterfind(".//plotArea/*[ser]"))
+        # Waterfalls, funnels and the other newer kinds keep their figures apart from the plot.
+        tables += (list(map(_points, data.iterfind("*/lvl"))) for data in part.root.iterfind("chartData/data"))
+    filled: list[Node] = [Table(rows) for rows in tables if any(map(any, rows))]
+    yield from filled or [Paragraph([Marker("The data of this chart cannot be read.")])]
 
 
 def _title(title: Element | None) -> str:
@@ -58,7 +62,7 @@ def _plot(plot: Element) -> Iterator[list[str]]:
 
 
 def _points(source: Element | None) -> list[str]:
-    """By position, since a blank has no point. Categories on several levels are joined, the outer one first."""
+    """Return the points by position, since a blank has none. Categories on several levels are joined, outer first."""
     found: dict[int, str] = {}
     for point in source.iter("pt") if source is not None else ():
         if 0 <= (index := whole(point.get("idx"))) < _LONGEST_SERIES:
@@ -73,10 +77,10 @@ def _figure(text: str) -> str:
         return text
 
 
-def smart_art(part: Part | None, plain: bool) -> str:
-    """Its words, as an outline."""
+def smart_art(part: Part | None) -> Paragraph:
+    """Return a diagram's words as an outline."""
     if part is None:
-        return "" if plain else marker("SmartArt", "its words are missing from the file")
+        return remark("SmartArt", "its words are missing from the file")
     words = {
         point.get("modelId", ""): " ".join("".join(t.text or "" for t in p.iter("t")) for p in point.iterfind("t/p"))
         for point in part.root.iterfind("ptLst/pt")
@@ -96,4 +100,4 @@ def smart_art(part: Part | None, plain: bool) -> str:
     nested = {child for below in children.values() for child in below}
     tops_first = sorted(words, key=lambda point: point in nested)
     lines = [line for point in tops_first for line in outline(point, 0)]
-    return "\n".join(lines if plain else ["[SmartArt]", *lines])
+    return Paragraph([aside(Marker("SmartArt"), "\n"), "\n".join(lines)])

@@ -3,7 +3,13 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from buddy.office.text.spans import marker
+from buddy.office.blocks import (
+    ByLayout,
+    Marker,
+    Node,
+    aside,
+)
+from buddy.office.text.spans import Look, Span
 from buddy.office.text.symbols import checkbox
 
 Box = tuple[float, float, float, float]
@@ -16,29 +22,29 @@ _KINDS = {
 
 
 class Annotation(NamedTuple):
-    text: str
+    node: Node
     box: Box | None = None
     """Where it belongs in the page's text. Without one, it follows the page."""
 
 
-def annotations(page: Any, text_page: Any, plain: bool) -> Iterator[Annotation]:
-    """`page` is pypdf's, and `text_page` PDFium's."""
+def annotations(page: Any, text_page: Any) -> Iterator[Annotation]:
+    """Yield a page's annotations. `page` is pypdf's, and `text_page` PDFium's."""
     for reference in _entry(page, "/Annots") or ():
         if not isinstance(note := reference.get_object(), dict):
             continue
         kind = str(_entry(note, "/Subtype"))[1:]
         left, bottom, right, top = map(float, _entry(note, "/Rect") or (0, 0, 0, 0))
         if kind == "Widget":
-            if answer := _answer(note, plain):
-                yield Annotation(f" {answer} ", (left, bottom, right, top))
-        elif plain or kind == "Popup":
+            if answer := _answer(note):
+                yield Annotation(answer, (left, bottom, right, top))
+        elif kind == "Popup":
             continue
         elif kind != "Link":
             yield Annotation(_remark(note, kind, text_page), (left, bottom, right, top) if kind == "FreeText" else None)
         elif address := _text(_entry(_entry(note, "/A") or {}, "/URI")):
             words = " ".join(text_page.get_text_bounded(left, bottom, right, top).split())
             if address.removeprefix("mailto:").rstrip("/") not in words:
-                yield Annotation(f"[{words or 'link'}]({address})")
+                yield Annotation(aside(Span(words or "link", Look(link=address))))
 
 
 def _entry(dictionary: Any, key: str) -> Any:
@@ -63,10 +69,10 @@ def _text(value: Any) -> str:
     return " ".join(value.split()) if isinstance(value, str) else ""
 
 
-def _answer(field: Any, plain: bool) -> str:
+def _answer(field: Any) -> Node | None:
     kind, value, flags = _inherited(field, "/FT"), _inherited(field, "/V"), _inherited(field, "/Ff") or 0
     if kind == "/Btn" and flags & _PUSH_BUTTON:
-        return ""
+        return None
     if kind == "/Btn":
         states = _entry(_entry(field, "/AP") or {}, "/N") or ()
         state = _entry(field, "/AS") or (value if not states or value in states else None)
@@ -79,12 +85,11 @@ def _answer(field: Any, plain: bool) -> str:
         pairs = (option for entry in _inherited(field, "/Opt") or () if isinstance(option := entry.get_object(), list))
         answer = {_text(pair[:1]): _text(pair[1:]) for pair in pairs}.get(_text(value), _text(value))
     is_hidden = (_entry(field, "/F") or 0) & _HIDDEN
-    if plain:
-        return "" if is_hidden else answer
-    return marker(f"{'hidden ' if is_hidden else ''}field {_text(_inherited(field, '/T'))}".strip(), answer or "empty")
+    name = f"{'hidden ' if is_hidden else ''}field {_text(_inherited(field, '/T'))}".strip()
+    return ByLayout([Marker(name, answer or "empty")], [] if is_hidden else [answer])
 
 
-def _remark(note: Any, kind: str, text_page: Any) -> str:
+def _remark(note: Any, kind: str, text_page: Any) -> Node:
     name = _KINDS.get(kind, kind.lower())
     if author := _text(_entry(note, "/T")):
         name += f" by {author}"
@@ -96,4 +101,4 @@ def _remark(note: Any, kind: str, text_page: Any) -> str:
     if marked:
         name += f' on "{" ".join(marked)}"'
     stamp = _text(_entry(note, "/Name")).lstrip("/") if kind == "Stamp" else ""
-    return marker(name, _text(_entry(note, "/Contents")) or stamp)
+    return aside(Marker(name, _text(_entry(note, "/Contents")) or stamp))

@@ -11,10 +11,17 @@ from typing import Any, NamedTuple
 
 import pypdfium2.raw as pdfium
 
+from buddy.office.blocks import (
+    Joined,
+    Marker,
+    Node,
+    aside,
+)
 from buddy.office.layout.bidi import RIGHT_TO_LEFT
 from buddy.office.layout.layout import Page
-from buddy.office.layout.lines import Glyph, Phrase, line_text, lines_of
+from buddy.office.layout.lines import Glyph, Phrase, line_content, lines_of
 from buddy.office.layout.shapes import Box, Paint, Point, Shape
+from buddy.office.render import text_of
 from buddy.office.text.symbols import decode_symbols
 
 UNREADABLE = "\ufffd"
@@ -41,25 +48,24 @@ class _Character(NamedTuple):
     style: _Style
     origin: tuple[float, float]
     box: tuple[float, float, float, float]
+    unknown_font: str = ""
 
 
-def searchable(text: str) -> str:
-    text = _LOOK_ALIKES.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text.translate(_CHINESE_LOOK_ALIKES))
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+def _searchable(text: str) -> str:
+    return _LOOK_ALIKES.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text.translate(_CHINESE_LOOK_ALIKES))
 
 
-class Content:
-    """The page is turned so that most of its text is upright."""
+class PageContent:
+    """The text and shapes of one page, turned so that most of its text is upright."""
 
-    def __init__(self, source: Any, plain: bool) -> None:
+    def __init__(self, source: Any) -> None:
         self.page = Page()
         self.slanted: list[str] = []
         """Watermarks and stamps, which would fall apart among the lines that they cross."""
         self.pictured = 0.0
         """The share of the page that pictures cover."""
         self.is_blank = not pdfium.FPDFPage_CountObjects(source)
-        self._plain = plain
-        characters = _with_ligatures(_characters(source.get_textpage(), plain))
+        characters = _with_ligatures(_characters(source.get_textpage()))
         self.length = sum(len(character.text.strip()) for character in characters)
         self.unreadable = sum(character.text == UNREADABLE for character in characters)
         angles = Counter(character.style.angle for character in characters if character.style.angle % 90 == 0)
@@ -70,18 +76,17 @@ class Content:
             self._write([character for character in characters if character.style.angle == angle], angle)
         for angle, run in groupby(characters, lambda character: character.style.angle):
             if angle % 90:
-                self.slanted += (line_text(line, plain) for line in lines_of(_glyphs(run, angle)))
+                self.slanted += (text_of(line_content(line)) for line in lines_of(_glyphs(run, angle)))
         self._draw(source)
 
-    def text(self) -> str:
-        return "\n\n".join(filter(None, (page.text(self._plain) for page in self._pages.values())))
+    def blocks(self) -> Iterator[Node]:
+        return (page.blocks() for page in self._pages.values())
 
-    def place(self, text: str, box: tuple[float, float, float, float]) -> None:
+    def place(self, node: Node, box: tuple[float, float, float, float]) -> None:
         """Put words of ours where something stands on the page."""
         left, top, right, bottom = _turned_box(box, self._angle)
-        self.page.glyphs.append(
-            Glyph(text, left, left + min(right - left, 10), min(top + 12, (top + bottom) / 2 + 3), 10)
-        )
+        baseline = min(top + 12, (top + bottom) / 2 + 3)
+        self.page.glyphs.append(Glyph.of(node, left, left + min(right - left, 10), baseline))
 
     def _write(self, characters: list[_Character], angle: int) -> None:
         glyphs = _glyphs(characters, angle)
@@ -103,7 +108,7 @@ class Content:
         """Return text that lies on its side, such as the heading of a narrow column, as one upright glyph."""
         middle = _turned(((phrase.left + phrase.right) / 2, phrase.baseline - 0.3 * phrase.size), angle)
         (x, y), size = _turned(middle, self._angle), phrase.size
-        return Glyph(f" {phrase.text(self._plain)} ", x - size / 2, x + size / 2, y, size)
+        return Glyph.of(Joined(phrase.content()), x - size / 2, x + size / 2, y, size)
 
     def _draw(self, source: Any) -> None:
         for shape in source.get_objects(filter=(pdfium.FPDF_PAGEOBJ_PATH, pdfium.FPDF_PAGEOBJ_IMAGE)):
@@ -119,8 +124,8 @@ class Content:
                 continue
             left, bottom, right, top = box = matrix.on_rect(0, 0, 1, 1)
             self.pictured += (right - left) * (top - bottom) / max(math.prod(source.get_size()), 1)
-            if min(right - left, top - bottom) >= _SMALLEST_PICTURE and not self._plain:
-                self.place(" [image] ", box)
+            if min(right - left, top - bottom) >= _SMALLEST_PICTURE:
+                self.place(aside(Marker("image")), box)
 
 
 def _turned(point: Point, angle: int) -> Point:
@@ -138,15 +143,15 @@ def _turned_box(box: tuple[float, float, float, float], angle: int) -> Box:
 
 def _glyphs(characters: Iterable[_Character], angle: int) -> list[Glyph]:
     glyphs = []
-    for text, style, origin, box in characters:
+    for text, style, origin, box, unknown_font in characters:
         x, baseline = _turned(origin, angle)
         # A slanted letter's box is upright, and so says little of its width.
         left, _, right, _ = (x, 0, x + style.size, 0) if angle % 90 else _turned_box(box, angle)
-        glyphs.append(Glyph(text, left, right, baseline, style.size))
+        glyphs.append(Glyph(text, left, right, baseline, style.size, font=unknown_font))
     return glyphs
 
 
-def _characters(text_page: Any, plain: bool) -> Iterator[_Character]:
+def _characters(text_page: Any) -> Iterator[_Character]:
     styles: dict[int | None, _Style] = {}
     x, y, box, handle = ctypes.c_double(), ctypes.c_double(), pdfium.FS_RECTF(), text_page.raw
     for index in range(text_page.count_chars()):
@@ -156,9 +161,10 @@ def _characters(text_page: Any, plain: bool) -> Iterator[_Character]:
         drawn_by = pdfium.FPDFText_GetTextObject(handle, index)
         if (key := ctypes.cast(drawn_by, ctypes.c_void_p).value) not in styles:
             styles[key] = _style(handle, index)
-        style = styles[key]
+        style, unknown_font = styles[key], ""
         if style.symbol_font and (code >= 0xF000 or style.symbol_font != "Symbol"):
-            text = decode_symbols(chr(code), style.symbol_font, plain)
+            text = decode_symbols(chr(code), style.symbol_font)
+            unknown_font = style.symbol_font if text == chr(code) else ""
         elif code < 32 and pdfium.FPDFText_IsHyphen(handle, index):
             text = "-"
         elif code in (9, 10, 13, 32, 0xA0):
@@ -166,14 +172,14 @@ def _characters(text_page: Any, plain: bool) -> Iterator[_Character]:
         elif not 32 < code < 0x110000 or pdfium.FPDFText_HasUnicodeMapError(handle, index):
             text = UNREADABLE
         else:
-            text = UNREADABLE if 0xE000 <= code <= 0xF8FF else chr(code)
+            text = UNREADABLE if 0xE000 <= code <= 0xF8FF else chr(code) if code < 0x2E80 else _searchable(chr(code))
         pdfium.FPDFText_GetCharOrigin(handle, index, x, y)
         pdfium.FPDFText_GetLooseCharBox(handle, index, box)
-        yield _Character(text, style, (x.value, y.value), (box.left, box.bottom, box.right, box.top))
+        yield _Character(text, style, (x.value, y.value), (box.left, box.bottom, box.right, box.top), unknown_font)
 
 
 def _with_ligatures(characters: Iterator[_Character]) -> list[_Character]:
-    """PDFium gives each letter of a ligature the same place, where the second f of "ff" would pass for overprinting."""
+    """Join a ligature's letters: PDFium gives them one place, where the second f of "ff" passes for overprinting."""
     joined: list[_Character] = []
     for character in characters:
         last = joined[-1] if joined else None

@@ -51,7 +51,7 @@ def _phrases(image: Image.Image) -> list[_Phrase]:
 
 
 def _lines(phrases: list[_Phrase]) -> list[str]:
-    """Phrases that stand side by side share a line, with a bar between them so that figures never join."""
+    """Return the lines. Phrases that share one have a bar between them so that figures never join."""
     lines: list[list[_Phrase]] = []
     for phrase in sorted(phrases, key=lambda phrase: phrase.middle):
         if lines and phrase.middle - lines[-1][0].middle < min(phrase.height, lines[-1][0].height) / 2:

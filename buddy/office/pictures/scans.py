@@ -1,34 +1,35 @@
 """Pages that are only a picture of text."""
 
-import re
+from collections.abc import Iterator
 
+from buddy.office.blocks import Node, Paragraph
 from buddy.office.page_ranges import page_numbers
-from buddy.office.types import View
+from buddy.office.readers.members import MOST_SCANS, Allowance
+from buddy.office.types import Gap, View
 
-MOST_SCANS = 12
-"""OCR takes seconds for each page, and a call has a time limit."""
-UNREAD = "[No text: this page is scanned or blank."
-_FOR_THE_MODEL = re.compile(r"^\[Page (\d+) is a scan, so it is given as a picture\.\]$", re.MULTILINE)
 _SIDE = 2000
 
 
-def scanned_page(pdf: bytes, number: int, view: View) -> str:
-    """What stands for a PDF's page, counted from 1, that has something on it but no text that can be read."""
+def unread_scan(number: int, advice: str = "") -> Gap:
+    return Gap("scan", f"No text: this page is scanned or blank. {advice}".strip(), number)
+
+
+def scanned_page(pdf: bytes, number: int, view: View, allowance: Allowance) -> Iterator[Node]:
+    """Yield what stands for a PDF's page, counted from 1, that has something on it but no text that can be read."""
     from buddy.office.pictures import ocr
     from buddy.office.pictures.pages import drawn, pdf_pages
 
-    if view.plain or view.quick:
-        return f"{UNREAD}]"
-    if view.sees_images:
-        return f"[Page {number} is a scan, so it is given as a picture.]"
-    if not ocr.installed():
-        return f"{UNREAD} {ocr.ADVICE}]"
-    with pdf_pages(pdf) as pages:
-        if number not in page_numbers(view.pages, len(pages))[:MOST_SCANS]:
-            return f'{UNREAD} To have it read by OCR, use pages="{number}-".]'
-        text = ocr.text_in(drawn(pages[number - 1], _SIDE))
-    return f"{ocr.CAUTION}\n{text}" if text else f"{UNREAD} OCR found nothing on it.]"
-
-
-def pages_to_draw(text: str) -> str:
-    return ",".join(_FOR_THE_MODEL.findall(text))
+    if view.quick:
+        yield unread_scan(number)
+    elif view.sees_images:
+        yield Gap("to_draw", f"Page {number} is a scan, so it is given as a picture.", number)
+    elif not ocr.installed():
+        yield unread_scan(number, ocr.ADVICE)
+    else:
+        with pdf_pages(pdf) as pages:
+            if number not in page_numbers(view.pages, len(pages))[:MOST_SCANS]:
+                yield unread_scan(number, f'To have it read by OCR, use pages="{number}-".')
+                return
+            text = ocr.text_in(drawn(pages[number - 1], _SIDE))
+        allowance.scans -= 1
+        yield Paragraph(f"{ocr.CAUTION}\n{text}") if text else unread_scan(number, "OCR found nothing on it.")

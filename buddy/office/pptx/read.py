@@ -1,19 +1,31 @@
-"""A presentation's text, slide by slide, with its tables, charts, SmartArt, notes and comments."""
+"""Reads a presentation slide by slide, with its tables, charts, SmartArt, notes and comments."""
 
 import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from buddy.office.limits import joined
+from buddy.office.blocks import (
+    MERGED,
+    ByLayout,
+    Content,
+    Joined,
+    Marker,
+    Paragraph,
+    SlideHeading,
+    Table,
+    aside,
+    image,
+    remark,
+)
 from buddy.office.ooxml import graphics
 from buddy.office.ooxml.equations import office_equation
 from buddy.office.ooxml.package import Package
 from buddy.office.ooxml.parts import Part, setting, whole
-from buddy.office.ooxml.walk import Block, Pieces, Walker, alternative
+from buddy.office.ooxml.walk import Nodes, Walker, alternative
 from buddy.office.page_ranges import page_numbers
+from buddy.office.render import text_of
 from buddy.office.text.numbering import numeral
-from buddy.office.text.spans import MERGED, NORMAL, Look, Span, mark, marker, render, slide_heading, table
-from buddy.office.types import FULL, View
+from buddy.office.text.spans import NORMAL, Look, Span, mark
 
 _TRUE = ("1", "true")
 _TITLES = ("title", "ctrTitle")
@@ -24,20 +36,16 @@ _NUMBER_STYLES = {
 _NUMBER_FORMS = {"ParenBoth": "({})", "ParenR": "{})", "Period": "{}."}
 
 
-def read(data: bytes, view: View = FULL) -> str:
+def blocks(data: bytes, pages: str | None) -> Nodes:
     deck = Part(Package(data)).main("presentation")
     links = [slide.get("r:id") for slide in deck.root.iterfind("sldIdLst/sldId")]
     people = (person for kind in ("commentAuthors", "authors") for part in deck.related(kind) for person in part.root)
     authors = {person.get("id"): person.get("name", "") for person in people}
-
-    def slides() -> Iterator[str]:
-        for number in page_numbers(view.pages, len(links), "slide"):
-            if slide := deck.follow(links[number - 1]):
-                yield from _Slide(slide, view.plain).everything(number, authors)
-            else:
-                yield f"{slide_heading(number)}\n\n[This slide is missing from the file.]"
-
-    return joined(slides())
+    for number in page_numbers(pages, len(links), "slide"):
+        if slide := deck.follow(links[number - 1]):
+            yield from _Slide(slide).everything(number, authors)
+        else:
+            yield from (SlideHeading(number), Paragraph([Marker("This slide is missing from the file.")]))
 
 
 def _placeholder(shape: Element) -> Element | None:
@@ -59,36 +67,35 @@ class _Slide(Walker):
     )
     wrappers = frozenset({"m"})
 
-    def __init__(self, part: Part, plain: bool) -> None:
-        super().__init__(plain)
+    def __init__(self, part: Part) -> None:
         self._part = part
         layouts = part.related("slideLayout")
         self._templates = [*layouts, *(master for layout in layouts for master in layout.related("slideMaster"))]
 
-    def everything(self, number: int, authors: dict[str | None, str]) -> Iterator[str]:
+    def everything(self, number: int, authors: dict[str | None, str]) -> Nodes:
         shapes = [shape for tree in self._part.root.iterfind("cSld/spTree") for shape in _shapes(tree)]
         title = next((shape for shape in shapes if _role(shape) in _TITLES), None)
         words = self._text(title) if title is not None else ""
-        yield slide_heading(number, words, self._part.root.get("show") in ("0", "false"))
-        yield from self.blocks(self._in_reading_order([shape for shape in shapes if shape is not title], NORMAL))
+        yield SlideHeading(number, words, self._part.root.get("show") in ("0", "false"))
+        yield from self._in_reading_order([shape for shape in shapes if shape is not title], NORMAL)
         for notes in self._part.related("notesSlide"):
-            spoken = (_Slide(notes, self.plain)._text(sp) for sp in notes.root.iter("sp") if _role(sp) == "body")
-            yield from (f"Notes: {text}" for text in spoken if text)
-        for comments in () if self.plain else self._part.related("comments"):
+            spoken = (_Slide(notes)._text(shape) for shape in notes.root.iter("sp") if _role(shape) == "body")
+            yield from (Paragraph(["Notes: ", *text]) for text in spoken if text)
+        for comments in self._part.related("comments"):
             for comment in (element for element in comments.root.iter() if element.tag in ("cm", "reply")):
                 name = f"comment by {authors.get(comment.get('authorId')) or 'someone'}"
-                yield marker(name, comment.findtext("text") or self._text(comment))
+                yield remark(name, comment.findtext("text") or self._text(comment) or "")
 
-    def _in_reading_order(self, shapes: list[Element], look: Look) -> Pieces:
+    def _in_reading_order(self, shapes: list[Element], look: Look) -> Nodes:
         # Shapes are stored back to front, which is seldom the order that they are read in.
         for shape in sorted(shapes, key=self._position):
-            blocks = list(self.blocks(self.walk(shape, look)))
-            if blocks and setting(shape, "*/cNvPr", "hidden") in _TRUE and not self.plain:
-                blocks = [marker("hidden", "\n".join(blocks))]
-            yield from map(Block, blocks)
+            content = list(self.walk(shape, look))
+            if setting(shape, "*/cNvPr", "hidden") in _TRUE:
+                content = [ByLayout([Marker("hidden", [Joined(content, "\n")])], content)]
+            yield Paragraph(content)
 
     def _position(self, shape: Element) -> tuple[int, int]:
-        """Its own, or that of the placeholder which it fills."""
+        """Return the shape's own position, or that of the placeholder which it fills."""
         sources = [shape]
         if (placeholder := _placeholder(shape)) is not None:
             for template in self._templates:
@@ -104,68 +111,64 @@ class _Slide(Walker):
 
     # Shapes
 
-    def on_grpSp(self, element: Element, look: Look) -> Pieces:
+    def on_grpSp(self, element: Element, look: Look) -> Nodes:
         yield from self._in_reading_order(list(_shapes(element)), look)
 
-    def on_sp(self, element: Element, look: Look) -> Pieces:
-        if element.find("spPr/blipFill") is not None and not self.plain:
-            yield Block(graphics.picture(element.find("*/cNvPr"), self.plain))
-        yield Block(self._text(element))
+    def on_sp(self, element: Element, look: Look) -> Nodes:
+        if element.find("spPr/blipFill") is not None:
+            yield remark("image", graphics.description(element.find("*/cNvPr")))
+        yield Paragraph(self._text(element))
 
     on_cxnSp = on_sp
 
-    def on_pic(self, element: Element, look: Look) -> Pieces:
+    def on_pic(self, element: Element, look: Look) -> Nodes:
         names = element.find("*/cNvPr")
         for kind in ("video", "audio"):
             if element.find(f"*/nvPr/{kind}File") is not None:
-                yield from self.note(kind, graphics.description(names), look)
+                yield remark(kind, graphics.description(names))
                 return
-        yield Block(graphics.picture(names, self.plain))
+        yield Paragraph([image(graphics.description(names))])
 
-    def on_graphicFrame(self, element: Element, look: Look) -> Pieces:
+    def on_graphicFrame(self, element: Element, look: Look) -> Nodes:
         for content in element.iterfind("graphic/graphicData"):
             yield from self.inside(content, look)
 
-    def on_tbl(self, element: Element, look: Look) -> Pieces:
-        def text(cell: Element) -> str:
-            return self._text(cell) or (MERGED if cell.get("vMerge") in _TRUE and not self.plain else "")
+    def on_tbl(self, element: Element, look: Look) -> Nodes:
+        def content(cell: Element) -> Content:
+            return self._text(cell) or (MERGED if cell.get("vMerge") in _TRUE else "")
 
-        yield Block(table([text(cell) for cell in row.iterfind("tc")] for row in element.iterfind("tr")))
+        yield Table([[content(cell) for cell in row.iterfind("tc")] for row in element.iterfind("tr")])
 
-    def on_chart(self, element: Element, look: Look) -> Pieces:
-        yield from map(Block, graphics.chart(self._part.follow(element.get("r:id")), self.plain))
+    def on_chart(self, element: Element, look: Look) -> Nodes:
+        yield from graphics.chart(self._part.follow(element.get("r:id")))
 
-    def on_relIds(self, element: Element, look: Look) -> Pieces:
-        yield Block(graphics.smart_art(self._part.follow(element.get("r:dm")), self.plain))
+    def on_relIds(self, element: Element, look: Look) -> Nodes:
+        yield graphics.smart_art(self._part.follow(element.get("r:dm")))
 
-    def on_oleObj(self, element: Element, look: Look) -> Pieces:
-        if not self.plain:
-            yield Block(graphics.embedded(element.get("progId", ""), self._part.target(element.get("r:id"))))
+    def on_oleObj(self, element: Element, look: Look) -> Nodes:
+        yield Paragraph([aside(graphics.embedded(element.get("progId", ""), self._part.target(element.get("r:id"))))])
 
     # Text
 
-    def _text(self, shape: Element) -> str:
+    def _text(self, shape: Element) -> Content:
+        """Return a shape's paragraphs, each on a line, or nothing if it has no text."""
         lines = []
         counts: dict[int, int] = {}
         for element in shape.iterfind("txBody/*"):
-            pieces = self.inside(element, NORMAL) if element.tag == "p" else self.walk(element, NORMAL)
-            if not (
-                text := render(
-                    (Span(piece.text) if isinstance(piece, Block) else piece for piece in pieces), self.plain
-                )
-            ).strip():
+            line = list(self.inside(element, NORMAL) if element.tag == "p" else self.walk(element, NORMAL))
+            if not text_of(line):
                 continue
             level = min(whole(setting(element, "pPr", "lvl")), 8)
             counts = {depth: count for depth, count in counts.items() if depth <= level}
-            if (scheme := element.find("pPr/buAutoNum")) is None or self.plain:
+            if (scheme := element.find("pPr/buAutoNum")) is None:
                 counts.pop(level, None)
             else:
                 counts[level] = counts.get(level, whole(scheme.get("startAt"), 1) - 1) + 1
-                text = f"{_label(counts[level], scheme.get('type', ''))} {text}"
-            lines.append("  " * level + text)
-        return "\n".join(lines)
+                line.insert(0, aside(f"{_label(counts[level], scheme.get('type', ''))} "))
+            lines.append(Paragraph(["  " * level, *line]))
+        return [Joined(lines, "\n")] if lines else ()
 
-    def on_r(self, element: Element, look: Look) -> Pieces:
+    def on_r(self, element: Element, look: Look) -> Nodes:
         text = element.findtext("t", "")
         shift = whole(setting(element, "rPr", "baseline"))
         # The symbol font draws only the characters of the private range.
@@ -178,15 +181,15 @@ class _Slide(Walker):
             is_other = piece and piece[0] < "\uf020" and piece != text
             yield Span(piece, look._replace(font="" if is_other else font))
         address = self._part.target(setting(element, "rPr/hlinkClick", "r:id"))
-        if ":" in address and address != text and not self.plain:
-            yield mark(f" ({address})", NORMAL)
+        if ":" in address and address != text:
+            yield aside(f" ({address})")
 
     on_fld = on_r
 
-    def on_br(self, element: Element, look: Look) -> Pieces:
+    def on_br(self, element: Element, look: Look) -> Nodes:
         yield Span("\n")
 
-    def on_m_oMath(self, element: Element, look: Look) -> Pieces:
+    def on_m_oMath(self, element: Element, look: Look) -> Nodes:
         yield mark(f"${office_equation(element)}$", look)
 
     on_m_oMathPara = on_m_oMath

@@ -1,4 +1,4 @@
-"""A saved mail: who wrote to whom, its text, then the text of each attachment."""
+"""Reads a saved mail: who wrote to whom, its text, then the text of each attachment."""
 
 import re
 from collections.abc import Iterator
@@ -7,42 +7,43 @@ from email.errors import HeaderParseError
 from email.header import decode_header
 from email.message import Message
 from email.utils import collapse_rfc2231_value
+from functools import partial
 
-from buddy.office.errors import DocumentError
-from buddy.office.limits import joined
-from buddy.office.readers.members import SECRET, Allowance, has_secret_name, member_text, not_read, unpacking
-from buddy.office.text.html import from_html
-from buddy.office.types import FULL, View
+from buddy.office.blocks import (
+    Node,
+    Paragraph,
+)
+from buddy.office.readers.html import from_html
+from buddy.office.readers.members import Members, has_secret_name
 from buddy.text.decoding import decode_text
 
 _HEADERS = ("From", "To", "Cc", "Bcc", "Reply-To", "Date", "Subject")
 
 
-def read(data: bytes, view: View = FULL) -> str:
-    with unpacking() as allowance:
-        return joined(filter(None, _mail(message_from_bytes(data.removeprefix(b"\xef\xbb\xbf")), view, allowance)))
+def blocks(data: bytes, members: Members) -> Iterator[Node]:
+    return message_blocks(message_from_bytes(data.removeprefix(b"\xef\xbb\xbf")), members)
 
 
-def _mail(mail: Message, view: View, allowance: Allowance) -> Iterator[str]:
+def message_blocks(mail: Message, members: Members) -> Iterator[Node]:
     given = [(name.title(), value) for name, value in mail.raw_items()]
-    yield "\n".join(f"{name}: {_header(value)}" for name in _HEADERS for key, value in given if key == name)
+    yield Paragraph("\n".join(f"{name}: {_header(value)}" for name in _HEADERS for key, value in given if key == name))
     for part in _parts(mail):
         names, kind = _names(part), part.get_content_type()
         if not names and kind in ("text/plain", "text/html"):
-            text = _decoded(_payload(part), part.get_content_charset())
-            yield from_html(text) if kind == "text/html" else text.strip()
+            text = decoded_text(_payload(part), part.get_content_charset())
+            yield Paragraph(from_html(text) if kind == "text/html" else text.strip())
             continue
-        yield f"# Attachment: {names[0] if names else kind}"
-        if any(map(has_secret_name, names)):
-            yield SECRET
-        elif part.is_multipart():  # a forwarded mail
-            yield from (text for inner in _children(part) for text in _mail(inner, view, allowance))
+        if names or kind != "text/rtf":  # Outlook's own form of the body
+            yield Paragraph(f"Attachment: {names[0] if names else kind}", heading=1)
+        if part.is_multipart() and not any(map(has_secret_name, names)):  # a forwarded mail
+            yield from (node for inner in _children(part) for node in message_blocks(inner, members))
         else:
-            try:
-                allowance.spend(len(data := _payload(part)))
-                yield member_text(names[0] if names else "", data, view)
-            except DocumentError as error:
-                yield not_read(error)
+            yield members.file(names[0] if names else "", partial(_attached, part, members), also_named=names)
+
+
+def _attached(part: Message, members: Members) -> bytes:
+    members.allowance.spend(len(data := _payload(part)))
+    return data
 
 
 def _children(part: Message) -> list[Message]:
@@ -50,7 +51,7 @@ def _children(part: Message) -> list[Message]:
 
 
 def _parts(part: Message) -> Iterator[Message]:
-    """Of a text that comes in several forms, the richest: the plain one may lack its tables, or be a stub."""
+    """Yield the texts and attachments. HTML wins over plain text, which may lack its tables or be a stub."""
     if part.get_content_maintype() != "multipart" or not part.is_multipart() or _names(part):
         yield part
         return
@@ -65,7 +66,7 @@ def _payload(part: Message) -> bytes:
 
 
 def _names(part: Message) -> list[str]:
-    """An attachment may be named in two headers."""
+    """Return an attachment's names, which two headers may give."""
     names = []
     for wanted, key in (("content-disposition", "filename"), ("content-type", "name")):
         for header, value in part.raw_items():
@@ -77,14 +78,14 @@ def _names(part: Message) -> list[str]:
 
 
 def _unescaped(value: str) -> str:
-    """Some programs write a header in GBK or UTF-8 and do not say so."""
-    return _decoded(value.encode("utf-8", "surrogateescape"), "utf-8")
+    """Decode a header that was written in GBK or UTF-8 without saying so."""
+    return decoded_text(value.encode("utf-8", "surrogateescape"), "utf-8")
 
 
 def _header(value: str) -> str:
     def decoded(words: re.Match[str]) -> str:
         try:
-            return "".join(_decoded(data, charset) for data, charset in decode_header(words[0]))
+            return "".join(decoded_text(data, charset) for data, charset in decode_header(words[0]))
         except (HeaderParseError, AttributeError):
             return words[0]
 
@@ -92,8 +93,8 @@ def _header(value: str) -> str:
     return " ".join(re.sub(rf"{word}(?:\s*{word})*", decoded, _unescaped(value)).split())
 
 
-def _decoded(data: bytes, charset: str | None) -> str:
-    """Mail that says GB2312 is mostly GBK, and some says nothing true at all."""
+def decoded_text(data: bytes, charset: str | None) -> str:
+    """Decode a text. Mail that says GB2312 is mostly GBK, and some says nothing true at all."""
     for encoding in ("gb18030" if charset in ("gb2312", "gbk") else charset or "utf-8", "utf-8", "gb18030"):
         try:
             return data.decode(encoding).replace("\r\n", "\n")

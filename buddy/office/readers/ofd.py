@@ -1,19 +1,24 @@
-"""OFD (GB/T 33190), the fixed-page format of Chinese e-invoices and official papers."""
+"""Reads OFD (GB/T 33190), the fixed-page format of Chinese e-invoices and official papers."""
 
 import re
 from collections.abc import Iterator
 from itertools import chain, repeat
 from xml.etree.ElementTree import Element
 
+from buddy.office.blocks import (
+    Marker,
+    Node,
+    Paragraph,
+    aside,
+    remark,
+)
 from buddy.office.layout.layout import Page
 from buddy.office.layout.lines import Glyph
 from buddy.office.layout.shapes import Paint, Point, Shape
-from buddy.office.limits import joined
 from buddy.office.ooxml.package import Package, resolve
 from buddy.office.ooxml.parts import tree, whole
 from buddy.office.page_ranges import page_numbers
-from buddy.office.text.spans import marker
-from buddy.office.types import FULL, View
+from buddy.office.pictures.scans import unread_scan
 
 _POINTS_PER_MM = 72 / 25.4
 _USUAL_LINE_WIDTH = 0.353
@@ -21,51 +26,47 @@ _NUMBER = r"-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _WRAPPERS = ("Content", "Layer", "PageBlock", "Appearance")
 
 
-def read(data: bytes, view: View = FULL) -> str:
+def blocks(data: bytes, wanted: str | None) -> Iterator[Node]:
     package = Package(data)
-    documents = [_Document(package, body, view.plain) for body in tree(package, "OFD.xml").iterfind("DocBody")]
+    documents = [_Document(package, body) for body in tree(package, "OFD.xml").iterfind("DocBody")]
     pages = [(document, page) for document in documents for page in document.root.iterfind("Pages/Page")]
-
-    def everything() -> Iterator[str]:
-        for number in page_numbers(view.pages, len(pages)):
-            document, page = pages[number - 1]
-            yield f"## Page {number}"
-            yield from document.page(page)
-        if not view.plain:
-            yield from (remark for document in documents for remark in document.remarks())
-
-    return joined(everything())
+    for number in page_numbers(wanted, len(pages)):
+        document, page = pages[number - 1]
+        yield Paragraph(f"Page {number}", heading=2)
+        yield from document.page(page, number)
+    for document in documents:
+        yield from document.remarks()
 
 
 class _Document:
-    def __init__(self, package: Package, body: Element, plain: bool) -> None:
-        self._package, self._body, self._plain = package, body, plain
+    def __init__(self, package: Package, body: Element) -> None:
+        self._package, self._body = package, body
         self._name = resolve("", body.findtext("DocRoot", "").strip())
         self.root = tree(package, self._name)
         self._templates = {page.get("ID"): page.get("BaseLoc", "") for page in self.root.iter("TemplatePage")}
 
-    def page(self, entry: Element) -> Iterator[str]:
+    def page(self, entry: Element, number: int) -> Iterator[Node]:
         content, page = tree(self._package, resolve(self._name, entry.get("BaseLoc", ""))), Page()
         # An invoice keeps its labels and lines in a template, and only the answers on the page.
         templates = (self._templates.get(used.get("TemplateID"), "") for used in content.iterfind("Template"))
         for source in (*(self._part(self._name, name)[1] for name in templates), content):
             for layers in source.iterfind("Content"):
                 self._draw(layers, page)
-        yield page.text(self._plain) or "[No text: this page is scanned or blank.]"
+        yield page.blocks(if_empty=[unread_scan(number)])
         name, listing = self._part(self._name, self.root.findtext("Annotations", ""))
-        for annotated in () if self._plain else listing.iterfind("Page"):
+        for annotated in listing.iterfind("Page"):
             if annotated.get("PageID") == entry.get("ID"):
                 for note in self._part(name, annotated.findtext("FileLoc", ""))[1].iterfind("Annot"):
                     words = (part.text or "" for part in note.iter() if part.tag in ("Remark", "TextCode"))
-                    yield marker(note.get("Type", "annotation").lower(), " ".join(dict.fromkeys(words)).strip())
+                    yield remark(note.get("Type", "annotation").lower(), " ".join(dict.fromkeys(words)).strip())
 
-    def remarks(self) -> Iterator[str]:
+    def remarks(self) -> Iterator[Node]:
         for entry in self._body.iterfind("DocInfo/CustomDatas/CustomData"):
-            yield marker(f"property {entry.get('Name', '')}", entry.text or "")
+            yield remark(f"property {entry.get('Name', '')}", entry.text or "")
         for attachment in self._part(self._name, self.root.findtext("Attachments", ""))[1]:
-            yield marker("attached file, not read", attachment.get("Name", ""))
+            yield remark("attached file, not read", attachment.get("Name", ""))
         if self._body.findtext("Signatures"):
-            yield "[The file has a seal or signature, which is not checked.]"
+            yield remark("The file has a seal or signature, which is not checked.")
 
     def _part(self, source: str, target: str) -> tuple[str, Element]:
         name = resolve(source, target.strip())
@@ -81,12 +82,12 @@ class _Document:
             page.glyphs += _glyphs(element)
         elif element.tag == "PathObject":
             page.shapes += _shapes(element)
-        elif not self._plain:
+        else:
             names = {"ImageObject": "image", "CompositeObject": "drawing"}
             words = " ".join(code.text or "" for code in element.iter("TextCode"))
             x, y = _Placing(element).corner
-            text = marker(names.get(element.tag, f"unknown element <{element.tag}>"), words)
-            page.glyphs.append(Glyph(f" {text} ", x, x + 10, y + 10, 10))
+            marker = Marker(names.get(element.tag, f"unknown element <{element.tag}>"), words)
+            page.glyphs.append(Glyph.of(aside(marker), x, x + 10, y + 10))
 
 
 def _numbers(text: str | None) -> list[float]:
@@ -94,7 +95,7 @@ def _numbers(text: str | None) -> list[float]:
 
 
 class _Placing:
-    """From an object's own millimetres to points on the page."""
+    """Converts from an object's own millimetres to points on the page."""
 
     def __init__(self, element: Element) -> None:
         x, y, *_ = *_numbers(element.get("Boundary")), 0, 0
@@ -108,7 +109,7 @@ class _Placing:
 
 
 def _steps(text: str | None) -> Iterator[float]:
-    """The distances between characters. "g 3 1.5" is three of 1.5."""
+    """Yield the distances between characters. "g 3 1.5" is three of 1.5."""
     for times, step in re.findall(rf"(?:g\s+(\d+)\s+)?({_NUMBER})", text or ""):
         yield from repeat(float(step), whole(times, 1))
 

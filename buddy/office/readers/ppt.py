@@ -1,17 +1,31 @@
-"""A PowerPoint 97-2003 presentation, or WPS's .dps, slide by slide."""
+"""Reads a PowerPoint 97-2003 presentation, or WPS's .dps, slide by slide."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
-from buddy.office.limits import joined
+from buddy.office.blocks import (
+    ByLayout,
+    Content,
+    Joined,
+    Marker,
+    Node,
+    Paragraph,
+    SlideHeading,
+    Table,
+    aside,
+    image,
+    remark,
+)
 from buddy.office.page_ranges import page_numbers
 from buddy.office.readers.doc_file import number
 from buddy.office.readers.ppt_file import Kind, Record, SlidesFile
-from buddy.office.text.spans import NORMAL, Look, Span, marker, render, slide_heading, table
-from buddy.office.types import FULL, View
+from buddy.office.render import text_of
+from buddy.office.text.spans import NORMAL, Look, Span, with_anchor
 
 _TITLES, _NOTES = (0, 6), 2
-_SLIDE_LIST, _NOTES_LIST = 0, 2
+_SLIDE_LIST, _NOTES_LIST, _SLIDE_FOOTERS = 0, 2, 3
+_HAS_FOOTER, _FILL_PICTURE = 0x20, 0x186
 _WORD_ART, _PICTURE, _PICTURE_NAME, _DESCRIPTION, _IS_TABLE = 0xC0, 0x104, 0x105, 0x381, 0x39F
 # A run's mask says which of these follow it, and each has a size.
 _PARAGRAPH_FIELDS = (
@@ -29,7 +43,7 @@ _CHARACTER_FIELDS = (
 
 
 class _Text(NamedTuple):
-    words: str
+    content: Content
     role: int | None = None
 
 
@@ -39,28 +53,49 @@ class _Slide(NamedTuple):
     """The texts of its placeholders, where they are kept apart from it."""
 
 
-def read(data: bytes, view: View = FULL) -> str:
-    return joined(_Reader(SlidesFile(data), view.plain).everything(view.pages))
+def blocks(data: bytes, pages: str | None) -> Iterator[Node]:
+    return _Reader(SlidesFile(data)).everything(pages)
 
 
 class _Reader:
-    def __init__(self, file: SlidesFile, plain: bool) -> None:
-        self._file, self._plain = file, plain
+    def __init__(self, file: SlidesFile) -> None:
+        self._file = file
         self._fonts = {font.instance: _string(font.data[:64]) for font in file.document.find(Kind.FONT)}
+        self._links = {number(link.first(Kind.LINK_ID), 0, 4): _strings(link) for link in file.document.find(Kind.LINK)}
+        self._media = {media.data[:4] for media in file.document.find(Kind.MEDIA)}
+        self._footers = [one for one in file.document.find(Kind.FOOTERS) if one.instance == _SLIDE_FOOTERS]
 
-    def everything(self, pages: str | None) -> Iterator[str]:
+    def everything(self, pages: str | None) -> Iterator[Node]:
         slides, notes = list(self._listed(_SLIDE_LIST).values()), self._listed(_NOTES_LIST)
         for count in page_numbers(pages, len(slides), "slide"):
             slide = slides[count - 1]
             texts = self._texts(slide)
             title = next((text for text in texts if text.role in _TITLES), _Text(""))
-            yield slide_heading(count, title.words, bool(number(slide.record.first(Kind.SHOW_SETTINGS), 10) & 4))
-            yield from (text.words for text in texts if text is not title)
+            yield SlideHeading(count, title.content, bool(number(slide.record.first(Kind.SHOW_SETTINGS), 10) & 4))
+            yield from (Paragraph(text.content) for text in texts if text is not title)
+            if (footer := self._footer(slide)) and all(footer != text_of(text.content) for text in texts):
+                yield remark("Footer", footer)
             if spoken := notes.get(number(slide.record.first(Kind.SLIDE_FACTS), 16, 4)):
-                yield from (f"Notes: {text.words}" for text in self._texts(spoken) if text.role == _NOTES)
-            for comment in () if self._plain else slide.record.find(Kind.COMMENT):
-                strings = {string.instance: _string(string.data) for string in comment.find(Kind.STRING)}
-                yield marker(f"comment by {strings.get(0, 'someone')}", strings.get(1, ""))
+                yield from (
+                    Paragraph(["Notes: ", *text.content]) for text in self._texts(spoken) if text.role == _NOTES
+                )
+            for strings in map(_strings, slide.record.find(Kind.COMMENT)):
+                yield remark(f"comment by {strings.get(0, 'someone')}", strings.get(1, ""))
+        if number(self._file.document.first(Kind.MACROS), 0, 4):
+            yield remark("The file holds macros, which are neither run nor read.")
+
+    def _footer(self, slide: _Slide) -> str:
+        """Return the slide's own footer, or else that of all slides, if it is shown."""
+        for footers in [*slide.record.find(Kind.FOOTERS), *self._footers][:1]:
+            if number(footers.first(Kind.FOOTER_SETTINGS), 2) & _HAS_FOOTER:
+                return _strings(footers).get(2, "").strip()
+        return ""
+
+    def _link(self, action: Record) -> Content:
+        """Return the address that a click on a shape or on some words leads to, unless that is another slide."""
+        strings = self._links.get(number(action.first(Kind.ACTION_FACTS), 4, 4), {})
+        address = with_anchor(strings.get(1, ""), strings.get(3))
+        return [aside(f" ({address})")] if ":" in address else []
 
     def _listed(self, which: int) -> dict[int, _Slide]:
         slides: dict[int, _Slide] = {}
@@ -78,46 +113,64 @@ class _Reader:
 
     def _texts(self, slide: _Slide) -> list[_Text]:
         texts = (text for group in slide.record.find(Kind.GROUP) for text in self._group(group, slide))
-        return [text for text in texts if text.words.strip() not in ("", "*")]  # a star stands for the slide's number
+        return [
+            text for text in texts if text_of(text.content) not in ("", "*")
+        ]  # a star stands for the slide's number
 
     def _group(self, group: Record, slide: _Slide) -> Iterator[_Text]:
         itself, *members = group.children()
         if _options(itself).get(_IS_TABLE):
             cells = {_place(cell): cell for cell in members if cell.first(Kind.TEXT_BOX)}
-            texts = {place: "\n".join(text.words for text in self._shape(cell, slide)) for place, cell in cells.items()}
+            texts = {
+                place: [Paragraph(text.content) for text in self._shape(cell, slide)] for place, cell in cells.items()
+            }
             tops, lefts = (sorted({place[axis] for place in texts}) for axis in (0, 1))
-            yield _Text(table([texts.get((top, left), "") for left in lefts] for top in tops))
+            yield _Text([Table([[texts.get((top, left), "") for left in lefts] for top in tops])])
             return
         for member in sorted(members, key=_place):
             yield from self._group(member, slide) if member.kind == Kind.GROUP else self._shape(member, slide)
 
     def _shape(self, shape: Record, slide: _Slide) -> Iterator[_Text]:
-        options = _options(shape)
-        if shape.first(Kind.OBJECT) and not self._plain:
-            yield _Text("[embedded chart, equation or other object, not read]")
-        elif _PICTURE in options:
-            described = _string(options.get(_DESCRIPTION) or options.get(_PICTURE_NAME, b""))
-            yield _Text(marker("image", "" if self._plain else described))
+        options, held = _options(shape), shape.first(Kind.OBJECT)
+        described = _string(options.get(_DESCRIPTION) or options.get(_PICTURE_NAME, b""))
+        picture = [image(described)] if _PICTURE in options else []
+        if held:
+            name = "video or audio" if held in self._media else "embedded chart, equation or other object, not read"
+            yield _Text([ByLayout([Marker(name)], picture)])
+        else:
+            yield _Text([aside(Marker("image", described))] if _FILL_PICTURE in options and not picture else picture)
         yield _Text(_string(options.get(_WORD_ART, b"")))
         for box in shape.find(Kind.TEXT_BOX):
             reference = box.first(Kind.TEXT_REFERENCE)
             yield self._text(slide.outline[number(reference)] if reference else box.children())
+        for action in (action for data in shape.find(Kind.CLIENT_DATA) for action in data.find(Kind.ACTION)):
+            if link := self._link(action):
+                yield _Text([aside(Marker("link"), *link)])
 
-    def _text(self, records: Iterable[Record]) -> _Text:
+    def _text(self, source: Iterable[Record]) -> _Text:
+        records = list(source)
         parts = {record.kind: record.data for record in records}
         wide = parts.get(Kind.WIDE_TEXT) or parts.get(Kind.NARROW_TEXT, b"").decode("latin-1").encode("utf-16-le")
-        spans, start = [], 0
-        for length, look, symbol_font in self._looks(parts.get(Kind.TEXT_STYLES, b""), len(wide) // 2):
-            for character in wide[start : start + 2 * length].decode("utf-16-le", "replace"):
+        links = {
+            number(place.data, 4, 4): self._link(action)
+            for action, place in pairwise(records)
+            if (action.kind, place.kind) == (Kind.ACTION, Kind.ACTION_RANGE)
+        }
+        lines: list[list[Node]] = [[]]
+        runs = self._looks(parts.get(Kind.TEXT_STYLES, b""), len(wide) // 2)
+        looks = ((look, font) for length, look, font in runs for _ in range(length))
+        for end, (look, symbol_font) in zip(range(1, len(wide) // 2 + 1), looks, strict=False):
+            character = chr(number(wide, 2 * end - 2))
+            if character not in "\r\v":
                 is_symbol = symbol_font and "\uf020" <= character <= "\uf0ff"
-                shown = "\n" if character in "\r\v" else character
-                spans.append(Span(shown, look._replace(font=symbol_font) if is_symbol else look))
-            start += 2 * length
-        lines = render(spans, self._plain).split("\n")
-        return _Text("\n".join(line for line in lines if line.strip()), number(parts.get(Kind.TEXT_HEADER, b"\4")))
+                lines[-1].append(Span(character, look._replace(font=symbol_font) if is_symbol else look))
+            lines[-1] += links.pop(end, ())
+            lines += [[]] if character in "\r\v" else []
+        lines[-1] += (node for link in links.values() for node in link)
+        return _Text([Joined(list(map(Paragraph, lines)), "\n")], number(parts.get(Kind.TEXT_HEADER, b"\4")))
 
     def _looks(self, styles: bytes, length: int) -> Iterator[tuple[int, Look, str]]:
-        """The length of each run, its look, and the font of any symbols in it."""
+        """Yield the length of each run, its look, and the font of any symbols in it."""
         at = covered = 0
         while covered <= length and at < len(styles):  # the paragraphs come first
             covered, mask, at = covered + number(styles, at, 4), number(styles, at + 6, 4), at + 10
@@ -140,8 +193,12 @@ def _string(data: bytes) -> str:
     return data.decode("utf-16-le", "replace").partition("\0")[0]
 
 
+def _strings(record: Record) -> dict[int, str]:
+    return {string.instance: _string(string.data) for string in record.find(Kind.STRING)}
+
+
 def _place(shape: Record) -> tuple[int, int]:
-    """Its top, then its left."""
+    """Return a shape's top, then its left."""
     if shape.kind == Kind.GROUP:
         shape = next(shape.children())
     if place := shape.first(Kind.PLACE_IN_GROUP):

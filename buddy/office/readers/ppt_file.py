@@ -17,6 +17,7 @@ class Kind(IntEnum):
     SLIDE_FACTS = 1007
     SLIDE_ENTRY = 1011
     SHOW_SETTINGS = 1017
+    MACROS = 1024
     OBJECT = 3009
     TEXT_REFERENCE = 3998
     TEXT_HEADER = 3999
@@ -25,7 +26,15 @@ class Kind(IntEnum):
     NARROW_TEXT = 4008
     FONT = 4023
     STRING = 4026
+    LINK_ID = 4051
+    LINK = 4055
+    FOOTERS = 4057
+    FOOTER_SETTINGS = 4058
+    ACTION_RANGE = 4063
     SLIDE_LIST = 4080
+    ACTION = 4082
+    ACTION_FACTS = 4083
+    MEDIA = 4100
     EXTENSION = 5003
     COMMENT = 12000
     GROUP = 0xF003
@@ -34,6 +43,7 @@ class Kind(IntEnum):
     TEXT_BOX = 0xF00D
     PLACE_IN_GROUP = 0xF00F
     PLACE = 0xF010
+    CLIENT_DATA = 0xF011
     MORE_OPTIONS = 0xF122
 
 
@@ -50,7 +60,7 @@ class Record(NamedTuple):
             at += 8 + len(child.data)
 
     def find(self, kind: Kind) -> Iterator["Record"]:
-        """The nearest records of a kind, however deep."""
+        """Yield the nearest records of a kind, however deep."""
         for child in self.children():
             yield from [child] if child.kind == kind else child.find(kind)
 
@@ -65,7 +75,7 @@ def record_at(data: bytes, at: int) -> Record:
 
 
 class SlidesFile:
-    """Each save may add to the file, so old slides stay in it. A directory says which records are current."""
+    """Finds the current records. Each save may add to the file, so old slides stay in it."""
 
     def __init__(self, data: bytes) -> None:
         with olefile.OleFileIO(io.BytesIO(data)) as file:

@@ -1,20 +1,30 @@
-"""Rich Text Format, as Markdown."""
+"""Reads Rich Text Format."""
 
 import codecs
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from xml.etree.ElementTree import Element, SubElement
 
-from buddy.office.limits import joined
+from buddy.office.blocks import (
+    ByLayout,
+    Content,
+    Marker,
+    Node,
+    Paragraph,
+    aside,
+    image,
+    note,
+)
 from buddy.office.ooxml import graphics
 from buddy.office.ooxml.equations import office_equation
 from buddy.office.readers.rtf_syntax import Group, Word, parse
+from buddy.office.render import text_of
 from buddy.office.text.fields import Fields
-from buddy.office.text.flow import Flow
+from buddy.office.text.flow import Flow, margins
 from buddy.office.text.numbering import bullet
-from buddy.office.text.spans import NORMAL, Look, Span, mark, marker
-from buddy.office.text.symbols import checkbox
-from buddy.office.types import FULL, View
+from buddy.office.text.spans import NORMAL, Look, Span, mark
+from buddy.office.text.symbols import checkbox, is_symbol_font
 
 _CODE_PAGES = {
     128: 932, 129: 949, 134: 936, 136: 950, 161: 1253, 162: 1254, 163: 1258, 177: 1255, 178: 1256, 186: 1257,
@@ -45,6 +55,12 @@ class _State:
     authors: tuple[str, str] = ("", "")
     """Of an insertion, and of a deletion."""
 
+    def look_with_authors(self) -> Look:
+        return self.look._replace(
+            inserted_by=None if self.look.inserted_by is None else self.authors[0],
+            deleted_by=None if self.look.deleted_by is None else self.authors[1],
+        )
+
 
 @dataclass
 class _Row:
@@ -52,13 +68,13 @@ class _Row:
     merged_upwards: set[int] = field(default_factory=set)
 
 
-def read(data: bytes, view: View = FULL) -> str:
-    # A character beyond the first 65,536 comes in two halves.
-    return (
-        joined(_Reader(parse(data), view.plain).everything())
-        .encode("utf-16", "surrogatepass")
-        .decode("utf-16", "replace")
-    )
+def blocks(data: bytes) -> list[Node]:
+    return _Reader(parse(data)).everything()
+
+
+def wrapped_html(data: bytes) -> str:
+    """Return the HTML that Outlook has wrapped in a mail's RTF, as [MS-OXRTFEX] describes it."""
+    return _Reader(parse(data)).html()
 
 
 def _encoding(code_page: int) -> str:
@@ -69,11 +85,11 @@ def _encoding(code_page: int) -> str:
 
 
 class _Reader:
-    def __init__(self, root: Group, plain: bool) -> None:
-        self._root, self._plain = root, plain
-        self._flow, self._fields, self._row, self._label = Flow(plain), Fields(plain), _Row(), ""
-        self._margins: dict[str, None] = {}
-        self._notes: list[str] = []
+    def __init__(self, root: Group) -> None:
+        self._root = root
+        self._flow, self._fields, self._row, self._label = Flow(), Fields(), _Row(), ""
+        self._margins: list[tuple[str, Content]] = []
+        self._notes: list[Paragraph] = []
         self._commenter = ""
         options = {item.name: item.number or 0 for item in root.items if isinstance(item, Word)}
         self._start = _State(encoding=_encoding(options.get("ansicpg", 1252)))
@@ -93,12 +109,36 @@ class _Reader:
             if (named := re.match(r"(?i)\s*(?:heading (\d)|title);", self._words(style, "latin-1")))
         }
 
-    def everything(self) -> list[str]:
+    def everything(self) -> list[Node]:
         self._inside(self._root, self._start)
-        return [*self._flow.finish(), *self._margins, *self._notes]
+        return [*self._flow.finish(), *margins(self._margins), *self._notes]
+
+    def html(self) -> str:
+        text = "".join(self._html(self._root, self._start.encoding, is_only_rtf=False))
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+    def _html(self, group: Group, encoding: str, is_only_rtf: bool) -> Iterator[str]:
+        for item in group.items:
+            if isinstance(item, bytes):
+                yield "" if is_only_rtf else item.decode(encoding, "replace")
+            elif isinstance(item, Group):
+                if item.name == "htmltag":
+                    yield from self._html(item, self._start.encoding, is_only_rtf=False)
+                elif not (item.is_optional or item.name in (*_SILENT, "pntext", "listtext")):
+                    yield from self._html(item, encoding, is_only_rtf)
+            elif item.name == "htmlrtf":
+                is_only_rtf = item.number != 0
+            elif item.name == "f" and item.number in self._fonts:
+                encoding = self._fonts[item.number][1]
+            elif not is_only_rtf:
+                yield (
+                    chr((item.number or 0) % 65536)
+                    if item.name == "u"
+                    else {**_CHARACTERS, "par": "\n"}.get(item.name, "")
+                )
 
     def _words(self, group: Group, encoding: str) -> str:
-        """The text that stands directly in a group."""
+        """Return the text that stands directly in a group."""
         return "".join(
             item.decode(encoding, "replace") if isinstance(item, bytes) else chr((item.number or 0) % 65536)
             for item in group.items
@@ -120,39 +160,36 @@ class _Reader:
                 self._format(item, state)
                 self._structure(item, state)
 
-    def _write(self, text: str, state: _State, is_ours: bool = False) -> None:
-        look = state.look._replace(
-            inserted_by=None if state.look.inserted_by is None else state.authors[0],
-            deleted_by=None if state.look.deleted_by is None else state.authors[1],
-        )
-        text = self._fields.shown(text)
-        self._flow.add(mark(text, look) if is_ours else Span(text, look))
+    def _write(self, text: str, state: _State) -> None:
+        self._flow.add(Span(self._fields.shown(text), state.look_with_authors()))
 
-    def _apart(self, group: Group) -> str:
-        """The text of a note, a header or a text box, which does not disturb the paragraph that it stands in."""
+    def _apart(self, group: Group) -> Content:
+        """Return a note, a header or a text box, without disturbing the paragraph that it stands in."""
         outer = self._flow, self._fields, self._row, self._label
-        self._flow, self._fields, self._row, self._label = Flow(self._plain), Fields(self._plain), _Row(), ""
+        self._flow, self._fields, self._row, self._label = Flow(), Fields(), _Row(), ""
         self._inside(group, self._start)
-        text = " ".join(self._flow.finish()).strip()
+        content = self._flow.finish()
         self._flow, self._fields, self._row, self._label = outer
-        return text
+        return content
 
     def _group(self, group: Group, state: _State) -> None:
-        if (text := self._object(group, state)) is not None:
-            self._write(text, state, is_ours=True)
+        if (node := self._object(group, state)) is not None:
+            self._flow.add(*self._fields.visible(node))
         elif group.name in ("listtext", "pntext"):
-            label = self._apart(group)
-            is_bullet = re.fullmatch(r"o|\W|\[symbol .*", label)
+            label, (font, _) = (
+                text_of(self._apart(group), plain=True),
+                self._fonts.get(group.numbers().get("f"), ("", "")),
+            )
+            is_bullet = re.fullmatch(r"[!-ÿ]|\W" if is_symbol_font(font) else r"o|\W", label)
             self._label = bullet(label, "") if is_bullet else label
         elif re.fullmatch("(header|footer)[lrf]?", group.name):
-            if text := self._apart(group):
-                self._margins[marker(group.name[:6].title(), text)] = None
+            self._margins.append((group.name[:6].title(), self._apart(group)))
         elif group.name == "atnauthor":
             self._commenter = self._words(group, state.encoding)
         elif group.name == "field":
             self._fields.begin()
             self._inside(group, state)
-            self._flow.add(mark(self._fields.end(), NORMAL))
+            self._flow.add(*self._fields.end(NORMAL))
         elif group.name == "fldrslt":
             self._fields.separate()
             self._inside(group, state)
@@ -161,32 +198,32 @@ class _Reader:
         elif group.name in _OPTIONAL_WRAPPERS or not (group.is_optional or group.name in _SILENT):
             self._inside(group, state)
 
-    def _object(self, group: Group, state: _State) -> str | None:
-        """What stands for a picture, a note or the like. None for any other group."""
+    def _object(self, group: Group, state: _State) -> Node | None:
+        """Return what stands for a picture, a note or the like, or None for any other group."""
+        look = state.look_with_authors()
         match group.name:
             case "pict":
-                return "[image]"
+                return image("", look)
             case "object":
                 program = "".join(self._words(name, "latin-1") for name in group.find("objclass"))
-                return "[image]" if self._plain else graphics.embedded(program.strip(), "")
+                return ByLayout([graphics.embedded(program.strip(), "", look)], [image("", look)])
             case "shp" | "shpgrp" | "do":
-                boxes = (self._apart(box) for name in ("shptxt", "dptxbxtext") for box in group.find(name))
-                if text := " ".join(boxes).strip():
-                    return marker("Text box", text)
-                return "[image]" if "pict" in group.numbers() else "" if self._plain else "[drawing]"
+                boxes = (box for name in ("shptxt", "dptxbxtext") for box in group.find(name))
+                if text_of(content := [block for box in boxes for block in self._apart(box)]):
+                    return Marker("Text box", content, look)
+                return image("", look) if "pict" in group.numbers() else aside(Marker("drawing", "", look))
             case "footnote" | "annotation":
                 is_comment = group.name == "annotation"
                 label = f"[^{'comment' * is_comment}{len(self._notes) + 1}]"
-                author = f"({self._commenter}) " if is_comment and self._commenter and not self._plain else ""
-                self._notes.append(f"{label}: {author}{self._apart(group)}")
-                return label
+                self._notes.append(note(label, self._apart(group), self._commenter if is_comment else None))
+                return mark(label, look)
             case "mmath":
                 equations = (self._equation(math, state) for math in group.find("moMath"))
-                return " ".join(f"${office_equation(equation)}$" for equation in equations)
+                return mark(" ".join(f"${office_equation(equation)}$" for equation in equations), look)
         return None
 
     def _equation(self, group: Group, state: _State) -> Element:
-        """RTF spells Office's equation markup with a group for each element."""
+        """Return Office's equation markup, which RTF spells with a group for each element."""
         is_run = group.name == "mr" or not group.name.startswith("m")
         words = self._words(group, state.encoding)
         element = Element("m-r" if is_run else f"m-{group.name[1:]}", val=words.strip())

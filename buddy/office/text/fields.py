@@ -3,10 +3,17 @@
 import re
 from dataclasses import dataclass
 
-from buddy.office.text.spans import marker
-from buddy.office.text.symbols import decode_symbols
+from buddy.office.blocks import (
+    Content,
+    Marker,
+    Node,
+    aside,
+)
+from buddy.office.render import text_of
+from buddy.office.text.spans import Look, Span, mark, with_anchor
 
 _SHOW_NOTHING = {"", "XE", "TC", "TA", "RD", "SET", "ASK", "PRIVATE", "ADVANCE", "ADDIN", "FORMTEXT"}
+_ARGUMENT = re.compile(r'(?i)(?:(?<=\s)|(?="))(?:\\([lot])\s*)?(?:"([^"]*)"|([^\s\\"]\S+))')
 
 
 @dataclass
@@ -17,15 +24,16 @@ class _Field:
 
 
 class Fields:
-    def __init__(self, plain: bool) -> None:
-        self._plain = plain
+    """Follows the fields that are open at a place in the text."""
+
+    def __init__(self) -> None:
         self._open: list[_Field] = []
 
     def begin(self) -> None:
         self._open.append(_Field(""))
 
     def answer(self, text: str) -> None:
-        """What a check box or a drop-down shows, which is kept apart from the text."""
+        """Note what a check box or a drop-down shows, which the file keeps apart from the text."""
         if self._open:
             self._open[-1].answer = text
 
@@ -34,7 +42,7 @@ class Fields:
             self._open[-1].result = ""
 
     def shown(self, text: str) -> str:
-        """The text, or nothing while it is part of an instruction."""
+        """Return the text, or nothing while it is part of an instruction."""
         for field in reversed(self._open):
             if field.result is None:
                 field.instruction += text
@@ -43,22 +51,33 @@ class Fields:
             self._open[-1].result = f"{self._open[-1].result}{text}"[:500]
         return text
 
-    def end(self) -> str:
-        """What the field adds to its result."""
-        return self.shown(self._addition(self._open.pop())) if self._open else ""
+    def visible(self, *nodes: Node) -> Content:
+        """Return the nodes, or nothing while they are part of an instruction."""
+        return nodes if not self._open or self.shown(text_of(nodes)) else ()
 
-    def _addition(self, field: _Field) -> str:
-        instruction, result = field.instruction.strip(), field.result or ""
-        if field.answer and not result.strip():
-            return field.answer
-        if symbol := re.match(r'(?i)SYMBOL\s+(\d{1,3})\b.*?\\f\s*"([^"]*)"', instruction):
-            return "" if result else decode_symbols(chr(int(symbol[1])), symbol[2], self._plain)
-        if self._plain:
-            return ""
-        if link := re.match(r'(?i)HYPERLINK\s+"([^"]+)"', instruction):
-            return "" if link[1].removeprefix("mailto:") in result else f" ({link[1]})"
-        if instruction.upper() in ("FORMCHECKBOX", "FORMDROPDOWN") and not result.strip():
-            return "[a check box or drop-down whose state is not saved]"
-        if field.result is not None or instruction.partition(" ")[0].upper() in _SHOW_NOTHING:
-            return ""
-        return marker("field", instruction)
+    def end(self, look: Look) -> Content:
+        """Close the innermost field, and return what it adds to its result."""
+        return self.visible(_addition(self._open.pop(), look)) if self._open else ()
+
+
+def _addition(field: _Field, look: Look) -> Node:
+    instruction, result = field.instruction.strip(), field.result or ""
+    if field.answer and not result.strip():
+        return mark(field.answer, look)
+    if symbol := re.match(r'(?i)SYMBOL\s+(\d{1,3})\b.*?\\f\s*"([^"]*)"', instruction):
+        return "" if result else Span(chr(int(symbol[1])), look._replace(font=symbol[2]))
+    if address := _link_address(instruction):
+        return "" if address.removeprefix("mailto:") in result else aside(mark(f" ({address})", look))
+    if instruction.upper() in ("FORMCHECKBOX", "FORMDROPDOWN") and not result.strip():
+        return aside(Marker("a check box or drop-down whose state is not saved", "", look))
+    if field.result is not None or instruction.partition(" ")[0].upper() in _SHOW_NOTHING:
+        return ""
+    return aside(Marker("field", instruction, look))
+
+
+def _link_address(instruction: str) -> str:
+    """Return where a HYPERLINK field leads outside the document. Word keeps what follows the # in a switch."""
+    if not instruction.upper().startswith("HYPERLINK"):
+        return ""
+    arguments = {switch.lower(): quoted or bare for switch, quoted, bare in _ARGUMENT.findall(instruction, 9)}
+    return with_anchor(arguments.get("", ""), arguments.get("l"))

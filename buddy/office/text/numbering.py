@@ -43,7 +43,7 @@ class Level(NamedTuple):
 
 
 class Counters:
-    """Where each list of a document has got to."""
+    """Counts the items of each list in a document."""
 
     def __init__(self) -> None:
         self._counts: dict[Hashable, dict[int, int]] = {}
@@ -70,8 +70,8 @@ class Counters:
 
 
 def bullet(character: str, font: str) -> str:
-    """A dash, unless the bullet says something: that an item is ticked, or is not."""
-    shown = decode_symbols(character, font, plain=True)
+    """Return a dash, unless the bullet says that an item is ticked, or is not."""
+    shown = decode_symbols(character, font)
     return shown if shown in ("☐", "☑", "☒", "✗") else "-"
 
 

@@ -42,15 +42,15 @@ def is_symbol_font(font: str) -> bool:
     return font.lower() in _FONTS
 
 
-def decode_symbols(text: str, font: str, plain: bool = False, name_unknown: bool = True) -> str:
-    """The characters that a reader sees. One that has no known meaning is named by its font and number."""
+def decode_symbols(text: str, font: str, *, name_unknown: bool = False) -> str:
+    """Return the characters that a person sees. One of no known meaning stays, or is named by its font and number."""
     table = _FONTS.get(font.lower())
 
     def decode(found: re.Match[str]) -> str:
         code = ord(found[0])
         if table and (known := " " if code == 0xF020 else table.get(code & 0xFF)):
             return known
-        return found[0] if plain or not name_unknown else f"[symbol {code:04X}{f' in {font}' if font else ''}]"
+        return f"[symbol {code:04X}{f' in {font}' if font else ''}]" if name_unknown else found[0]
 
     return (_IN_SYMBOL_FONT if table else _PRIVATE).sub(decode, text)
 

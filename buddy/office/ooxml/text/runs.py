@@ -51,7 +51,7 @@ def pieces(parent: Element, skipped: set[str] = _NOT_TEXT) -> Iterator[tuple[Ele
         elif child.tag == f"{W}sym":  # such as a tick box
             yield (
                 child,
-                decode_symbols(chr(int(child.get(f"{W}char", "FFFD"), 16)), child.get(f"{W}font", ""), True)[:1],
+                decode_symbols(chr(int(child.get(f"{W}char", "FFFD"), 16)), child.get(f"{W}font", "")),
             )
         elif child.tag not in skipped:
             yield from pieces(child, skipped)
