@@ -24,9 +24,10 @@ def read(name: str, data: bytes, view: View) -> Reading:
 
 def read_table(data: bytes, sheet: str | None = None, decimal: str | None = None) -> Table:
     """Return the typed rows of a workbook's sheet, or of all the tables in another document."""
+    from buddy.office.encryption import without_built_in_password
     from buddy.office.xlsx.read.rows import table
 
-    return table(data, sheet, decimal)
+    return table(without_built_in_password(data), sheet, decimal)
 
 
 def read_csv(text: str, decimal: str | None = None) -> PackedRows:
@@ -77,9 +78,10 @@ def convert(name: str, data: bytes, suffix: str) -> Made:
 
 def draw(name: str, data: bytes, view: View) -> Drawing:
     """Return an image, or a document's pages, slides or cells, as pictures."""
+    from buddy.office.encryption import without_built_in_password
     from buddy.office.pictures.drawing import draw
 
-    return draw(name, data, view)
+    return draw(name, without_built_in_password(data), view)
 
 
 def inventory(name: str, data: bytes) -> Inventory:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from buddy.office.blocks import Lines, Node
+from buddy.office.encryption import without_built_in_password
 from buddy.office.errors import DocumentError, explaining_damage
 from buddy.office.kinds import kind_of
 from buddy.office.readers.members import Members
@@ -34,6 +35,7 @@ def embedded_text(name: str, data: bytes) -> str:
 
 def blocks(name: str, data: bytes, view: View, members: Members) -> Iterable[Node]:
     """Return the blocks of a document, which may lie inside another. Only its own reader's libraries are loaded."""
+    data = without_built_in_password(data)
     match kind_of(name, data):
         case "xlsx" | "xlsb" | "xls" | "ods":
             from buddy.office.xlsx.read import text as workbook

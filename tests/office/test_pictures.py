@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from buddy.office import libreoffice
 from buddy.office.errors import DocumentError
-from buddy.office.pictures import ocr, reader, scans
+from buddy.office.pictures import ocr, scans
 from buddy.office.pictures.drawing import draw
 from buddy.office.types import FULL, View
 from buddy.office.xlsx import create

@@ -91,8 +91,9 @@ def test_narrow_strings_are_in_the_mails_code_page(said, encoding):
         (
             {
                 RTF: stored_rtf(
-                    rb"{\rtf1\ansicpg1252\fromhtml1{\fonttbl{\f1\fcharset134 SimSun;}}{\*\htmltag64 <p>}\htmlrtf {\f1 no"
-                    rb"\htmlrtf0 \'d6\'d0\htmlrtf }\htmlrtf0 {\*\htmltag84 <s>}\u25991?{\*\htmltag92 </s></p>}}"
+                    rb"{\rtf1\ansicpg1252\fromhtml1{\fonttbl{\f1\fcharset134 SimSun;}}{\*\htmltag64 <p>}"
+                    rb"\htmlrtf {\f1 no\htmlrtf0 \'d6\'d0\htmlrtf }\htmlrtf0 "
+                    rb"{\*\htmltag84 <s>}\u25991?{\*\htmltag92 </s></p>}}"
                 )
             },
             "中~~文~~",

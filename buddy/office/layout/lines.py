@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from buddy.office.blocks import (
     ByLayout,
+    Content,
     Node,
     Table,
 )

@@ -12,10 +12,9 @@ from buddy.office.blocks import (
     aside,
     remark,
 )
+from buddy.office.ooxml import charts
 from buddy.office.ooxml.parts import Part, whole
 from buddy.office.text.spans import NORMAL, Look
-
-_LONGEST_SERIES = 100_000
 
 
 def description(names: Element | None) -> str:
@@ -32,42 +31,27 @@ def chart(part: Part | None) -> Iterator[Node]:
     """Yield a chart's title, then the figures that were saved with it."""
     tables: list[list[list[str]]] = []
     if part is not None:
-        yield Paragraph([Marker("chart", _title(part.root.find("chart/title")))])
-        if axes := [text for axis in part.root.iterfind(".//plotArea/*/title") if (text := _title(axis))]:
+        found = charts.read(part.root)
+        yield Paragraph([Marker("chart", found.title)])
+        if axes := [axis.title for axis in found.axes if axis.title]:
             yield remark("axes", "; ".join(axes))
-        tables += (list(_plot(plot)) for plot in part.root.iterfind(".//plotArea/*[ser]"))
+        tables += (list(_rows(plot)) for plot in found.plots)
         # Waterfalls, funnels and the other newer kinds keep their figures apart from the plot.
-        tables += (list(map(_points, data.iterfind("*/lvl"))) for data in part.root.iterfind("chartData/data"))
+        tables += ([list(cells.texts) for cells in data] for data in found.loose_data)
     filled: list[Node] = [Table(rows) for rows in tables if any(map(any, rows))]
     yield from filled or [Paragraph([Marker("The data of this chart cannot be read.")])]
 
 
-def _title(title: Element | None) -> str:
-    if title is None:
-        return ""
-    lines = ["".join(text.text or "" for text in line.iter("t")) for line in title.iterfind("tx//p")]
-    return "\n".join(lines) or title.findtext("tx//v", "")
-
-
-def _plot(plot: Element) -> Iterator[list[str]]:
+def _rows(plot: charts.Plot) -> Iterator[list[str]]:
     headings = None
-    for series in plot.iterfind("ser"):
-        name = series.findtext("tx//v", "")
-        categories = _points(series.find("cat")) or _points(series.find("xVal"))
+    for series in plot.series:
+        name = series.name.texts[0] if series.name and series.name.texts else ""
+        categories = list(series.categories.texts) if series.categories else []
         if headings is None or (categories and categories != headings):
             yield ["", *(headings := categories)]
-        yield [name, *map(_figure, _points(series.find("val")) or _points(series.find("yVal")))]
-        if sizes := _points(series.find("bubbleSize")):
-            yield [f"{name} (size)", *map(_figure, sizes)]
-
-
-def _points(source: Element | None) -> list[str]:
-    """Return the points by position, since a blank has none. Categories on several levels are joined, outer first."""
-    found: dict[int, str] = {}
-    for point in source.iter("pt") if source is not None else ():
-        if 0 <= (index := whole(point.get("idx"))) < _LONGEST_SERIES:
-            found[index] = f"{point.findtext('v') or point.text or ''} {found.get(index, '')}".strip()
-    return [found.get(index, "") for index in range(max(found, default=-1) + 1)]
+        yield [name, *map(_figure, series.values.texts)]
+        if series.sizes and series.sizes.texts:
+            yield [f"{name} (size)", *map(_figure, series.sizes.texts)]
 
 
 def _figure(text: str) -> str:

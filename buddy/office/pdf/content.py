@@ -51,7 +51,7 @@ class _Character(NamedTuple):
     unknown_font: str = ""
 
 
-def _searchable(text: str) -> str:
+def searchable(text: str) -> str:
     return _LOOK_ALIKES.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text.translate(_CHINESE_LOOK_ALIKES))
 
 
@@ -172,7 +172,7 @@ def _characters(text_page: Any) -> Iterator[_Character]:
         elif not 32 < code < 0x110000 or pdfium.FPDFText_HasUnicodeMapError(handle, index):
             text = UNREADABLE
         else:
-            text = UNREADABLE if 0xE000 <= code <= 0xF8FF else chr(code) if code < 0x2E80 else _searchable(chr(code))
+            text = UNREADABLE if 0xE000 <= code <= 0xF8FF else chr(code) if code < 0x2E80 else searchable(chr(code))
         pdfium.FPDFText_GetCharOrigin(handle, index, x, y)
         pdfium.FPDFText_GetLooseCharBox(handle, index, box)
         yield _Character(text, style, (x.value, y.value), (box.left, box.bottom, box.right, box.top), unknown_font)
