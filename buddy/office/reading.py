@@ -1,9 +1,8 @@
 """Hands a document to the reader for its kind, and renders what that returns."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
-from buddy.office.blocks import Lines, Node
+from buddy.office.blocks import Node
 from buddy.office.encryption import without_built_in_password
 from buddy.office.errors import DocumentError, explaining_damage
 from buddy.office.kinds import kind_of
@@ -40,7 +39,7 @@ def blocks(name: str, data: bytes, view: View, members: Members) -> Iterable[Nod
         case "xlsx" | "xlsb" | "xls" | "ods":
             from buddy.office.xlsx.read import text as workbook
 
-            return [Lines(workbook.read(data, replace(view, opening=members.view.opening)).split("\n"))]
+            return workbook.blocks(data, view)
         case "docx":
             from buddy.office.docx import read as docx
 

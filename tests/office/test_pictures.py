@@ -8,11 +8,12 @@ from PIL import Image, ImageDraw, ImageFont
 
 from buddy.office import libreoffice
 from buddy.office.errors import DocumentError
-from buddy.office.pictures import ocr, scans
+from buddy.office.pictures import ocr
 from buddy.office.pictures.drawing import draw
 from buddy.office.types import FULL, View
 from buddy.office.xlsx import create
 from buddy.service.mentions import attachments_for
+from tests.office.prose_files import read
 from tests.support.rig import assert_well_formed, calls, say
 
 
@@ -98,14 +99,14 @@ def test_a_range_is_drawn_alone():
 
 @pytest.mark.skipif(not ocr.installed(), reason="the ocr extra is not installed")
 def test_without_a_model_that_sees_a_tilted_photo_is_read_by_ocr():
-    assert reader.read(saved(invoice().rotate(3, fillcolor="white"))).endswith("Total | 4820.50")
+    assert read(saved(invoice().rotate(3, fillcolor="white"))).endswith("Total | 4820.50")
 
 
 async def test_with_neither_the_message_says_what_to_install(rig, monkeypatch):
     monkeypatch.setattr(ocr, "find_spec", lambda name: None)
-    assert "buddy-work-agent[ocr]" in scans.scanned_page(saved(invoice(), "PDF"), 1, FULL)
+    assert "buddy-work-agent[ocr]" in read(saved(invoice(), "PDF"))
     with pytest.raises(DocumentError, match=r"buddy-work-agent\[ocr\]"):
-        reader.read(saved(invoice()))
+        read(saved(invoice()))
     rig.write("scan.pdf", saved(invoice(), "PDF"))
     assert "without look" in (await rig.use("read_file", path="scan.pdf", look=True)).content
 

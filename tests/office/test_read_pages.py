@@ -10,6 +10,7 @@ from buddy.office.errors import DocumentError
 from buddy.office.layout.layout import Page
 from buddy.office.layout.lines import Glyph
 from buddy.office.pdf.content import searchable
+from buddy.office.render import text_of
 from tests.office.prose_files import pdf, read, shown, zipped
 
 
@@ -221,9 +222,9 @@ def line_of(characters, x=0, y=0, step=(10, 0)):
     ],
 )
 def test_hebrew_and_arabic_are_read_from_the_right(seen, text):
-    assert Page(line_of(seen)).text(plain=False) == text
+    assert text_of([Page(line_of(seen)).blocks()]) == text
 
 
 def test_vertical_chinese_is_read_downwards_from_the_right():
     glyphs = line_of("疑是地上霜", x=80, step=(0, 11)) + line_of("床前明月光", x=100, step=(0, 11))
-    assert Page(glyphs).text(plain=False) == "床前明月光\n疑是地上霜"
+    assert text_of([Page(glyphs).blocks()]) == "床前明月光\n疑是地上霜"

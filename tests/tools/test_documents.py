@@ -19,7 +19,7 @@ from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 from buddy.office import limits
 from buddy.office.docx import create as docx_writer
-from buddy.toolkit.tool import ToolError
+from buddy.office.errors import DocumentError
 from tests.office.prose_files import read as text_of
 from tests.support.rig import call, calls, say
 
@@ -170,7 +170,7 @@ async def test_each_size_limit_is_stated(rig, monkeypatch):
     monkeypatch.setattr(limits, "LONGEST_TEXT", 100)
     assert "first 100 characters" in text_of(pdf("word " * 50))
     monkeypatch.setattr(limits, "LARGEST_UNPACKED", 1000)
-    with pytest.raises(ToolError, match="unpacks to over"):
+    with pytest.raises(DocumentError, match="unpacks to over"):
         text_of(saved(docx.Document()))
 
 
