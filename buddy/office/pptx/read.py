@@ -1,9 +1,9 @@
 """Reads a presentation slide by slide, with its tables, charts, SmartArt, notes and comments."""
 
-import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
+from buddy.office.text.symbols import split_by_font
 from buddy.office.blocks import (
     MERGED,
     ByLayout,
@@ -171,15 +171,12 @@ class _Slide(Walker):
     def on_r(self, element: Element, look: Look) -> Nodes:
         text = element.findtext("t", "")
         shift = whole(setting(element, "rPr", "baseline"))
-        # The symbol font draws only the characters of the private range.
-        font = setting(element, "rPr/sym" if re.search(r"[\uf020-\uf0ff]", text) else "rPr/latin", "typeface") or ""
+        font, symbol_font = (setting(element, f"rPr/{name}", "typeface") or "" for name in ("latin", "sym"))
         look = look._replace(
             script="super" if shift > 0 else "sub" if shift < 0 else "",
             struck=setting(element, "rPr", "strike") in ("sngStrike", "dblStrike"),
         )
-        for piece in re.split(r"([\uf020-\uf0ff]+)", text):
-            is_other = piece and piece[0] < "\uf020" and piece != text
-            yield Span(piece, look._replace(font="" if is_other else font))
+        yield from (Span(part, look._replace(font=name)) for part, name in split_by_font(text, font, symbol_font))
         address = self._part.target(setting(element, "rPr/hlinkClick", "r:id"))
         if ":" in address and address != text:
             yield aside(f" ({address})")

@@ -7,13 +7,21 @@ Script = Literal["", "super", "sub"]
 
 WORD_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 """The elements of a Word file that stand for one character, by their local name."""
-_SCRIPT_DIGITS = {
-    "super": str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻"),
-    "sub": str.maketrans("0123456789+-−", "₀₁₂₃₄₅₆₇₈₉₊₋₋"),
-}
+_FIGURES, _RAISED, _LOWERED = "0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻", "₀₁₂₃₄₅₆₇₈₉₊₋₋"
+_SCRIPT_DIGITS = {"super": str.maketrans(_FIGURES, _RAISED), "sub": str.maketrans(_FIGURES, _LOWERED)}
+LEVEL_DIGITS = str.maketrans(f"{_RAISED}{_LOWERED}−", f"{_FIGURES * 2}−".replace("−", "-"))
+"""Undoes `script_digits`, character for character, so that an edit finds what a reading shows."""
+
+
+class Picture(NamedTuple):
+    path: str
+    description: str = ""
+    caption: str = ""
 
 
 class Look(NamedTuple):
+    """How a stretch of text looks. A reader fills in what it knows, and a writer applies what its format can."""
+
     script: Script = ""
     struck: bool = False
     hidden: bool = False
@@ -24,6 +32,8 @@ class Look(NamedTuple):
     italic: bool = False
     code: bool = False
     link: str = ""
+    picture: Picture | None = None
+    """A picture that is to take the text's place in a new document."""
 
     def upright(self) -> "Look":
         """Return the look for words of ours in this text's place: its tracked change, but not its font or script."""

@@ -55,5 +55,11 @@ def decode_symbols(text: str, font: str, *, name_unknown: bool = False) -> str:
     return (_IN_SYMBOL_FONT if table else _PRIVATE).sub(decode, text)
 
 
+def split_by_font(text: str, font: str, symbol_font: str) -> list[tuple[str, str]]:
+    """Return the stretches of a slide's run, each with its font. The symbol font draws only the private range."""
+    parts = re.split(r"([\uf020-\uf0ff]+)", text)
+    return [(part, (symbol_font or font) if number % 2 else font) for number, part in enumerate(parts) if part]
+
+
 def checkbox(ticked: bool) -> str:
     return "☑" if ticked else "☐"

@@ -20,18 +20,12 @@ from buddy.office.ooxml.text.markup import (
     split_after,
     word_element,
 )
-from buddy.office.text.symbols import decode_symbols
+from buddy.office.text.spans import LEVEL_DIGITS, WORD_CHARACTERS
+from buddy.office.text.symbols import decode_symbols, is_symbol_font, split_by_font
 
 PARAGRAPHS = (f"{W}p", f"{A}p")
 NOTE_MARKS = (f"{W}footnoteReference", f"{W}endnoteReference")
-_CHARACTERS = {
-    f"{W}tab": "\t",
-    f"{W}ptab": "\t",
-    f"{W}br": "\n",
-    f"{W}cr": "\n",
-    f"{W}noBreakHyphen": "-",
-    f"{A}br": "\n",
-}
+_CHARACTERS = {f"{A}br": "\n", **{f"{W}{name}": character for name, character in WORD_CHARACTERS.items()}}
 _NOT_TEXT = {
     *(f"{W}{name}" for name in ("pPr", "rPr", "del", "moveFrom", "drawing", "pict", "object", "rt", "sdtPr")),
     *(f"{A}pPr", f"{A}fld", f"{MC}AlternateContent"),
@@ -40,11 +34,13 @@ _NOT_ORIGINAL = _NOT_TEXT - {f"{W}del", f"{W}moveFrom"} | {f"{W}ins", f"{W}moveT
 
 
 def pieces(parent: Element, skipped: set[str] = _NOT_TEXT) -> Iterator[tuple[Element, str]]:
-    """Pictures, page breaks, note marks and deleted text are not among them, so an edit leaves those in place."""
+    """Yield the elements that hold text, each with the characters that a reading shows for it.
+
+    Pictures, page breaks, note marks and deleted text are not among them, so an edit leaves those in place."""
     for child in parent:
         if child.tag in (f"{W}t", f"{W}delText", f"{A}t"):
             if child.text:
-                yield child, child.text
+                yield child, _shown(child.text, parent[0])
         elif child.tag in _CHARACTERS:
             if child.get(f"{W}type") not in ("page", "column"):
                 yield child, _CHARACTERS[child.tag]
@@ -55,6 +51,20 @@ def pieces(parent: Element, skipped: set[str] = _NOT_TEXT) -> Iterator[tuple[Ele
             )
         elif child.tag not in skipped:
             yield from pieces(child, skipped)
+
+
+def _shown(text: str, properties: Element) -> str:
+    """Return a run's text with its symbols decoded, which keeps its length."""
+    if properties.tag == f"{W}rPr" and (fonts := properties.find(f"{W}rFonts")) is not None:
+        return decode_symbols(text, _font_name(fonts))
+    if properties.tag == f"{A}rPr" and len(properties):
+        font, symbol_font = (_font_name(properties.find(f"{A}{name}")) for name in ("latin", "sym"))
+        return "".join(decode_symbols(*part) for part in split_by_font(text, font, symbol_font))
+    return text
+
+
+def _font_name(font: Element | None) -> str:
+    return "" if font is None else font.get(f"{W}ascii") or font.get(f"{W}hAnsi") or font.get("typeface", "")
 
 
 def text_of(paragraph: Element) -> str:
@@ -71,26 +81,26 @@ def run_of(piece: Element) -> Element:
 
 
 def runs_between(paragraph: Element, start: int, end: int) -> list[Element]:
-    """The runs that hold just these characters, once those at either end have been cut."""
+    """Return the runs that hold just these characters, once those at either end have been cut."""
     found, position = [], 0
     for piece, text in list(pieces(paragraph)):
         first, last = max(start - position, 0), min(end - position, len(text))
         position += len(text)
         if first >= last:
             continue
-        run = _alone(piece)
+        run, stored = _alone(piece), piece.text or text
         if first:
-            run.addprevious(_with_text(run, piece, text[:first]))
+            run.addprevious(_with_text(run, piece, stored[:first]))
         if last < len(text):
-            run.addnext(_with_text(run, piece, text[last:]))
+            run.addnext(_with_text(run, piece, stored[last:]))
         if last - first < len(text):
-            _set_text(piece, text[first:last])
+            _set_text(piece, stored[first:last])
         found.append(run)
     return found
 
 
 def _alone(piece: Element) -> Element:
-    """Word may put text, tabs and pictures in one run."""
+    """Give the piece a run of its own, and return that. Word may put text, tabs and pictures in one run."""
     if is_word(piece):
         if piece is not contents(piece.getparent())[0]:
             split_after(piece.getprevious())
@@ -112,7 +122,7 @@ def _set_text(piece: Element, text: str) -> None:
 
 
 def look_of(paragraph: Element, run: Element | None = None) -> Element | None:
-    """A copy of the run's properties. In an empty paragraph, those that typing there would get."""
+    """Return a copy of the run's properties, or in an empty paragraph those that typing there would get."""
     if run is not None:
         look = run.find("{*}rPr")
     else:
@@ -126,7 +136,13 @@ def look_of(paragraph: Element, run: Element | None = None) -> Element | None:
 
 
 def new_runs(paragraph: Element, text: str, look: Element | None) -> list[Element]:
+    """Return runs with this text and these properties, but for a symbol font, in which it would show as others."""
     runs = []
+    if look is not None:
+        look = copy.deepcopy(look)
+        remove(*(font for font in look.iterchildren(f"{W}rFonts", f"{A}latin") if is_symbol_font(_font_name(font))))
+        if _is_script(look):  # or a raised digit would be raised twice
+            text = text.translate(LEVEL_DIGITS)
     for part in filter(None, re.split(r"([\n\t])" if is_word(paragraph) else r"(\n)", text)):
         if is_word(paragraph):
             run, inside = word_element("r"), word_element({"\n": "br", "\t": "tab"}.get(part, "t"))
@@ -141,8 +157,13 @@ def new_runs(paragraph: Element, text: str, look: Element | None) -> list[Elemen
     return runs
 
 
+def _is_script(look: Element) -> bool:
+    position = look.find(f"{W}vertAlign")
+    return look.get("baseline", "0") != "0" if position is None else position.get(f"{W}val") != "baseline"
+
+
 def release_control(run: Element, text: str) -> None:
-    """Word would take new text in a content control for its prompt, or put the text that it is bound to back."""
+    """Make a content control keep new text. Word would take it for the prompt, or put the bound text back."""
     if (control := enclosing(run, "sdt")) is None:
         return
     if (prompt := control.find(f"{W}sdtPr/{W}showingPlcHdr")) is not None:
@@ -155,7 +176,7 @@ def release_control(run: Element, text: str) -> None:
 
 
 def with_attachments(paragraph: Element, runs: list[Element], *, replaced: bool) -> list[Element]:
-    """The runs, and those that go with them: the codes of fields that they cover, and an emptied paragraph's notes."""
+    """Return the runs and what goes with them: the codes of fields that they cover, an emptied paragraph's notes."""
     if not runs or next(paragraph.iter(f"{W}fldChar", *NOTE_MARKS), None) is None:
         return runs
     own = [run for run in paragraph.iter(f"{W}r") if enclosing(run, "p", "del", "moveFrom") is paragraph]
