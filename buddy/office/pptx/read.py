@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from buddy.office.text.symbols import split_by_font
 from buddy.office.blocks import (
     MERGED,
     ByLayout,
@@ -26,6 +25,7 @@ from buddy.office.page_ranges import page_numbers
 from buddy.office.render import text_of
 from buddy.office.text.numbering import numeral
 from buddy.office.text.spans import NORMAL, Look, Span, mark
+from buddy.office.text.symbols import split_by_font
 
 _TRUE = ("1", "true")
 _TITLES = ("title", "ctrTitle")
