@@ -159,7 +159,7 @@ def new_runs(paragraph: Element, text: str, look: Element | None) -> list[Elemen
 
 def _is_script(look: Element) -> bool:
     position = look.find(f"{W}vertAlign")
-    return look.get("baseline", "0") != "0" if position is None else position.get(f"{W}val") != "baseline"
+    return bool(look.get("baseline", "0") != "0" if position is None else position.get(f"{W}val") != "baseline")
 
 
 def release_control(run: Element, text: str) -> None:
