@@ -324,3 +324,27 @@ def test_many_edits_of_cells_walk_the_sheet_no_more_than_one_does(monkeypatch):
         return len(seen)
 
     assert count(range(1, 2000, 100)) < 2 * count([1])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_many_insertions_in_one_call_give_what_they_give_one_by_one(seed):
+    chance = random.Random(seed)
+    kinds = ["=B{0}*$B$1", "=SUM(B{0}:B{0})*Rates!$A$1", "=B{0}+B{1}", "=B{0}*ROW()", "=B${0}", "=B{0}*Rates!A{0}"]
+    rows = [["x", row, (chance.choice(kinds).format(row, row - 1), 0)] for row in range(2, 20)]
+    data = build([["Rate", 2], *rows, ["Total", ("=SUM(B2:B19)", 189)]], lambda book, _: book.add_worksheet("Rates"))
+    edits = []
+    for _ in range(5):
+        edits.append(op("insert_rows", at=(row := chance.randint(2, 20)), count=chance.randint(1, 2)))
+        edits += chance.choice(
+            [[], [april(row)], [april(row + 3)], [op("formula", range=f"D{row + 2}", formula="=C9")]]
+        )
+    one_by_one = functools.reduce(lambda data, one: edit(data, one).data, edits, data)
+    assert grid(edit(data, *edits).data, "A1:D32", values=False) == grid(one_by_one, "A1:D32", values=False)
+
+
+def test_many_insertions_do_not_each_rewrite_every_formula(monkeypatch):
+    rewritten, seen = formulas.rewritten, []
+    monkeypatch.setattr(formulas, "rewritten", lambda text, change: seen.append(text) or rewritten(text, change))
+    data = build([[row, (f"=A{row}*2", row * 2)] for row in range(1, 201)])
+    edited = edit(data, *(op("insert_rows", at=row) for row in range(200, 0, -4)))
+    assert formula(edited.data, "B250") == "=A250*2" and len(seen) < 2000

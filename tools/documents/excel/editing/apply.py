@@ -23,6 +23,7 @@ from . import (
     totals,
 )
 from . import operations as op
+from .deferral import deferring
 from .protection import Protection
 from .report import Report
 from .sweep import sweep
@@ -54,7 +55,7 @@ _ACTIONS: dict[type[Operation], Callable[[Workbook, Any, Report], None]] = {
 def apply(data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -> Edited:
     book = Workbook(data)
     report, protection = Report(book), Protection(book)
-    for number, edit in _steps(edits):
+    for number, edit in deferring(book, _steps(edits)):
         with numbered(number, edit):
             if not isinstance(edit, op.Set | op.Format):
                 totals.follow_tables(book, report)

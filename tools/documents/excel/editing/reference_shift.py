@@ -11,7 +11,7 @@ from .report import Report, label, some
 from .sheet import Sheet
 from .workbook import Workbook
 
-_MEASURING = functions.DEPEND_ON_POSITION | functions.HIDE_THEIR_INPUTS
+MEASURING = functions.DEPEND_ON_POSITION | functions.HIDE_THEIR_INPUTS
 
 
 class ReferenceShift:
@@ -53,7 +53,7 @@ class ReferenceShift:
             name = tables.table_name(token)
             if name in self._affected or holder.kind == "name" or not name:
                 self._affect(holder, cut=name in self._cut)
-        elif token.kind == "function" and token.function in _MEASURING:
+        elif token.kind == "function" and token.function in MEASURING:
             self._affect(holder)
         return token
 

@@ -57,6 +57,8 @@ class Sheet:
         self._arrays: list[Formula] = []
         self._last_column: int | None = None
         self._runs: dict[int, Element] = {}
+        self._deferred: dict[Row, int] = {}
+        """The rows that `formulas` passes over, each with the number that its formulas are written for."""
         self._unshare()
 
     def _unshare(self) -> None:
@@ -73,11 +75,28 @@ class Sheet:
                     formula.text = formulas.copied(text, place[0] - row, place[1] - column)
                 formula.attributes = {}
 
+    def defer(self, numbers: list[int]) -> None:
+        """Put off rewriting these rows' formulas until they are asked for. They then move as if they were copied."""
+        self._deferred.update({self.rows[number]: number for number in numbers})
+        self._formula_rows.difference_update(numbers)
+
+    def catch_up(self, only: int | None = None) -> None:
+        """Rewrite the deferred formulas for where they now are, in every row or in only one."""
+        for number in () if not self._deferred else [only] if only else self.rows:
+            if number in self.rows and (old := self._deferred.pop(self.rows[number], None)):
+                self._formula_rows.add(number)
+                for cell in self.rows[number].cells.values():
+                    if cell.formula:
+                        cell.formula.text = formulas.copied(cell.formula.text, number - old, 0)
+
     def get(self, row: int, column: int) -> Cell | None:
+        if self._deferred and row > 0:
+            self.catch_up(row)
         return self.rows[row].cells.get(column) if row in self.rows else None
 
     def row(self, number: int) -> Row:
         """For changing it."""
+        self.catch_up(number)
         self.modified = True
         self._formula_rows.add(number)
         if number not in self.rows:

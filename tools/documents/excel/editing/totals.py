@@ -318,6 +318,8 @@ def follow(book: Workbook, sheet: Sheet, resize: Resize, report: Report) -> None
         is_argument = re.search(rf"[(,]\s*{re.escape(token.prefix + token.text)}\s*[),]", holder.text)
         return not (is_argument and formulas.functions(holder.text) == {"SUM"}) and not resized(holder, token)
 
+    if not axis.rows:
+        sheet.catch_up()  # the totals of rows may be among the deferred formulas
     holders.rewrite_all(book, change, mentioning=axis.name(last))
     for name in {holder.name for holder in changed if holder.kind == "name"}:
         holders.mark_readers_stale(book, name)
