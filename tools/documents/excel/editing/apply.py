@@ -16,11 +16,11 @@ from . import (
     formatting,
     highlighting,
     layout,
+    resizing,
     sheet_list,
     shifting,
     sorting,
     tables,
-    totals,
 )
 from . import operations as op
 from .deferral import deferring
@@ -58,14 +58,14 @@ def apply(data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -
     for number, edit in deferring(book, _steps(edits)):
         with numbered(number, edit):
             if not isinstance(edit, op.Set | op.Format):
-                totals.follow_tables(book, report)
+                resizing.follow_tables(book, report)
             protection.before(edit)
             _ACTIONS[type(edit)](book, edit, report)
             for sheet in list(book.touched.values()):
                 tables.match_definitions(book, sheet)
                 protection.after(edit, sheet)
             book.touched.clear()
-    totals.follow_tables(book, report)
+    resizing.follow_tables(book, report)
     calculation.calculate(book, report)
     checks.check_sums(book, report)
     checks.check_drop_downs(book, report)

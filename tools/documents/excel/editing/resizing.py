@@ -1,0 +1,104 @@
+"""Makes the references to a list follow it when it begins or ends elsewhere."""
+
+import re
+from typing import NamedTuple
+
+from . import attachments, formulas, holders
+from .areas import Area, Place
+from .formulas import Reference, Token
+from .holders import Holder
+from .moves import Axis
+from .report import Report
+from .sheet import Sheet
+from .workbook import Workbook
+
+
+class Resize(NamedTuple):
+    """A list that is to begin or end elsewhere."""
+
+    axis: Axis
+    old: Area
+    new: Area
+
+
+def follow(book: Workbook, sheet: Sheet, resize: Resize, report: Report) -> None:
+    """Change every reference to the whole length of a list, in formulas, names, charts and pivot tables alike."""
+    axis, old, new = resize
+    (first, last), (new_first, new_last) = axis.along(old), axis.along(new)
+    changed: list[Holder] = []
+    uneven: list[Holder] = []
+
+    def resized(holder: Holder, token: Token) -> Reference | None:
+        reference = token.reference
+        if not reference or not holder.means(token, sheet) or not reference.area.overlap(old):
+            return None
+        start, end = axis.along(reference.area)
+        if start > first or end < last or not (holder.kind == "chart" or is_range(reference, holder.text)):
+            return None
+        if (end != last and new_last != last) or (start != first and new_first != first):
+            return None
+        area = axis.placed(reference.area, start + new_first - first, end + new_last - last)
+        return reference._replace(area=area, shape="range" if reference.shape == "cell" else reference.shape)
+
+    def change(holder: Holder, token: Token) -> Token:
+        if not (reference := resized(holder, token)) or not token.reference:
+            return token
+        anchored = all(reference.fixed[0::2] if axis.rows else reference.fixed[1::2])
+        if holder.kind in ("name", "rule", "table") and not anchored:
+            return token  # it is relative to whichever cell it is used for
+        if holder.sheet and holder.place:
+            circular = holder.sheet is sheet and reference.area.holds(*holder.place)
+            if circular or (not anchored and is_in_series(holder.sheet, axis, holder.place, holder.text)):
+                return token
+            if any(is_left_behind(holder, other, token.reference.area) for other in formulas.tokens(holder.text)):
+                uneven.append(holder)
+                return token
+            holder.mark_stale()
+        changed.append(holder)
+        return token.pointing_at(reference)
+
+    def is_left_behind(holder: Holder, token: Token, area: Area) -> bool:
+        """SUMPRODUCT, SUMIFS and arithmetic on arrays need ranges of one length. Only SUM's own arguments do not."""
+        if not token.reference or not axis.length(token.reference.area) == axis.length(area) > 1:
+            return False
+        is_argument = re.search(rf"[(,]\s*{re.escape(token.prefix + token.text)}\s*[),]", holder.text)
+        return not (is_argument and formulas.functions(holder.text) == {"SUM"}) and not resized(holder, token)
+
+    if not axis.rows:
+        sheet.catch_up()  # the totals of rows may be among the deferred formulas
+    holders.rewrite_all(book, change, mentioning=axis.name(last))
+    for name in {holder.name for holder in changed if holder.kind == "name"}:
+        holders.mark_readers_stale(book, name)
+    sheet.rearranged = True
+    if changed:
+        verb = "take in the new cells" if new.covers(old) else "leave out the new total"
+        report.note(f"To {verb}, these now read the list at {new}: {holders.listed([one.now() for one in changed])}.")
+    if uneven:
+        report.note(f"{holders.listed(uneven)} misses the new cells. Rewrite it.")
+
+
+def follow_tables(book: Workbook, report: Report) -> None:
+    """Make references and rules take in the rows that tables have gained, once a run of new rows has ended."""
+    for (sheet, _), (old, new) in book.grown_tables.items():
+        follow(book, sheet, Resize(Axis(rows=True), old, new), report)
+        for rule in attachments.rules_of(sheet):
+            areas = attachments.areas_of(rule)
+            whole = [area for area in areas if area.overlap(old) and area.top <= old.top and area.bottom == old.bottom]
+            if whole:
+                attachments.set_areas(rule, [one._replace(bottom=new.bottom) if one in whole else one for one in areas])
+    book.grown_tables.clear()
+
+
+def is_range(reference: Reference, formula: str) -> bool:
+    """Return whether it is a list, which may have just one entry, as in SUM(B2)."""
+    return reference.shape != "cell" or formula.upper() == f"SUM({reference})"
+
+
+def is_in_series(sheet: Sheet, axis: Axis, place: Place, text: str) -> bool:
+    """Return whether the formula is one of a series along the axis, such as a running total."""
+    for step in (-1, 1):
+        down, across = (step, 0) if axis.rows else (0, step)
+        cell = sheet.get(place[0] + down, place[1] + across)
+        if cell and cell.formula and cell.formula.text == formulas.copied(text, down, across):
+            return True
+    return False
