@@ -1,6 +1,7 @@
 """How the texts of a CSV become numbers."""
 
 import csv
+import datetime
 import io
 import random
 
@@ -101,3 +102,17 @@ async def test_a_script_gives_the_decimal_mark_and_is_told_of_formulas_with_no_r
     rig.write("a.xlsx", build([[1, ("=A1+1", ""), ("=NOSUCH(A1)", "")]]))
     shown = (await rig.use("script", code='print(read_table("a.csv", decimal=",")[1], read_table("a.xlsx"))')).content
     assert "['x', 1200] [[1, 2, '#NO RESULT']]" in shown and "formulas in C1 have no result" in shown
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("2026/1/5", datetime.date(2026, 1, 5)),
+        ("2026/01/05 9:30", datetime.datetime(2026, 1, 5, 9, 30)),
+        (" 2026-01-05", datetime.date(2026, 1, 5)),
+        ("2026/13/5", "2026/13/5"),
+        ("1/5/2026", "1/5/2026"),
+    ],
+)
+def test_a_date_with_its_year_first_is_typed(text, value):
+    assert table.csv_rows(f"name,day\nAnn,{text}\n").unpack()[1] == ["Ann", value]

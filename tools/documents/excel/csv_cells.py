@@ -20,6 +20,10 @@ Typed = tuple[float | datetime.datetime, str]
 
 SHEET_HEADING = re.compile(r"## Sheet: (.*?)( \(hidden\))?\s*")
 _DATE = re.compile(r"(?:19|2[0-9])[0-9]{2}-[0-9]{2}-[0-9]{2}( [0-9]{2}:[0-9]{2}:[0-9]{2})?")
+_SLASHED_DATE = re.compile(
+    r"((?:19|20)[0-9]{2})/([0-9][0-9]?)/([0-9][0-9]?)(?: ([0-9][0-9]?):([0-9]{2})(?::([0-9]{2}))?)?"
+)
+"""As Excel saves a date in China and Japan. With the year first, the order is never in doubt."""
 _CODE = re.compile(rf"0[0-9]+|[0-9]{{{EXACT_DIGITS + 1},}}|\+[0-9 ]{{8,}}|[0-9]+(?: [0-9]+)+")
 """An id or a telephone number, unless its spaces part thousands."""
 _BARE_DIGITS = re.compile(r"\+?[0-9 ]+")
@@ -124,7 +128,11 @@ def _numbers_the_columns(row: list[str]) -> bool:
 
 
 def read_date(text: str) -> Typed | None:
-    if date := _DATE.fullmatch(text):
-        with contextlib.suppress(ValueError):
-            return datetime.datetime.fromisoformat(text), "yyyy-mm-dd hh:mm:ss" if date[1] else "yyyy-mm-dd"
+    with contextlib.suppress(ValueError):
+        if date := _DATE.fullmatch(text.strip()):
+            return datetime.datetime.fromisoformat(date[0]), "yyyy-mm-dd hh:mm:ss" if date[1] else "yyyy-mm-dd"
+        if date := _SLASHED_DATE.fullmatch(text.strip()):
+            year, month, day, hour, minute, second = map(int, date.groups("0"))
+            layout = "yyyy/m/d" + " h:mm" * bool(date[4]) + ":ss" * bool(date[6])
+            return datetime.datetime(year, month, day, hour, minute, second), layout
     return None
