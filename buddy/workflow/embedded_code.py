@@ -48,10 +48,11 @@ def embedded_code(line: str) -> Iterator[Code]:
     for command in script.commands:
         wrapped = program(command) in WRAPPERS or ASSIGNMENT.fullmatch(command[0].text)
         for start in range(len(command)):
-            if code := _after_flag(command[start:]):  # at any position, as in `docker exec box sh -c`
+            is_program = start == 0 or bool(wrapped)
+            if code := _after_flag(command[start:], is_program):  # at any position, as in `docker exec box sh -c`
                 yield code
                 break
-            if (start == 0 or wrapped) and (found := _without_flag(command[start:], script.fed)):
+            if is_program and (found := _without_flag(command[start:], script.fed)):
                 yield from found
                 break
 
@@ -61,14 +62,24 @@ def powershell_hands_on(before: str, after: str) -> bool:
     return bool(_IN_POWERSHELL.search(before) or _EVALUATED_BY_POWERSHELL.search(f"{before} {after}"))
 
 
-def _after_flag(command: Command) -> Code | None:
-    if not (interpreter := _interpreter_of(command)):
+def _after_flag(command: Command, is_program: bool) -> Code | None:
+    # A program that is known only when the line runs, as `$SHELL` is, may be a shell.
+    if not (interpreter := _INTERPRETERS[0] if is_program and command[0].dynamic else _interpreter_of(command)):
         return None
     for position, word in enumerate(command[1:], 2):
         if re.fullmatch(interpreter.flag, word.text):
-            rest = [word for word in command[position:] if not word.text.startswith("-")]
+            rest = [
+                word for before, word in pairwise(command[position - 1 :]) if not _is_option(before, word, interpreter)
+            ]
             return _code(interpreter.language, rest if interpreter.takes_the_rest else rest[:1])
     return None
+
+
+def _is_option(before: Word, word: Word, interpreter: _Interpreter) -> bool:
+    """Tell whether a word is an option, or the value of a shell's option as in `-o pipefail`."""
+    if interpreter.language != "bash":
+        return word.text.startswith("-")
+    return word.text.startswith(("-", "+")) or bool(re.fullmatch(r"[-+][a-zA-Z]*[oO]", before.text))
 
 
 def _without_flag(command: Command, fed: Sequence[str]) -> list[Code]:
@@ -76,6 +87,8 @@ def _without_flag(command: Command, fed: Sequence[str]) -> list[Code]:
     name, operands = program(command), next(past_options(command[1:]), ())
     if name in ("eval", "trap", "watch", "parallel"):
         return [_code("bash", operands)]
+    if name in ("source", ".") and operands and (operands[0].dynamic or operands[0].text.startswith("/dev/")):
+        return _from_input("bash", fed if operands[0].text == "/dev/stdin" else ())
     if name in ("ssh", "sqlite3"):
         language: Language = "bash" if name == "ssh" else "other"
         return [_code(language, operands[1:])] if operands[1:] else _from_input(language, fed)

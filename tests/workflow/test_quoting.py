@@ -23,6 +23,8 @@ WHOLE = [
     "cat <<<{{x}}",
     'printf %s "$(printf %s "{{x}}")"',
     """bash -c 'printf %s "{{x}}"'""",
+    """$BASH -c "printf %s '{{x}}'\"""",
+    """bash -c -o pipefail "printf %s '{{x}}'\"""",
     """env A=1 sh -ec "printf %s '{{x}}'\"""",
     """bash -c 'printf %s "$1"' _ "{{x}}\"""",
     """eval printf %s \\'{{x}}\\'""",
@@ -93,6 +95,8 @@ def test_python_takes_json_a_raw_path_and_code_that_is_one_field():
     ("language", "template"),
     [
         ("bash", "echo {{x}} | sh"),
+        ("bash", 'source <(echo "echo {{x}}")'),
+        ("bash", "echo {{x}} | . /dev/stdin"),
         ("bash", 'v={{x}}; bash -c "echo $v"'),
         ("bash", "node -e 'console.log(\"{{x}}\")'"),
         ("bash", "awk '/{{x}}/' a.txt"),
