@@ -40,7 +40,7 @@ async def test_after_a_kill_at_a_random_point_the_session_goes_on_and_no_call_ru
 
     rig.configure(model={"plugin": "scripted"})
     await rig.start(mode="full")
-    rig.session = await rig.runtime.open_session(event["session"])
+    await rig.open(event["session"])
     if seed % 2:
         rig.session.resume()
         await rig.session.wait()
@@ -48,7 +48,7 @@ async def test_after_a_kill_at_a_random_point_the_session_goes_on_and_no_call_ru
     assert "the first request" in rig.sent()
     ran = (rig.work / "log").read_text().split() if (rig.work / "log").exists() else []
     assert len(ran) == len(set(ran)) and notes.read_text() in ("old", "old and new")
-    history = await rig.runtime.store.history(rig.session.id)
+    history = await rig.store.history(rig.session.id)
     started = [event.call for event in history if event.type == "tool/start"]
     for result in (event for event in history if event.type == "tool/result" and event.error):
         assert ("outcome unknown" if result.call in started else "not started") in result.content
@@ -63,7 +63,7 @@ async def test_the_model_is_told_which_call_may_have_run_and_which_did_not(rig, 
     process.kill()
     process.wait()
     await rig.start()
-    rig.session = await rig.runtime.open_session(event["session"])
+    await rig.open(event["session"])
     await rig.turn(say("ok"))
     unknown, unstarted = (result.content for result in rig.of("tool/result"))
     assert "outcome unknown" in unknown and "not started" in unstarted

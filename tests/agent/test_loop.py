@@ -182,7 +182,7 @@ async def test_rewind_and_fork_move_a_head_and_erase_nothing(rig):
     await rig.turn(say("ok"), text="cherry")
     assert "apple" in rig.sent() and "banana" not in rig.sent()
     assert "banana" in str(await original.store.history(original.id)) and original.spent.requests == 3
-    await rig.runtime.delete_session(original.id)
+    await rig.service.delete(original.id)
     rig.session = forked
     await rig.restart()
     await rig.turn(say("ok"))

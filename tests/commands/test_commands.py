@@ -17,7 +17,7 @@ async def test_mentions_attach_files_folders_and_images(rig):
     await session.send(text, attachments)
     await session.wait()
     assert "收入增长了" in rig.sent() and "data:image/png" in rig.sent()
-    assert (await rig.runtime.latest()).title.startswith("看")
+    assert (await rig.service.records.latest()).title.startswith("看")
 
 
 async def test_a_deny_rule_covers_attachments_too(rig):

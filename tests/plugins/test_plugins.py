@@ -167,7 +167,7 @@ async def test_a_changed_folder_is_reloaded_only_once_it_is_trusted_again(rig):
     async def agree(workspace):
         remember_trust(workspace.config)
 
-    rig.runtime.kernel.services[TRUST_QUESTION] = agree
+    rig.kernel.services[TRUST_QUESTION] = agree
     assert "words" in await rig.command("/reload")
     assert (await rig.use("list_dir")).error == "denied" and "count" in rig.offered()
 
@@ -238,7 +238,7 @@ async def test_a_file_can_be_the_store(rig):
     rig.write(rig.home / "plugins/mine.py", OWN_STORE)
     rig.configure(store={"plugin": "mine"})
     assert (await rig.turn(say("ok"))).text == "ok" and not warnings(rig)
-    assert type(rig.runtime.store).__name__ == "Mine" and not (rig.home / "buddy.db").exists()
+    assert type(rig.store).__name__ == "Mine" and not (rig.home / "buddy.db").exists()
 
 
 async def test_unloading_every_built_in_leaves_nothing_behind(rig):

@@ -93,7 +93,7 @@ async def _work(rig):
     rig.session = await branching.fork(rig.session)
     await rig.use("shell", command="echo approved > later.txt")
 
-    run = rig.runtime.new_session(rig.workspace)
+    run = rig.live(await rig.service.new())
     flow = rig.write("flow.yaml", "name: lookup\nsteps: [{name: find, tool: look}]")
     await start_run(run, await load_for(run, flow), "anything", flow)
     await run.wait()
@@ -102,7 +102,7 @@ async def _work(rig):
 async def _write(root, target):
     async with aclosing(Rig(root)) as rig:
         await _work(rig)
-        held = await contents(rig.runtime.store)
+        held = await contents(rig.store)
     stored = {name for name, kind in EVENT_TYPES.items() if kind.keep != "bus"}
     assert not (missing := stored - {event["type"] for event in held["events"]}), f"nothing above logs {missing}"
     with closing(sqlite3.connect(rig.home / "buddy.db")) as database:

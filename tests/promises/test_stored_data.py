@@ -26,7 +26,7 @@ async def recorded(request, rig):
 
 
 async def test_everything_reads_as_it_did(rig, recorded):
-    store = rig.runtime.store
+    store = rig.store
     held = await contents(store)
     for name, items in recorded.items():
         assert [{key: now[key] for key in then} for then, now in zip(items, held[name], strict=True)] == items
@@ -41,8 +41,8 @@ async def test_everything_reads_as_it_did(rig, recorded):
 async def test_a_parked_turn_goes_on_from_its_summary(rig, recorded):
     with closing(sqlite3.connect(rig.home / "buddy.db")) as database, database:
         database.execute("UPDATE sessions SET workspace = ?", [str(rig.work)])
-    [waiting] = await rig.runtime.store.approvals(pending=True)
-    rig.session = await rig.runtime.open_session(waiting.root)
+    [waiting] = await rig.store.approvals(pending=True)
+    await rig.open(waiting.root)
     rig.model.queue.append(say("finished"))
     assert (await rig.decide(waiting.asked, "rejected")).text == "finished"
     assert all(kept in rig.sent() for kept in ("写一份周报", "A weekly report was written.", "later.txt"))

@@ -44,7 +44,7 @@ async def test_a_rejection_holds_even_if_the_mode_then_changes(rig):
 async def test_a_new_message_rejects_the_waiting_call(rig):
     await rig.use("shell", command="touch m")
     assert (await rig.turn(say("moved on"))).text == "moved on"
-    [approval] = await rig.runtime.store.approvals()
+    [approval] = await rig.store.approvals()
     assert approval.state == "rejected" and rig.of("tool/result")[0].error == "denied"
 
 
@@ -66,7 +66,7 @@ async def test_leaving_keeps_the_question_and_reopening_brings_the_same_one_back
     await session.send("go")
     await until(lambda: session.approvals)
     [approval] = session.approvals
-    await rig.runtime.close_session(session)
+    await rig.service.close(session.id)
     session = await rig.reopen(session.id)
     await until(lambda: approval in session.approvals)
     await session.store.decide(ApprovalDecided(approval=approval, decision="approved"))  # as another process does
@@ -106,7 +106,7 @@ async def test_approving_again_acts_for_a_decider_that_died(rig, program):
     program.script(step("shell", command="echo x >> count"), "done")
     [asked] = program.run("-p", "go", "--json").of("approval/asked")
     await rig.start()
-    await rig.runtime.store.decide(ApprovalDecided(approval=asked["approval"], decision="approved"))
+    await rig.store.decide(ApprovalDecided(approval=asked["approval"], decision="approved"))
     assert program.run("approve", asked["approval"]).out == "done\n"
     assert "already approved" in program.run("approve", asked["approval"]).err
     assert (program.work / "count").read_text() == "x\n"

@@ -108,7 +108,7 @@ async def test_a_sessions_commands_share_a_loopback_that_nothing_else_is_on(conf
     assert (await rig.use("shell", command="bash knock.sh")).error is None
     status = subprocess.check_output(["git", "status", "--short"], cwd=rig.work, text=True)
     assert (rig.work / ".env").exists() and ".env" not in status and ".buddy" not in status
-    rig.session = rig.runtime.new_session(rig.workspace)
+    await rig.new_session()
     assert (await rig.use("shell", command="bash knock.sh")).error
 
 

@@ -85,7 +85,7 @@ async def test_a_commit_that_was_cut_counts_once(wire, when):
 async def test_a_turn_that_outlasts_the_server_is_resumed_without_repeating_its_call(rig, wire):
     rig.configure(store={"plugin": "postgres", "url": wire.url, "reconnect_for": 0})
     await rig.start(allow=["shell"])
-    rig.runtime.kernel.bus.on("tool/result", lambda event: wire.cut())
+    rig.kernel.bus.on("tool/result", lambda event: wire.cut())
     assert await rig.turn(call("shell", command="echo once >> tally"), say("lost")) is None
     assert "Nothing stored was lost" in rig.of("session/notice")[-1].text
     wire.down = False
@@ -98,11 +98,11 @@ async def test_a_turn_that_outlasts_the_server_is_resumed_without_repeating_its_
 async def test_a_command_whose_changes_could_not_be_logged_holds_up_no_other_and_can_be_undone(rig, wire):
     rig.configure(store={"plugin": "postgres", "url": wire.url, "reconnect_for": 0})
     cut_off = await rig.start(allow=["shell"])
-    stop_cutting = rig.runtime.kernel.bus.on("tool/start", lambda event: wire.cut())
+    stop_cutting = rig.kernel.bus.on("tool/start", lambda event: wire.cut())
     assert await rig.turn(call("shell", command="echo made > new.txt")) is None
     stop_cutting()
     wire.down = False
-    rig.session = rig.runtime.new_session(rig.workspace)
+    await rig.new_session()
     await rig.use("shell", command="sleep 0")
     assert not [notice for notice in rig.of("session/notice") if "Waiting" in notice.text]
     rig.session = cut_off

@@ -1,6 +1,7 @@
 """Runs Buddy in the test's own process."""
 
 import asyncio
+import contextlib
 import json
 
 from buddy.config.home import Home
@@ -11,6 +12,7 @@ from buddy.model.base import MODELS, ModelCall, Reply
 from buddy.safety.trust import locate
 from buddy.service.client import Client
 from buddy.service.sessions import SessionService
+from buddy.store.base import STORE
 from tests.support.folders import Folders
 
 
@@ -51,45 +53,59 @@ def assert_well_formed(messages):
 
 
 class Rig(Folders):
-    """Write files and `configure`, then `start` (or just `use`). `restart` stands for a new process."""
+    """Write files and `configure`, then `start` (or just `use`). `restart` stands for a new process.
+
+    It acts through the SessionService, as a front end does. `session` and `workspace` are there to be inspected."""
 
     def __init__(self, root):
         super().__init__(root)
-        self.runtime = self.model = None
+        self.service = self.model = None
+        self._open = contextlib.AsyncExitStack()
         self.events = []
         self.configure(model={"plugin": "scripted"})
 
     async def start(self, *, attended=False, profile="default", trust=False, **options):
-        """Start the runtime and a new session. `options` are RunOptions."""
+        """Start the service and a new session. `options` are RunOptions."""
         workspace_config = locate(self.work, Home.at(self.home), Composition(profile), trust=trust)
-        kernel = Kernel()
-        kernel.bus.on("*", self.events.append)
-        self.service = SessionService(workspace_config, options, client=Client("test", attended), kernel=kernel)
-        await self.service.__aenter__()
-        self.runtime = self.service._runtime  # tests of the core look behind the door
-        self.workspace = await self.runtime.workspace()
+        self.kernel = Kernel()
+        self.kernel.bus.on("*", self.events.append)
+        service = SessionService(workspace_config, options, client=Client("test", attended), kernel=self.kernel)
+        self.service = await self._open.enter_async_context(service)
+        self.store = self.kernel.get(STORE)
+        await self._open.enter_async_context(service.hold())
+        self.workspace = (await self.new_session()).workspace
         self.model = self.workspace.kernel.find(MODELS)
-        self.session = self.runtime.new_session(self.workspace)
+        return self.session
+
+    def live(self, session):
+        """Return the open Session that has this id. This is the rig's only look behind the service."""
+        return self.service._sessions.get(session)
+
+    async def new_session(self):
+        self.session = self.live(await self.service.new())
+        return self.session
+
+    async def open(self, session, **how):
+        self.session = self.live(await self.service.open(session, **how))
         return self.session
 
     async def restart(self, **options):
         session = self.session.id
         await self.aclose()
         await self.start(**options)
-        self.session = await self.runtime.open_session(session, as_started=True)
-        return self.session
+        return await self.open(session, as_started=True)
 
     async def reopen(self, session):
         """Open a stored session as a front end does for a person."""
-        return self.runtime.sessions[await self.service.reopen(session)]
+        return self.live(await self.service.reopen(session))
 
     async def turn(self, *replies, text="do the job"):
         """Run a turn in which the model gives these replies. None if it is parked."""
-        if self.runtime is None:
+        if self.service is None:
             await self.start()
         self.model.queue[:] = replies
-        await self.session.send(text)
-        return await self.session.wait()
+        await self.service.submit(self.session.id, text)
+        return await self.service.wait(self.session.id)
 
     async def use(self, tool, /, **arguments):
         """A turn with one call: its result, or the approval that it is parked on."""
@@ -98,9 +114,10 @@ class Rig(Folders):
 
     async def decide(self, asked, decision="approved", **more):
         """Answer an approval and finish the turn."""
-        await self.session.decide(ApprovalDecided(approval=asked.approval, decision=decision, operator="test", **more))
-        self.session.resume()
-        return await self.session.wait()
+        decided = ApprovalDecided(approval=asked.approval, decision=decision, operator="test", **more)
+        await self.service.decide(self.session.id, decided)
+        self.service.resume(self.session.id)
+        return await self.service.wait(self.session.id)
 
     def of(self, kind):
         return [event for event in self.events if event.type == kind]
@@ -112,15 +129,14 @@ class Rig(Folders):
         return [tool["function"]["name"] for tool in self.model.requests[request].tools]
 
     async def aclose(self):
-        if self.runtime:
-            self.runtime = None
-            await self.service.__aexit__()
+        if self.service:
+            self.service = None
+            await self._open.aclose()
             for request in getattr(self.model, "requests", []):
                 assert_well_formed(request.messages)
 
     async def command(self, line):
         """Run a slash command to its end, and give what it shows."""
-        name, _, argument = line.removeprefix("/").partition(" ")
-        shown = await self.workspace.kernel.items("commands")[name].run(self.session, argument, None)
+        shown = await self.service.submit(self.session.id, "/" + line.removeprefix("/"))
         await self.session.wait()
         return shown

@@ -37,9 +37,9 @@ async def test_variables_last_through_errors_and_belong_to_one_session(rig):
         assert said in (await run(rig, code)).content
     assert (await run(rig, "import os\nos.system('echo from a child')\nx")).content == "from a child\n21"
     first, pid = rig.session, (await run(rig, "os.getpid()")).content
-    rig.session = rig.runtime.new_session(rig.workspace)
+    await rig.new_session()
     assert "NameError" in (await run(rig, "x")).content
-    await rig.runtime.close_session(first)
+    await rig.service.close(first.id)
     await until(lambda: not is_running(pid))
 
 

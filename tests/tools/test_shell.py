@@ -160,14 +160,14 @@ async def test_after_a_kill_the_model_is_told_once_that_its_job_is_gone(program)
 
 async def test_a_session_sees_only_its_own_jobs(full):
     await full.use("shell", command="sleep 300", background=True)
-    full.session = full.runtime.new_session(full.workspace)
+    await full.new_session()
     assert (await full.use("job", id=1, stop=True)).error == "not_found"
 
 
 async def test_deleting_a_session_removes_its_saved_output(full):
     await full.use("shell", command="seq 50000")
     assert list(full.home.glob("output/*/*"))
-    await full.runtime.delete_session(full.session.id)
+    await full.service.delete(full.session.id)
     assert not list(full.home.glob("output/*"))
 
 

@@ -45,7 +45,7 @@ async def test_typing_asks_and_reading_does_not_and_the_session_takes_its_termin
     screen = await terminal(rig, "read")
     assert (await terminal(rig, "send", command="touch made")).command == "touch made"
     assert not (rig.work / "made").exists()
-    await rig.runtime.close_session(rig.session)
+    await rig.service.close(rig.session.id)
     await until(lambda: not is_running(screen.content.split()[0]))
 
 

@@ -70,7 +70,7 @@ def site():
 
 
 async def fetch(rig, url, **more):
-    if rig.runtime is None:
+    if rig.service is None:
         await rig.start(profile="code", mode="full")
     return await rig.use("web_fetch", url=url, **more)
 

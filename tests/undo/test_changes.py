@@ -75,7 +75,7 @@ async def begin_slow_command(rig):
     rig.model.queue[:] = [call("shell", command=command)]
     await first.send("slow job")
     await until((rig.work / "mine").exists)
-    rig.session = rig.runtime.new_session(rig.workspace)
+    await rig.new_session()
     return first
 
 

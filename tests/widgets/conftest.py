@@ -48,8 +48,8 @@ class Tui(Folders):
         return self.app.controller.service._sessions.find(self.app.controller.selection.root) or self._last_session
 
     @property
-    def runtime(self):
-        return self.app.controller.service._runtime
+    def service(self):
+        return self.app.controller.service
 
     @property
     def parting_message(self):

@@ -35,10 +35,10 @@ async def test_a_run_is_followed_from_before_it_begins_and_answered_there(tui, q
             await tui.question("until [ -e go ]")
             await tui.press("y", "enter")
             await tui.see("First I wait.", "A worker is on it")
-            assert run not in tui.runtime.sessions
+            assert run not in tui.service.owned
             queue.write("go", "")
             await tui.see("All finished.")
-            await tui.until(lambda: run in tui.runtime.sessions and not tui.app.controller._watcher._watching)
+            await tui.until(lambda: run in tui.service.owned and not tui.app.controller._watcher._watching)
             await tui.gone("Queue")
         assert queue.status(run) == "done" and tui.text.count("All finished.") == 1
 
@@ -52,7 +52,7 @@ async def test_a_waiting_run_can_be_cancelled_while_it_is_on_screen(tui, queue):
         await tui.press("ctrl+c")
         await tui.question("Cancel this run?")
         await tui.press("y", "enter")
-        await tui.until(lambda: run in tui.runtime.sessions)
+        await tui.until(lambda: run in tui.service.owned)
     assert queue.status(run) == "cancelled" and not (queue.work / "m").exists()
 
 

@@ -53,7 +53,7 @@ async def test_a_session_that_finishes_out_of_sight_is_unread_and_let_go_of(tui,
         await tui.until(lambda: tui.draft == "")
         gate.set()
         await tui.see("✓ unread")
-        await tui.until(lambda: first.id not in tui.runtime.sessions)
+        await tui.until(lambda: first.id not in tui.service.owned)
         assert "first is finished" not in tui.text
         await tui.press("ctrl+s")
         await tui.see("first is finished", "auto mode")
@@ -157,7 +157,7 @@ async def test_a_background_job_keeps_its_session_open(tui):
         await tui.see("In the background: 1")
         await tui.send("/new")
         await tui.ask("other", say("ok"))
-        assert tui.session is not first and first.id in tui.runtime.sessions
+        assert tui.session is not first and first.id in tui.service.owned
 
 
 async def test_escape_twice_rewinds(tui):
@@ -358,8 +358,8 @@ async def test_an_unread_session_that_was_deleted_elsewhere_is_passed_over(tui, 
         await tui.press(*"first job", "enter", "ctrl+n")
         await tui.until(lambda: tui.session is not first)
         gate.set()
-        await tui.until(lambda: first.id not in tui.runtime.sessions)
-        await tui.runtime.delete_session(first.id)
+        await tui.until(lambda: first.id not in tui.service.owned)
+        await tui.service.delete(first.id)
         await tui.press("ctrl+s")
         await tui.see("There is no session")
         await tui.press("ctrl+s")
@@ -385,7 +385,7 @@ async def test_a_folder_is_closed_once_its_last_session_leaves_the_screen(tui):
     async with tui.running("--trust"):
         await tui.ask("here", say("ok"))
         await tui.send("/new")
-        await tui.until(lambda: list(tui.runtime.sessions) == [tui.session.id] and not tui.session.info.head)
+        await tui.until(lambda: tui.service.owned == [tui.session.id] and not tui.session.info.head)
         assert not closed.exists()
         await tui.send(f"/resume {elsewhere}")
         await tui.see("an answer")

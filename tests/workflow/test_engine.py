@@ -11,7 +11,6 @@ from buddy.common.errors import UsageError
 from buddy.evaluation.cases import read_cases
 from buddy.evaluation.recording import add_case
 from buddy.model.base import ModelError
-from buddy.service.records import Records
 from buddy.workflow.runs import answer_question, load_for, resume_run, start_run
 from buddy.workflow.trace import scrubbed, trace
 from tests.support.rig import call, say, until
@@ -60,7 +59,7 @@ def made(rig):
 
 async def begin(rig, steps, *replies, text="the input", **options):
     path = rig.write("flow.yaml", yaml.safe_dump({"steps": steps}, sort_keys=False))
-    if rig.runtime is None:
+    if rig.service is None:
         await rig.start(**options)
     rig.model.queue[:] = replies
     await start_run(rig.session, await load_for(rig.session, path), text, path)
@@ -105,7 +104,7 @@ async def test_a_chat_can_follow_a_run_and_knows_its_output(rig):
 async def test_an_unknown_tool_is_refused_before_any_request(rig):
     with pytest.raises(UsageError, match=r"flow\.yaml:4: There is no tool lok here\. Did you mean look\?"):
         await run(rig, [{"name": "a"}, {"name": "b", "tool": "lok"}])
-    assert not rig.model.requests and not await rig.runtime.store.sessions()
+    assert not rig.model.requests and not await rig.store.sessions()
 
 
 ROUTED = [
@@ -170,7 +169,7 @@ async def test_a_read_that_times_out_is_retried_once_on_the_record(rig, fails, o
     [retry] = rig.of("workflow/retry")
     assert (end.reason, len(made(rig))) == (reason, 2)
     assert (retry.reason, retry.wait, retry.outcome) == ("timeout: it went wrong", 0.5, outcome)
-    assert f"wait=0.5s · outcome={outcome}" in await trace(rig.runtime.store, rig.session.id)
+    assert f"wait=0.5s · outcome={outcome}" in await trace(rig.store, rig.session.id)
 
 
 @pytest.mark.parametrize(
@@ -233,7 +232,7 @@ async def test_a_message_answers_one_of_two_questions_and_a_case_can_be_made_of_
     await until(lambda: len(asked := rig.of("approval/asked")) == 3 and [*rig.session.approvals] == [asked[2].approval])
     await rig.session.send("two")
     assert sorted((await rig.session.wait()).text.split()) == ["one", "two"]
-    await add_case(Records(rig.runtime), rig.session.info, rig.work / "cases.yaml")
+    await add_case(rig.service.records, rig.session.info, rig.work / "cases.yaml")
     assert read_cases(rig.work / "cases.yaml", [])[0].answers == ["one", "two"]
 
 
@@ -315,7 +314,7 @@ async def test_slash_run_works_in_the_background_and_reports_back(rig):
     with pytest.raises(UsageError, match="needs some input"):
         await command(origin, "两步", None)
     reply = await command(origin, "两步 it's a wish", None)
-    [other] = [session for session in rig.runtime.sessions.values() if session is not origin and not session.parent]
+    [other] = [rig.live(session) for session in rig.service.owned if session != origin.id]
     assert other.id in reply and other.running and not origin.running
     release.set()
     await other.wait()
@@ -327,7 +326,7 @@ async def test_a_trace_shows_children_and_decisions_once_and_hides_secrets(rig):
     steps = [{"name": "work", "tools": ["send"], "temperature": 0.3}]
     await run(rig, steps, call("send"), say("done"), text="log in with password=hunter2 please")
     await rig.decide(rig.of("approval/asked")[-1])
-    text = await trace(rig.runtime.store, rig.session.id)
+    text = await trace(rig.store, rig.session.id)
     assert "temperature=0.3" in text and "send · ok" in text and "requests 2 ·" in text
     assert text.count("approved · test") == 1 and "hunter2" not in text and "please" in text
 

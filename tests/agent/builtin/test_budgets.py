@@ -22,7 +22,7 @@ async def test_a_budget_stops_a_headless_run_for_its_period(rig, period, next_tu
 
     rig.configure(budget={period: 1})
     assert (await requests_made(), await requests_made()) == (3, next_turn)
-    rig.session = rig.runtime.new_session(rig.workspace)
+    await rig.new_session()
     assert await requests_made() == next_session
 
 
@@ -91,7 +91,7 @@ async def test_a_budget_with_no_known_price_is_refused_before_anything_is_logged
     rig.model.price = unknown
     with pytest.raises(UsageError, match=r"model\.price"):
         await rig.turn(say("unused"))
-    assert await rig.runtime.store.sessions() == []
+    assert await rig.store.sessions() == []
     await rig.session.set_options(max_cost=None)
     assert (await rig.turn(say("ok"))).cost is None
     assert "unknown" in await rig.command("/cost")

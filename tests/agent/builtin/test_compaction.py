@@ -35,7 +35,7 @@ async def test_old_output_is_pruned_before_anything_is_summarised(rig):
     assert (await rig.turn(reader(rig, 15))).text == "read"
     assert {event.method for event in rig.of("context/compacted")} == {"prune"}
     assert "第0篇" not in rig.sent() and "第14篇" in rig.sent()
-    assert "第0篇" in str(await rig.runtime.store.history(rig.session.id))
+    assert "第0篇" in str(await rig.store.history(rig.session.id))
     assert "compacted" in [usage.cache_miss for usage in rig.of("model/usage")]
 
 

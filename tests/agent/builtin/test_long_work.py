@@ -22,8 +22,8 @@ async def test_subagents_run_side_by_side_apart_and_are_paid_for(rig):
     two = calls(("subagent", {"task": "left"}), ("subagent", {"task": "right"}))
     end = await rig.turn(two, child, child, say("ok"), text="the parent's words")
     assert end.cost == 2 and "the parent's words" not in rig.sent(1) and rig.sent().count("a finding") == 2
-    assert len(await rig.runtime.store.sessions()) == 1
-    assert {info.title for info in await rig.runtime.store.sessions(parent=rig.session.id)} == {"left", "right"}
+    assert len(await rig.store.sessions()) == 1
+    assert {info.title for info in await rig.store.sessions(parent=rig.session.id)} == {"left", "right"}
 
 
 async def test_a_childs_approval_goes_up_and_a_restart_re_enters_the_child(rig):
@@ -38,9 +38,9 @@ async def test_a_childs_approval_goes_up_and_a_restart_re_enters_the_child(rig):
 async def test_a_new_message_ends_a_parked_child_too(rig):
     await rig.turn(call("subagent", task="tidy"), call("shell", command="touch m"))
     await rig.turn(say("moved on"))
-    assert await rig.runtime.store.approvals(pending=True) == []
-    assert [info.status for info in await rig.runtime.store.sessions(parent=rig.session.id)] == ["idle"]
-    assert list(rig.runtime.sessions) == [rig.session.id]
+    assert await rig.store.approvals(pending=True) == []
+    assert [info.status for info in await rig.store.sessions(parent=rig.session.id)] == ["idle"]
+    assert not any(rig.service.is_open(started.child) for started in rig.of("session/child"))
 
 
 async def test_only_so_many_subagents_run_at_once(rig):
@@ -90,7 +90,7 @@ async def test_a_goal_outlives_a_restart_and_ends_when_it_is_blocked(rig):
     rig.model.queue[:] = [say("some progress"), forever]
     await session.start("goal", "sort it", goal="sort it", check="")
     await until(lambda: len(rig.model.requests) == 2)
-    await rig.runtime.close_session(session)
+    await rig.service.close(session.id)
     rig.model.queue[:] = [call("goal", status="blocked", reason="no password"), say("I need the password")]
     rig.session = await rig.reopen(session.id)
     await rig.session.wait()

@@ -170,7 +170,7 @@ async def test_after_a_kill_it_repeats_nothing_and_says_how_far_it_came(program,
     (program.work / "one.txt").unlink()
     await rig.start()
     [info] = await rig.session.store.sessions()
-    session = await rig.runtime.open_session(info.id)
+    session = await rig.open(info.id)
     if resumed:
         session.resume()
     else:

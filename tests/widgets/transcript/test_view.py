@@ -46,7 +46,7 @@ class Stage(App):
 
 @contextlib.asynccontextmanager
 async def watching(rig, *, at=None, size=(70, 24), **options):
-    session = rig.session if rig.runtime else await rig.start(**options)
+    session = rig.session if rig.service else await rig.start(**options)
     stage = Stage()
     async with stage.run_test(size=size) as stage.pilot:
         stop = rig.workspace.kernel.bus.on("*", stage.transcript.feed)
@@ -64,7 +64,7 @@ def steps(numbers):
 
 async def log(rig, *events):
     """Write and announce events as they are, with no turn around them."""
-    if not rig.runtime:
+    if not rig.service:
         await rig.start()
     await rig.session.store.append(rig.session.info, *events)
     for event in events:
