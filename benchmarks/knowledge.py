@@ -18,8 +18,7 @@ from buddy.events.calls import ToolResult
 from buddy.model.base import MODELS, ModelCall, Reply
 from buddy.model.scripted import ScriptedModel
 from buddy.safety.trust import locate
-from buddy.service.runtime import Runtime
-from buddy.service.workspace import Workspace
+from buddy.service.sessions import SessionService
 
 DOCUMENTS, QUERIES, TARGET_MS, MODEL_SECONDS = 10_000, 40, 100, 0.5
 
@@ -56,13 +55,13 @@ def write_library(folder: Path) -> list[tuple[str, str]]:
     return chance.sample(questions, QUERIES)
 
 
-async def ask(workspace: Workspace, question: str, thinking: float) -> ToolResult:
+async def ask(service: SessionService, question: str, thinking: float) -> ToolResult:
     async def search(*_: object) -> Reply:
         await asyncio.sleep(thinking)
         return Reply(calls=[ModelCall("search_knowledge", json.dumps({"query": question}))])
 
-    session = workspace.runtime.new_session(workspace)
-    model = workspace.get(MODELS)
+    session = service._sessions.get(await service.new())  # to script the model
+    model = session.get(MODELS)
     assert isinstance(model, ScriptedModel)
     model.queue[:] = [search, Reply("Done.")]
     await session.send(question)
@@ -72,8 +71,8 @@ async def ask(workspace: Workspace, question: str, thinking: float) -> ToolResul
     return result
 
 
-async def measure(workspace: Workspace, questions: list[tuple[str, str]], thinking: float) -> float:
-    results = [await ask(workspace, question, thinking) for question, _ in questions]
+async def measure(service: SessionService, questions: list[tuple[str, str]], thinking: float) -> float:
+    results = [await ask(service, question, thinking) for question, _ in questions]
     times = sorted(result.duration_ms for result in results)
     found = sum(source in result.details["documents"] for result, (_, source) in zip(results, questions, strict=True))
     slow = times[round(len(times) * 0.95) - 1]
@@ -87,10 +86,11 @@ async def measure(workspace: Workspace, questions: list[tuple[str, str]], thinki
 async def main(root: Path) -> int:
     questions = write_library(root / "work")
     settings = {"model": {"plugin": "scripted"}, "knowledge": {"paths": ["handbook"]}}
-    async with Runtime(locate(root / "work", Home.at(root / "home"), Composition(overrides=settings))) as runtime:
-        workspace = await runtime.workspace()
-        print(f"first search, indexing {DOCUMENTS:,} documents: {(await ask(workspace, 'first', 0)).duration_ms} ms")
-        slow = max([await measure(workspace, questions, thinking) for thinking in (MODEL_SECONDS, 0)])
+    async with SessionService(
+        locate(root / "work", Home.at(root / "home"), Composition(overrides=settings))
+    ) as service:
+        print(f"first search, indexing {DOCUMENTS:,} documents: {(await ask(service, 'first', 0)).duration_ms} ms")
+        slow = max([await measure(service, questions, thinking) for thinking in (MODEL_SECONDS, 0)])
     return int(slow >= TARGET_MS)
 
 

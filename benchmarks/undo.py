@@ -12,7 +12,7 @@ from pathlib import Path
 from buddy.config.home import Home
 from buddy.config.workspace_config import Composition
 from buddy.safety.trust import locate
-from buddy.service.runtime import Runtime
+from buddy.service.sessions import SessionService
 
 FILES = 10_000
 COMMANDS = 15
@@ -32,14 +32,14 @@ async def time_commands(root: Path, *, undo: bool) -> list[float]:
     settings = {"model": {"plugin": "scripted"}, "undo": {"disabled": not undo}}
     workspace_config = locate(root / "work", Home.at(root / "home"), Composition(overrides=settings))
     times = []
-    async with Runtime(workspace_config, {"mode": "full"}) as runtime:
-        session = runtime.new_session(await runtime.workspace())
+    async with SessionService(workspace_config, {"mode": "full"}) as service:
+        session = service._sessions.get(await service.new())  # to time a call without a turn around it
         for number in range(COMMANDS + 1):
             began = time.perf_counter()
             result = await session.call(f"call{number}", "shell", {"command": f"echo {number} >> notes.txt"})
             times.append((time.perf_counter() - began) * 1000)
             assert result.error is None, result.content
-        assert len(await runtime.store.history(session.id, types=["files/changed"])) == undo * len(times)
+        assert len(await service.records.history(session.id, types=["files/changed"])) == undo * len(times)
     return times
 
 

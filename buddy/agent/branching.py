@@ -48,7 +48,7 @@ async def fork(session: Session, point: Point | None = None) -> Session:
     """A new session that shares this one's history up to `point`, or all of it."""
     if point is None and (session.state.turn or session.info.head is None):
         raise BuddyError(tr("There is no finished turn to fork from yet. Wait for this one, or pick an earlier one."))
-    forked = session.get(SESSIONS).new_session_beside(session)
+    forked = await session.get(SESSIONS).create_beside(session)
     forked.next_options = replace(session.next_options)
     forked.info.title = tr("{title} (fork)", title=session.info.title)
     forked.info.head = await session.store.predecessor(point.turn) if point else session.info.head

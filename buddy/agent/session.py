@@ -37,16 +37,15 @@ _POLL_SECONDS = 0.3
 class Sessions(Protocol):
     """What a session, or a plugin, may ask of whoever owns the open sessions."""
 
-    sessions: dict[str, "Session"]
-    options: dict[str, Any]
-    """The RunOptions that flags set, for every session."""
+    owned: dict[str, "Session"]
 
-    def new_session_beside(self, session: "Session") -> "Session":
-        """A new root session in the same workspace, attended if `session` is."""
+    async def create_beside(self, session: "Session") -> "Session":
+        """Start a root session with the workspace and the client of `session`."""
 
-    async def open_session(self, prefix: str, *, as_started: bool = False) -> "Session": ...
+    async def open(self, prefix: str, *, as_started: bool = False) -> "Session": ...
+    async def close(self, session_id: str) -> None: ...
     async def open_child(self, parent: "Session", child: str) -> "Session": ...
-    async def close_session(self, session: "Session") -> None: ...
+    async def close_child(self, child: "Session") -> None: ...
 
 
 SESSIONS = Service[Sessions]("buddy/sessions")
@@ -57,7 +56,7 @@ def new_session_id() -> str:
 
 
 class Session(Journal):
-    """Made by the Runtime. Nothing is stored until the first turn starts."""
+    """One conversation, which the SessionPool makes. Nothing is stored until the first turn starts."""
 
     def __init__(
         self, workspace: SessionWorkspace, info: SessionInfo, options: RunOptions, parent: "Session | None" = None
@@ -217,7 +216,7 @@ class Session(Journal):
         try:
             yield child
         finally:
-            await sessions.close_session(child)
+            await sessions.close_child(child)
 
     async def delegate(self, key: str, task: str, *, title: str = "", **options: Any) -> TurnEnd:
         """Run `task` in a child with a fresh context and this session's rights, changed by `options`.

@@ -21,8 +21,9 @@ from buddy.host.base import HOST
 from buddy.model.base import MODELS, Model, ModelError, Progress, Reply, Request
 from buddy.model.doctor import Finding, check_model
 from buddy.service.launch import Launch
-from buddy.service.runtime import Runtime
+from buddy.service.shared_store import open_store
 from buddy.service.workspace import Workspace
+from buddy.service.workspace_pool import WorkspacePool
 from buddy.store.base import SessionInfo, Store
 from buddy.text.i18n import later, tr
 from buddy.text.plain import printable
@@ -52,13 +53,14 @@ async def _examine(flags: Namespace) -> AsyncIterator[Finding]:
         try:
             launch = prepare(flags)
             try:
-                runtime = await stack.enter_async_context(_runtime(launch))
-                yield Finding(later("database"), "ok", await runtime.store.check())
+                store = await stack.enter_async_context(open_store(launch.kernel, launch.config))
+                yield Finding(later("database"), "ok", await store.check())
             except BuddyError as error:
                 yield Finding(later("database"), "fault", str(error))
                 launch = prepare(flags, {"store": {"plugin": "memory"}})  # the rest can still be checked
-                runtime = await stack.enter_async_context(_runtime(launch))
-            workspace = await runtime.workspace()
+                store = await stack.enter_async_context(open_store(launch.kernel, launch.config))
+            launch.kernel.bus.on(Notice.type, lambda notice: tell(notice.text))
+            workspace = await stack.enter_async_context(WorkspacePool(launch.kernel, launch.config).hold())
         except BuddyError as error:
             yield Finding(later("settings"), "fault", str(error))
             return
@@ -76,13 +78,7 @@ async def _examine(flags: Namespace) -> AsyncIterator[Finding]:
                 yield finding
         finally:
             with contextlib.suppress(BuddyError):  # the database has had its own check
-                await uninterrupted(meter.enter(runtime.store))
-
-
-def _runtime(launch: Launch) -> Runtime:
-    """The doctor opens no session. It looks at the parts that the SessionService keeps from front ends."""
-    launch.kernel.bus.on(Notice.type, lambda notice: tell(notice.text))
-    return Runtime(launch.config, launch.options, kernel=launch.kernel)
+                await uninterrupted(meter.enter(store))
 
 
 class _Meter:

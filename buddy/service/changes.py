@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from buddy.agent.session import Session
 from buddy.host.base import HOST
 from buddy.host.rescue import Rescue
-from buddy.service.registry import OpenSessions
+from buddy.service.session_pool import SessionPool
 from buddy.text.plain import printable
 from buddy.text.secrets import redact
 
@@ -55,7 +55,7 @@ class Changes:
 
     What was undone does not count. The lists come from the log, so they may be read while a turn runs."""
 
-    def __init__(self, sessions: OpenSessions, data: Path) -> None:
+    def __init__(self, sessions: SessionPool, data: Path) -> None:
         self._sessions, self._rescue = sessions, Rescue(data)
 
     async def files(self, session: str, turn: int | None = None) -> list[ChangedFile]:
@@ -73,7 +73,7 @@ class Changes:
         """Those that can be taken back, the next to go first."""
         found = self._sessions.get(session)
         undo = _working_undo(found)
-        turns = await (undo.turns(found) if session in self._sessions.runtime.sessions else undo.logged_turns(session))
+        turns = await (undo.turns(found) if session in self._sessions.owned else undo.logged_turns(session))
         return [ChangedTurn(t.id, t.time, t.text, await self.files(session, t.id)) for t in reversed(turns.applied)]
 
     async def diff(self, session: str, path: str, turn: int | None = None) -> str:

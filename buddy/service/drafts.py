@@ -5,7 +5,8 @@ import logging
 from collections.abc import Sequence
 
 from buddy.common.errors import BuddyError
-from buddy.service.runtime import Runtime
+from buddy.kernel.kernel import Kernel
+from buddy.store.base import STORE, Store
 from buddy.text.secrets import redact
 
 _DRAFT, _QUEUED = "draft", "queued"
@@ -20,17 +21,21 @@ def _unsent(folder: str) -> str:
 class Drafts:
     """Both are stored beside the session. What was still queued when its process ended becomes part of the draft."""
 
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
+    def __init__(self, kernel: Kernel) -> None:
+        self._kernel = kernel
         self._stored: dict[str, Sequence[str]] = {}
         self._writing: asyncio.Task[None] | None = None
 
+    @property
+    def _store(self) -> Store:
+        return self._kernel.get(STORE)
+
     async def get(self, session: str) -> str:
-        return await self._runtime.store.get_value(session, _DRAFT) or ""
+        return await self._store.get_value(session, _DRAFT) or ""
 
     async def set(self, session: str, text: str) -> None:
         if text or await self.get(session):
-            await self._runtime.store.set_value(session, _DRAFT, redact(text) or None)
+            await self._store.set_value(session, _DRAFT, redact(text) or None)
 
     async def keep_unsent(self, folder: str, text: str) -> None:
         """A session with no first message is not stored, so its draft waits for the folder's next new session."""
@@ -45,9 +50,9 @@ class Drafts:
     async def recover(self, session: str) -> None:
         """Call it on becoming the session's owner."""
         self._stored.pop(session, None)
-        if queued := await self._runtime.store.get_value(session, _QUEUED):
+        if queued := await self._store.get_value(session, _QUEUED):
             await self.set(session, "\n".join([*queued, await self.get(session)]).strip())
-            await self._runtime.store.set_value(session, _QUEUED, None)
+            await self._store.set_value(session, _QUEUED, None)
 
     def follow_queue(self, session: str, queued: Sequence[str]) -> None:
         """Store the queue in the background, if it has changed."""
@@ -63,6 +68,6 @@ class Drafts:
         if after:
             await asyncio.wait([after])
         try:
-            await self._runtime.store.set_value(session, _QUEUED, [redact(text) for text in queued] or None)
+            await self._store.set_value(session, _QUEUED, [redact(text) for text in queued] or None)
         except BuddyError:  # the message is still queued, and the turn will report the store's fault
             log.exception("Cannot store the queue of %s", session)

@@ -10,7 +10,7 @@ from buddy.events.conversation import Compacted, Usage
 from buddy.events.goals import GoalSet
 from buddy.events.sessions import StatusChanged, TurnStart
 from buddy.kernel.bus import EVERYTHING, Bus
-from buddy.service.registry import OpenSessions
+from buddy.service.session_pool import SessionPool
 from buddy.service.snapshot import StatusUpdate
 
 _CHANGES_THE_SNAPSHOT = (StatusChanged, TurnStart, Usage, Compacted, TasksSet, GoalSet)
@@ -19,7 +19,7 @@ _CHANGES_THE_SNAPSHOT = (StatusChanged, TurnStart, Usage, Compacted, TasksSet, G
 class Feed:
     """Passes on every event of the process. One that changes a session's snapshot is followed by a StatusUpdate."""
 
-    def __init__(self, sessions: OpenSessions) -> None:
+    def __init__(self, sessions: SessionPool) -> None:
         self._sessions, self._bus = sessions, Bus()
 
     def listen(self, listener: Callable[[Event], object]) -> Callable[[], None]:
@@ -36,7 +36,7 @@ class Feed:
 class Subscription:
     """The events of one session and its subagents, in order, to read with `async for`. Close it when done."""
 
-    def __init__(self, feed: Feed, sessions: OpenSessions, session: str, after: int | None) -> None:
+    def __init__(self, feed: Feed, sessions: SessionPool, session: str, after: int | None) -> None:
         self._sessions, self._session, self._after = sessions, session, after
         self._head = sessions.get(session).info.head or 0
         self._live: asyncio.Queue[Event | None] = asyncio.Queue()
@@ -59,7 +59,7 @@ class Subscription:
         after, self._after = self._after, None
         if after is not None and after < self._head:
             # Ids only grow, so no more events than this can lie between the two.
-            for logged in await self._sessions.runtime.store.branch(self._head, limit=self._head - after):
+            for logged in await self._sessions.store.branch(self._head, limit=self._head - after):
                 if logged.id > after:
                     yield logged
         while (event := await self._live.get()) is not None:

@@ -9,9 +9,9 @@ from buddy.commands.plugins import TRUST_QUESTION
 from buddy.host.base import HOST
 from buddy.kernel.context import Context
 from buddy.service.onboarding import Onboarding, OnboardingUi
-from buddy.service.registry import OpenSessions
 from buddy.service.resume_hint import resume_command
 from buddy.service.routing import CommandInfo
+from buddy.service.session_pool import SessionPool
 from buddy.service.workspace import WORKSPACE
 
 if TYPE_CHECKING:
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 class Interactive:
     """Commands and the onboarding last as long as the process."""
 
-    def __init__(self, sessions: OpenSessions) -> None:
-        self._sessions, self._context = sessions, Context(sessions.runtime.kernel, "frontend", built_in=True)
+    def __init__(self, sessions: SessionPool) -> None:
+        self._sessions, self._context = sessions, Context(sessions.kernel, "frontend", built_in=True)
         self._finder: FileFinder | None = None
 
     def add_command(self, info: CommandInfo, run: Callable[[str], Awaitable[str | None]]) -> None:

@@ -10,7 +10,7 @@ from buddy.config.env_file import env_file_url
 from buddy.config.workspace_config import WorkspaceConfig
 from buddy.model.base import MODELS, NoEndpoint, Untrusted
 from buddy.safety.trust import has_own_settings, locate, own_files, remember_trust
-from buddy.service.registry import OpenSessions
+from buddy.service.session_pool import SessionPool
 from buddy.service.workspace import WORKSPACE, Workspace
 from buddy.text.i18n import tr
 from buddy.text.plain import revealed
@@ -30,13 +30,13 @@ class OnboardingUi(Protocol):
 
 
 class Onboarding:
-    def __init__(self, sessions: OpenSessions, ui: OnboardingUi) -> None:
+    def __init__(self, sessions: SessionPool, ui: OnboardingUi) -> None:
         self._sessions, self._ui = sessions, ui
         self._greeted: set[Path] = set()
 
     async def prepare_folder(self, folder: Path) -> None:
         """Ask what has to be asked, once for each folder. Call it before opening a session there."""
-        async with self._sessions.workspace(folder) as workspace:
+        async with self._sessions.workspaces.hold(folder) as workspace:
             config = workspace.config
             if config.folder in self._greeted:
                 return
@@ -61,7 +61,7 @@ class Onboarding:
         session = self._sessions.get(session_id).root
         session.require_idle()
         saved = await self._set_up_model(session.get(WORKSPACE))
-        if saved and session.id in self._sessions.runtime.sessions:
+        if saved and session.id in self._sessions.owned:
             await session.set_options(model=None)
 
     async def ask_for_trust(self, workspace: Workspace) -> bool:
@@ -88,7 +88,7 @@ class Onboarding:
 
     def _obstacle(self, workspace: Workspace, model: str | None = None) -> BuddyError | None:
         try:
-            workspace.get(MODELS).choose(model or self._sessions.runtime.options.get("model"))
+            workspace.get(MODELS).choose(model or self._sessions.options.get("model"))
         except BuddyError as error:
             return error
         return None

@@ -12,7 +12,7 @@ from buddy.common import desktop
 from buddy.common.errors import BuddyError
 from buddy.host.base import HOST, Entry, Host
 from buddy.host.sensitive import is_secret
-from buddy.service.registry import OpenSessions
+from buddy.service.session_pool import SessionPool
 from buddy.text import units
 from buddy.text.decoding import decode
 from buddy.text.i18n import tr
@@ -42,7 +42,7 @@ class FilePreview:
 class Results:
     """Each method takes a path from `Changes.files`. The model learns nothing from any of them."""
 
-    def __init__(self, sessions: OpenSessions) -> None:
+    def __init__(self, sessions: SessionPool) -> None:
         self._sessions = sessions
 
     async def preview(self, session: str, path: str) -> FilePreview:

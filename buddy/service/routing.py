@@ -11,7 +11,7 @@ from buddy.common.errors import UsageError
 from buddy.events.conversation import Attachment
 from buddy.service.client import CommandUi
 from buddy.service.mentions import attachments_for
-from buddy.service.registry import OpenSessions
+from buddy.service.session_pool import SessionPool
 from buddy.text.i18n import tr
 
 
@@ -35,7 +35,7 @@ class Route:
 
 
 class Router:
-    def __init__(self, sessions: OpenSessions) -> None:
+    def __init__(self, sessions: SessionPool) -> None:
         self._sessions = sessions
 
     def commands(self, session: str) -> Mapping[str, CommandInfo]:
@@ -46,7 +46,7 @@ class Router:
         known = self._sessions.get(session).items(COMMANDS)
         if typed.startswith("/") and (found := command_in(text, known)):
             command, argument = found
-            own = command is self._sessions.runtime.kernel.items(COMMANDS).get(command.name)
+            own = command is self._sessions.kernel.items(COMMANDS).get(command.name)
             return Route("command", command.name, argument, front_ends_own=own)
         # Markdown that starts with an image is no command.
         exclaims = typed.startswith("!") and text.startswith("!") and not text.startswith("![")
@@ -86,7 +86,7 @@ class _UiByIds:
     """Commands speak of sessions, and front ends of ids."""
 
     ui: CommandUi
-    sessions: OpenSessions
+    sessions: SessionPool
     origin: str
 
     async def choose(self, title: str, choices: Sequence[str]) -> int | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from buddy.agent import hooks
+from buddy.agent.session import SESSIONS
 from buddy.agent.turn import abandon
 from buddy.commands.plan import accept_plan
 from buddy.common.tasks import uninterrupted
@@ -21,15 +22,14 @@ from buddy.kernel.keys import Registry
 from buddy.safety.approvals import operator
 from buddy.service.changes import Changes, UndoResult
 from buddy.service.client import Client, CommandUi
-from buddy.service.drafts import Drafts
 from buddy.service.feed import Feed, Subscription
 from buddy.service.interactive import Interactive
 from buddy.service.launch import Launch
 from buddy.service.records import Records
-from buddy.service.registry import OpenSessions
 from buddy.service.results import Results
 from buddy.service.routing import CommandInfo, Route, Router
-from buddy.service.runtime import Runtime
+from buddy.service.session_pool import SessionPool
+from buddy.service.shared_store import open_store
 from buddy.service.snapshot import Snapshot
 from buddy.service.takeover import Takeover, take_over
 from buddy.service.uploads import Uploads
@@ -55,21 +55,20 @@ class SessionService:
         client: Client | None = None,
         kernel: Kernel | None = None,
     ) -> None:
-        client = client or Client()
-        self.config = config
-        self._runtime = Runtime(config, options, kernel=kernel, attended=client.attended)
-        self.drafts = Drafts(self._runtime)
-        self._sessions = OpenSessions(self._runtime, client, self.drafts)
+        self.config, kernel = config, kernel or Kernel()
+        self._sessions = kernel.services[SESSIONS] = SessionPool(kernel, config, options or {}, client or Client())
+        self._open = contextlib.AsyncExitStack()
+        self.drafts = self._sessions.drafts
         self._feed, self._router = Feed(self._sessions), Router(self._sessions)
         self.changes = Changes(self._sessions, config.home.data)
         self.interactive = Interactive(self._sessions)
-        self.records = Records(self._runtime)
+        self.records = Records(self._sessions)
         self.results = Results(self._sessions)
         self.uploads = Uploads(self._sessions)
         self.workflows = Workflows(self._sessions)
         self.workspaces = Workspaces(self._sessions)
-        self._runtime.kernel.bus.on(StatusChanged.type, self._store_queue)
-        self._runtime.kernel.bus.on(EVERYTHING, self._feed.relay)
+        kernel.bus.on(StatusChanged.type, self._store_queue)
+        kernel.bus.on(EVERYTHING, self._feed.relay)
 
     @classmethod
     def of(cls, launch: Launch, client: Client | None = None) -> Self:
@@ -77,11 +76,12 @@ class SessionService:
         return cls(launch.config, launch.options, client=client, kernel=launch.kernel)
 
     async def __aenter__(self) -> Self:
-        await self._runtime.__aenter__()
+        await self._open.enter_async_context(open_store(self._sessions.kernel, self.config))
+        self._open.push_async_callback(self._sessions.aclose)
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await uninterrupted(self._sessions.close_all())
+        await uninterrupted(self._open.aclose())
 
     # Opening and closing.
 
@@ -89,8 +89,8 @@ class SessionService:
         self, folder: Path | None = None, *, client: Client | None = None, options: Mapping[str, Any] | None = None
     ) -> str:
         """Start a session, by default in the launch's folder. Nothing is stored until its first turn."""
-        async with self._sessions.workspace(folder) as workspace:
-            session = self._runtime.new_session(workspace, **options or {})
+        async with self._sessions.workspaces.hold(folder) as workspace:
+            session = await self._sessions.create(workspace, options or {})
             self._sessions.assign(session, client)
             return session.id
 
@@ -106,7 +106,7 @@ class SessionService:
 
         With `as_started`, an unfinished turn gets the plugins and trust that it began with, ready to `resume`.
         Raises SessionBusy if another process owns it."""
-        session = await self._sessions.own(prefix, as_started=as_started)
+        session = await self._sessions.open(prefix, as_started=as_started)
         self._sessions.assign(session, client, options)
         return session.id
 
@@ -116,7 +116,7 @@ class SessionService:
         """Open a session for a person: a question that it was waiting on comes back, and a killed turn is closed."""
         if prefix in self.owned and not self._sessions.get(prefix).closing:
             return prefix
-        waiting = (await self._runtime.find(prefix)).status == "waiting"
+        waiting = (await self._sessions.stored(prefix)).status == "waiting"
         session = self._sessions.get(await self.open(prefix, as_started=waiting, client=client, options=options))
         if not session.running:
             if waiting or await self.records.pending(session.id):
@@ -147,7 +147,7 @@ class SessionService:
     @contextlib.asynccontextmanager
     async def hold(self, folder: Path | None = None, composition: Composition | None = None) -> AsyncIterator[None]:
         """Keep a folder's workspace open, with or without sessions, for the length of the block."""
-        async with self._sessions.workspace(folder, composition):
+        async with self._sessions.workspaces.hold(folder, composition):
             yield
 
     @contextlib.asynccontextmanager
@@ -155,13 +155,13 @@ class SessionService:
         self, registry: Registry[T], folder: Path | None = None, composition: Composition | None = None
     ) -> AsyncIterator[Mapping[str, T]]:
         """What a folder's plugins have added to one of a front end's own registries, for the length of the block."""
-        async with self._sessions.workspace(folder, composition) as workspace:
+        async with self._sessions.workspaces.hold(folder, composition) as workspace:
             yield workspace.kernel.items(registry)
 
     @property
     def owned(self) -> list[str]:
         """The root sessions that this service has open."""
-        return [session.id for session in self._runtime.sessions.values() if not session.parent]
+        return [session.id for session in self._sessions.owned.values() if not session.parent]
 
     # Watching.
 
@@ -242,7 +242,7 @@ class SessionService:
     async def record_decision(self, decision: ApprovalDecided) -> bool:
         """Answer an approval of a session that is not open here, and leave its turn to whoever resumes it."""
         who = decision.operator or operator(self._sessions.client_of("").name)
-        return await self._runtime.store.decide(replace(decision, operator=who, reason=redact(decision.reason)))
+        return await self._sessions.store.decide(replace(decision, operator=who, reason=redact(decision.reason)))
 
     async def take_over(self, approval: str, decision: Decision, reason: str = "", *, always: bool = False) -> Takeover:
         """Decide the approval with this id, or start of one, whichever process has its session."""
@@ -275,10 +275,10 @@ class SessionService:
 
     async def rename(self, session: str, title: str) -> None:
         """Give a title to a session, open or not."""
-        if live := self._runtime.sessions.get(session):
+        if live := self._sessions.owned.get(session):
             await live.rename(title)
         else:
-            await self._runtime.store.rename(session, one_line(redact(title), 120))
+            await self._sessions.store.rename(session, one_line(redact(title), 120))
 
     async def undo(self, session: str, *, redo: bool = False) -> UndoResult:
         """Take back the file changes of the latest turn that made any, or put back what was last undone."""
@@ -288,5 +288,5 @@ class SessionService:
         return UndoResult(report.for_user(), report.complete)
 
     def _store_queue(self, event: Event) -> None:
-        if session := self._runtime.sessions.get(event.session):
+        if session := self._sessions.owned.get(event.session):
             self.drafts.follow_queue(session.id, [message.text for message in session.queue])

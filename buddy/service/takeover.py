@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from buddy.agent.session import Session
 from buddy.events.calls import ApprovalDecided
-from buddy.service.registry import OpenSessions
+from buddy.service.session_pool import SessionPool
 from buddy.store.base import Approval, SessionBusy, Store
 
 _OWNER_POLLS, _POLL_SECONDS = 25, 0.2
@@ -23,8 +23,8 @@ class Takeover:
     """The session is now open here, ready to `resume`. If not, the process that has it goes on with it."""
 
 
-async def take_over(sessions: OpenSessions, approval: Approval, decision: ApprovalDecided) -> Takeover:
-    store, session = sessions.runtime.store, None
+async def take_over(sessions: SessionPool, approval: Approval, decision: ApprovalDecided) -> Takeover:
+    store, session = sessions.store, None
     if decision.decision == "approved" and approval.state in ("pending", "approved"):
         session = await _ready_session(sessions, approval)
     won = await store.decide(decision)
@@ -37,23 +37,23 @@ async def take_over(sessions: OpenSessions, approval: Approval, decision: Approv
     return Takeover(approval.root, decided, too_late=False, owned=session is not None)
 
 
-async def _ready_session(sessions: OpenSessions, approval: Approval) -> Session | None:
+async def _ready_session(sessions: SessionPool, approval: Approval) -> Session | None:
     """The session, if it is free and still waits for this. Raises before an approval is spent on a turn that fails."""
     with contextlib.suppress(SessionBusy):
-        if not await _taken_up(sessions.runtime.store, approval):
-            session = await sessions.own(approval.root, as_started=True)
+        if not await _taken_up(sessions.store, approval):
+            session = await sessions.open(approval.root, as_started=True)
             session.require_ready(session.options)
-            return None if await _taken_up(sessions.runtime.store, approval) else session
+            return None if await _taken_up(sessions.store, approval) else session
     return None
 
 
-async def _once_free(sessions: OpenSessions, approval: Approval) -> Session | None:
+async def _once_free(sessions: SessionPool, approval: Approval) -> Session | None:
     """The session, unless its owner takes the decision up. One that is just leaving is waited for."""
     for _ in range(_OWNER_POLLS):
-        if await _taken_up(sessions.runtime.store, approval):
+        if await _taken_up(sessions.store, approval):
             return None
         try:
-            return await sessions.own(approval.root, as_started=True)
+            return await sessions.open(approval.root, as_started=True)
         except SessionBusy:
             await asyncio.sleep(_POLL_SECONDS)
     return None

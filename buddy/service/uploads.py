@@ -11,7 +11,7 @@ from pathlib import PurePath, PurePosixPath
 from buddy.agent.session import Session
 from buddy.common.errors import BuddyError
 from buddy.host.base import HOST
-from buddy.service.registry import OpenSessions
+from buddy.service.session_pool import SessionPool
 from buddy.text.i18n import tr
 from buddy.toolkit.formats import LARGEST_DOCUMENT
 
@@ -36,7 +36,7 @@ def _cut(text: str, size: int) -> str:
 
 
 class Uploads:
-    def __init__(self, sessions: OpenSessions) -> None:
+    def __init__(self, sessions: SessionPool) -> None:
         self._sessions = sessions
         self._naming = asyncio.Lock()
 

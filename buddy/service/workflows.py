@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from buddy.events.sessions import TurnEnd
 from buddy.safety.approvals import operator
-from buddy.service.registry import OpenSessions
+from buddy.service.session_pool import SessionPool
 from buddy.workflow import DRIVER
 
 if TYPE_CHECKING:
@@ -15,14 +15,14 @@ if TYPE_CHECKING:
 
 
 class Workflows:
-    def __init__(self, sessions: OpenSessions) -> None:
+    def __init__(self, sessions: SessionPool) -> None:
         self._sessions = sessions
 
     async def find(self, name: str, folders: Sequence[Path]) -> Path:
         """The file of a workflow: a path from one of `folders`, or the name of a saved one."""
         from buddy.workflow.loading import find_workflow
 
-        return await asyncio.to_thread(find_workflow, name, self._sessions.runtime.config, list(folders))
+        return await asyncio.to_thread(find_workflow, name, self._sessions.config, list(folders))
 
     async def load(self, session: str, path: Path) -> "Workflow":
         """Read a workflow, and refuse it if the session lacks one of its tools or models."""

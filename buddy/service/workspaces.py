@@ -10,7 +10,7 @@ from buddy.kernel.keys import Service
 from buddy.model.base import MODELS
 from buddy.plugins.context import PluginContext
 from buddy.safety.trust import has_own_settings
-from buddy.service.registry import OpenSessions
+from buddy.service.session_pool import SessionPool
 from buddy.service.workspace import WORKSPACE
 from buddy.text.decoding import decode_text
 from buddy.text.i18n import tr
@@ -31,7 +31,7 @@ class HostInfo:
 class Workspaces:
     """Each method takes the id of a session, and means that session's workspace."""
 
-    def __init__(self, sessions: OpenSessions) -> None:
+    def __init__(self, sessions: SessionPool) -> None:
         self._sessions = sessions
 
     def host(self, session: str) -> HostInfo:

@@ -69,24 +69,20 @@ class Store(ABC):
     """False if nothing may be written to disk."""
 
     @abstractmethod
-    def own(self, session: str) -> Callable[[], None]:
+    async def acquire(self, session: str) -> Callable[[], None]:
         """Become the only writer of a root session and its children until the result is called or the process
         dies. Raises SessionBusy."""
 
-    async def acquire(self, session: str) -> Callable[[], None]:
-        """As `own`. A store that must ask a server overrides this and the next two, so that Buddy never blocks."""
-        return self.own(session)
-
-    def own_new(self, session: str) -> Callable[[], None]:
-        """As `own`, for an id that was just made up, and that no other process can want yet."""
-        return self.own(session)
+    async def acquire_new(self, session: str) -> Callable[[], None]:
+        """Acquire an id that was just made up. No other process can want it yet, so a store need not wait to hear."""
+        return await self.acquire(session)
 
     async def owned(self, sessions: Collection[str]) -> set[str]:
         """Those of the root sessions that some process owns."""
         taken = set(sessions)
         for session in sessions:
             with contextlib.suppress(SessionBusy):
-                self.own(session)()
+                (await self.acquire(session))()
                 taken.discard(session)
         return taken
 

@@ -42,7 +42,7 @@ class SqliteStore(SqlStore):
         self._path = database.path
         self.durable = database.path is not None
 
-    def own(self, session: str) -> Callable[[], None]:
+    async def acquire(self, session: str) -> Callable[[], None]:
         if self._path is None:
             return lambda: None
         lock = FileLock(self._path.parent / "locks" / session, thread_local=False)

@@ -27,19 +27,19 @@ async def run_in_background(ctx: PluginContext, origin: Session, argument: str) 
         raise UsageError(tr("/run needs a Buddy that stays open. From a script, use: buddy run WORKFLOW TEXT"))
     name, text = words[1] or words[2] or words[3], words[4].strip()
     if name == "--resume":
-        run = await sessions.open_session(text, as_started=True)
+        run = await sessions.open(text, as_started=True)
         run.require_idle()
         run.attended = origin.attended
         if end := await resume_run(run):
             return end.text
     else:
         path = await asyncio.to_thread(find_workflow, name, workspace.config, [workspace.config.folder])
-        run = sessions.new_session_beside(origin)
+        run = await sessions.create_beside(origin)
         run.next_options = origin.next_options
         try:
             await start_run(run, await load_for(run, path), text, path)
         except BaseException:
-            await sessions.close_session(run)
+            await sessions.close(run.id)
             raise
     if run is not origin:
         _report(ctx, run, origin)

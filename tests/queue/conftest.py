@@ -62,7 +62,7 @@ class Office(Folders):
         queue = Queue(self.queue.database.location)
         async with self.service() as service:
             for name, send in self.channels.items():
-                service._runtime.kernel.shelves[CHANNELS, Rank.FIRM][name] = send
+                service._sessions.kernel.shelves[CHANNELS, Rank.FIRM][name] = send
             self.worker = worker.Worker(service, queue, concurrency, lambda line: None, self.warnings.append)
             task = asyncio.create_task(self.worker.run(drain=drain))
             try:

@@ -162,14 +162,14 @@ async def test_an_append_that_fails_midway_stores_nothing(store):
 
 
 @shared
-@pytest.mark.parametrize("how", ["own", "own_new", "acquire"])
+@pytest.mark.parametrize("how", ["acquire_new", "acquire"])
 async def test_a_session_has_one_owner(opened, how):
     async with opened() as one, opened() as other:
-        release = await one.acquire("s") if how == "acquire" else getattr(one, how)("s")
+        release = await getattr(one, how)("s")
         for store in (one, other):
             with pytest.raises(SessionBusy, match="another Buddy"):
                 await store.acquire("s")
         assert await other.owned(["s", "free"]) == {"s"}
         release()
         assert await one.owned(["s"]) == set()
-        other.own("s")()
+        (await other.acquire("s"))()

@@ -47,7 +47,7 @@ async def test_a_second_copy_brings_what_is_new_and_says_what_it_left(tmp_path, 
         await source.append(first, UserMessage(text="one"), Usage(cost=2, currency="USD"))
         await source.append(running, TurnStart())
         await source.set_value("permissions", "folder", ["a rule"])
-        release = source.own("running")
+        release = await source.acquire("running")
         assert (await copy_into(target, path)).in_use == ["running"]
         assert await target.get_value("permissions", "folder") == ["a rule"]
         await target.set_value("permissions", "folder", None)

@@ -37,7 +37,7 @@ async def take_over(store, name):
 async def test_an_owner_that_was_cut_off_cannot_append_after_another_took_over(postgres, wire, successor):
     async with on_postgres(wire.url) as old, on_postgres(postgres) as new:
         info, untouched = session("s"), session("untouched")
-        release_old, _ = await old.acquire("s"), old.own_new("untouched")
+        release_old, _ = await old.acquire("s"), await old.acquire_new("untouched")
         await old.append(info, UserMessage(text="before"))
         wire.cut()
         late = asyncio.create_task(old.append(info, UserMessage(text="late")))

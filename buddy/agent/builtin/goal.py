@@ -106,7 +106,7 @@ async def _go_on(session: Session) -> None:
 
 def _pause_on_escape(ctx: PluginContext, end: TurnEnd) -> None:
     """In any turn, since a message can start one between the goal's. Leaving Buddy does not pause it."""
-    session = ctx.get(SESSIONS).sessions.get(end.session)
+    session = ctx.get(SESSIONS).owned.get(end.session)
     if end.reason == "cancelled" and session and session.running and not session.closing:
         ctx.spawn(_update(session, status="stopped", note=""))
 

@@ -33,11 +33,6 @@ class PostgresStore(SqlStore):
     async def close(self) -> None:
         await self.database.close()
 
-    def own(self, session: str) -> Callable[[], None]:
-        """This waits for the server, so Buddy itself uses `acquire` and `own_new`."""
-        self.database.thread.submit(self._ownership.take, claim := Claim(session)).result()
-        return partial(self._ownership.release, claim)
-
     async def acquire(self, session: str) -> Callable[[], None]:
         claim = Claim(session)
         try:
@@ -47,7 +42,7 @@ class PostgresStore(SqlStore):
             raise
         return partial(self._ownership.release, claim)
 
-    def own_new(self, session: str) -> Callable[[], None]:
+    async def acquire_new(self, session: str) -> Callable[[], None]:
         self.database.thread.submit(self._ownership.take_new, claim := Claim(session))  # so before its first append
         return partial(self._ownership.release, claim)
 
