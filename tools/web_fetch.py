@@ -7,7 +7,6 @@ import importlib
 import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
-from urllib.parse import urljoin
 
 from pydantic import Field
 
@@ -15,6 +14,7 @@ from buddy import __version__
 from buddy.config.options import Options
 from buddy.plugins.context import PluginContext
 from buddy.text.decoding import decode_text
+from buddy.text.html import from_html
 from buddy.text.plain import printable
 from buddy.toolkit.formats import DOCUMENTS
 from buddy.toolkit.functions import call_function
@@ -31,8 +31,6 @@ _PIECE = 24_000
 _MOST_REDIRECTS = 10
 _HOST = re.compile(rb"[\w.:-]+")
 _HEADERS = {"User-Agent": f"Buddy/{__version__}", "Accept": "text/markdown, text/html;q=0.9, */*;q=0.5"}
-_NOT_CONTENT = ["script", "style", "noscript", "template", "svg", "iframe", "nav", "title", "[hidden]"]
-_PUBLISHED = 'meta[content]:is([property="article:published_time"], [itemprop=datePublished], [name=pubdate i])'
 _NO_TEXT = "[The page has no text. It may need JavaScript, which is not run. Try another source.]"
 
 
@@ -107,7 +105,7 @@ async def _download(url: "URL") -> Page | str:
     import httpx2
 
     try:
-        async with await asyncio.to_thread(http_client, str(url), headers=_HEADERS, timeout=None) as client:
+        async with await asyncio.to_thread(http_client, headers=_HEADERS, timeout=None) as client:
             for _ in range(_MOST_REDIRECTS):
                 async with client.stream("GET", url) as response:
                     if response.next_request is None:
@@ -153,32 +151,9 @@ def _decode(page: Page) -> str:
 
 
 def _markdown(html: str, url: str) -> str:
-    from bs4 import BeautifulSoup
-    from markdownify import MarkdownConverter
-
-    soup = BeautifulSoup(html, "lxml")  # Python's own parser nests the cells and items whose end tags are left out
-    title = soup.title.get_text(strip=True) if soup.title else ""
-    published = next((meta["content"] for meta in soup.select(_PUBLISHED)), "")
-    for element in soup.select(", ".join(_NOT_CONTENT)):
-        element.extract()
-    for attribute in ("href", "src"):
-        for element in soup.select(f"[{attribute}]"):
-            element[attribute] = _absolute(url, str(element[attribute]))
-    converter = MarkdownConverter(heading_style="atx", bullets="-", escape_underscores=False, escape_asterisks=False)
-    try:
-        body: str = converter.convert_soup(soup)
-    except RecursionError:
-        body = soup.get_text("\n")
-    body = re.sub(r"\n{3,}", "\n\n", body).strip() or _NO_TEXT
-    facts = [f"{name}: {value}" for name, value in (("Title", title), ("Date", published)) if value]
-    return "\n\n".join([*facts, body])
-
-
-def _absolute(base: str, link: str) -> str:
-    try:
-        return "" if link.startswith(("data:", "javascript:")) else urljoin(base, link)
-    except ValueError:
-        return ""
+    page = from_html(html, url=url, skip=["nav", "[hidden]"])
+    facts = [f"{name}: {value}" for name, value in (("Title", page.title), ("Date", page.published)) if value]
+    return "\n\n".join([*facts, page.markdown or _NO_TEXT])
 
 
 def _piece(text: str, offset: int, cut: bool) -> str:

@@ -1,11 +1,11 @@
 """Where requests go, and where the user said so: errors point back at the line to change."""
 
-import ipaddress
 import re
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, urlsplit, urlunsplit
 
 from buddy.common.errors import UsageError
+from buddy.common.network import is_this_computer
 from buddy.config.env_file import clean_pasted
 from buddy.model.options import EndpointOptions
 from buddy.model.providers import provider_at
@@ -65,20 +65,12 @@ def guard_url(url: str) -> None:
             guard(value)
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host.rstrip(".").rpartition(".")[2] == "localhost"
-    return address.is_loopback or address.is_unspecified
-
-
 def _clean_url(url: Sourced) -> Sourced:
     text = clean_pasted(url.value).strip("\"'")
     try:
         parts = urlsplit(text if "://" in text else f"//{text}")
         host, port = parts.hostname or "", parts.port
-        scheme = parts.scheme or ("http" if is_loopback(host) or port not in (None, 443) else "https")
+        scheme = parts.scheme or ("http" if is_this_computer(host) or port not in (None, 443) else "https")
         valid = scheme in ("http", "https") and re.fullmatch(r"[\w.:%-]+", host) and not re.search(r"\s", text)
     except ValueError:
         valid = False

@@ -9,9 +9,7 @@ import subprocess
 import pytest
 
 from buddy.common.errors import UsageError
-from buddy.model.endpoint import Endpoint, Sourced
-from buddy.model.options import EndpointOptions
-from buddy.model.transport.proxy import proxy_for
+from buddy.common.network import proxy_for
 from tests.model.requesting import ask, failure
 from tests.support.server import Response, Server, says
 
@@ -35,8 +33,7 @@ FAR = "http://model.invalid/v1"
     ],
 )
 def test_which_proxy_is_taken(url, environ, setting, proxy):
-    endpoint = Endpoint(Sourced(url, ""), Sourced("", ""), Sourced("", ""), EndpointOptions(proxy=setting))
-    assert proxy_for(endpoint, environ) == proxy
+    assert proxy_for(url, environ, setting) == proxy
 
 
 async def test_through_an_http_proxy(connect, server, monkeypatch):

@@ -44,7 +44,7 @@ def auth_for(
         store=_GuardedStore(home.mcp_tokens, encryption_key=None),
         authorization_handler=partial(authorize_in_browser, open_url=open_url) if open_url else None,
         server_settings={url: _registration(server)} if server.client_id else None,
-        http_client_factory=lambda: http_client(url),
+        http_client_factory=http_client,
     )
     return app.auth(url, user_id="local")
 

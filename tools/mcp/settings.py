@@ -9,12 +9,11 @@ from urllib.parse import urlsplit
 from pydantic import AliasChoices, ConfigDict, Field, ValidationError, model_validator
 
 from buddy.common.errors import UsageError
+from buddy.common.network import is_loopback
 from buddy.config.options import Options
 from buddy.text.decoding import decode_settings
 from buddy.text.i18n import tr
 from buddy.text.secrets import guard
-
-from ..http_client import is_loopback
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 _SECRET_NAME = re.compile(r"key|token|secret|passw|auth|credential|cookie|signature|(?<![a-z])pat$", re.IGNORECASE)

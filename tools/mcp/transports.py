@@ -75,7 +75,6 @@ async def over_http(settings: ServerSettings, home: Home, complaints: deque[str]
 
     client = await asyncio.to_thread(
         http_client,
-        settings.url,
         headers=settings.headers,
         auth=auth_for(settings, home) if settings.uses_oauth else None,
         timeout=httpx2.Timeout(30, read=None),

@@ -67,7 +67,7 @@ async def _preview(call: Call, wanted: Query) -> Preview:
 async def _ask(engine: Engine, config: Config, key: str, query: str) -> Any:
     url = (config.url or engine.url).rstrip("/").removesuffix(engine.path) + engine.path
     headers = {"Authorization": f"Bearer {key}"} if key else {}
-    client = await asyncio.to_thread(http_client, url, headers=headers, timeout=None)
+    client = await asyncio.to_thread(http_client, headers=headers, timeout=None)
     import httpx2
 
     fields = engine.fields(query, config.results)

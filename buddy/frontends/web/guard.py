@@ -8,15 +8,9 @@ from urllib.parse import urlsplit
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from buddy.common.network import is_loopback
 from buddy.frontends.web.language import browser_language
 from buddy.text.i18n import speaking, tr
-
-
-def is_loopback(name: str) -> bool:
-    try:
-        return ipaddress.ip_address(name).is_loopback
-    except ValueError:
-        return name == "localhost"
 
 
 class Guard:

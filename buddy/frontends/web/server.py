@@ -10,9 +10,10 @@ import textual_serve
 from aiohttp import WSMsgType, web
 
 from buddy.common.errors import UsageError
+from buddy.common.network import is_loopback
 from buddy.common.signals import on_signals
 from buddy.frontends.console import answer, tell
-from buddy.frontends.web.guard import Guard, is_loopback
+from buddy.frontends.web.guard import Guard
 from buddy.frontends.web.language import browser_language
 from buddy.frontends.web.page import render
 from buddy.frontends.web.terminal import Terminal

@@ -7,8 +7,7 @@ from buddy.model.base import ContextOverflow, ImageRefused, ModelError, RateLimi
 from buddy.model.endpoint import Endpoint
 from buddy.model.providers import Provider
 from buddy.model.transport.lazy_connection import LazyConnection
-from buddy.model.transport.proxy import proxy_hint
-from buddy.model.transport.refusal import Refusal
+from buddy.model.transport.refusal import Refusal, proxy_hint
 from buddy.model.transport.sse import parse
 from buddy.text.i18n import tr
 

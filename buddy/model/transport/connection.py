@@ -13,11 +13,11 @@ from socksio import SOCKSError
 
 from buddy import __version__
 from buddy.common.errors import UsageError
+from buddy.common.network import proxy_for
 from buddy.model.base import ModelError
 from buddy.model.endpoint import Endpoint
 from buddy.model.transport import sdk
-from buddy.model.transport.proxy import proxy_for, proxy_hint
-from buddy.model.transport.refusal import Refusal
+from buddy.model.transport.refusal import Refusal, proxy_hint
 from buddy.text.i18n import tr
 from buddy.text.plain import one_line
 from buddy.text.secrets import redact
@@ -36,7 +36,7 @@ class Connection:
     """Creating one blocks. A request raises Refusal if the endpoint turns it down, else ModelError."""
 
     def __init__(self, endpoint: Endpoint, environ: Mapping[str, str]) -> None:
-        self._endpoint, proxy = endpoint, proxy_for(endpoint, environ)
+        self._endpoint, proxy = endpoint, proxy_for(endpoint.address, environ, endpoint.options.proxy)
         self.proxy = proxy and proxy.partition("://")[2].rpartition("@")[2].rstrip("/")
         """Its host and port, without a password."""
         self._has_answered = False

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from buddy.common.coerce import mapping, number, string
 from buddy.model.providers import Provider
 from buddy.model.transport.sse import parse
+from buddy.text.i18n import tr
 from buddy.text.plain import one_line
 from buddy.text.secrets import redact
 
@@ -125,3 +126,7 @@ def _words(body: dict[str, Any] | None) -> str:
     )
     upstream = string(mapping(error.get("metadata")).get("raw"))  # where OpenRouter keeps the real cause
     return f"{words}: {_words(parse(upstream)) or upstream}" if upstream else words
+
+
+def proxy_hint(proxy: str) -> str:
+    return tr("Check the proxy at {proxy}, or go direct with NO_PROXY or `proxy: false`.", proxy=proxy)

@@ -5,7 +5,7 @@ import contextlib
 from typing import TYPE_CHECKING
 
 from buddy.common.errors import BuddyError, explain
-from buddy.model.endpoint import is_loopback
+from buddy.common.network import is_this_computer
 from buddy.queue.announcements import Announcement
 from buddy.queue.notify.credentials import Credentials
 from buddy.queue.notify.message import as_text, cleaned, heading
@@ -65,7 +65,7 @@ def _submit(email: Email, password: str, message: "EmailMessage") -> None:
     import smtplib
     import ssl
 
-    usual = "tls" if email.port in _TLS_PORTS else "none" if is_loopback(email.host) else "starttls"
+    usual = "tls" if email.port in _TLS_PORTS else "none" if is_this_computer(email.host) else "starttls"
     security = email.security or usual
     name = "[127.0.0.1]"  # the computer's own name may be in Chinese, which the greeting cannot carry
     server: smtplib.SMTP

@@ -2,11 +2,12 @@
 
 import asyncio
 import json
+import os
 import time
 from typing import TYPE_CHECKING, Any
 
 from buddy.common.errors import BuddyError, explain
-from buddy.model.endpoint import is_loopback
+from buddy.common.network import proxy_for
 from buddy.queue.announcements import Announcement
 from buddy.queue.notify.credentials import Credentials
 from buddy.queue.notify.formats import FORMATS, KINDS_BY_HOST, Format, Post
@@ -59,7 +60,9 @@ def _post(url: "httpx2.URL", post: Post) -> "httpx2.Response":
         content=post.body,
         headers={"Content-Type": "application/json; charset=utf-8", **post.headers},
         timeout=_TIMEOUT_SECONDS,
-        trust_env=not is_loopback(url.host),
+        proxy=proxy_for(str(url), os.environ),
+        verify=httpx2.create_ssl_context(),
+        trust_env=False,
     )
 
 
