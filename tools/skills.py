@@ -16,11 +16,12 @@ from buddy.agent.session import Session
 from buddy.common.errors import BuddyError
 from buddy.config.workspace_config import WORKSPACE_CONFIG
 from buddy.host.base import HOST, Host
+from buddy.kernel.scope import Source
 from buddy.plugins.context import PluginContext
 from buddy.text.i18n import tr
 from buddy.text.plain import one_line
 from buddy.toolkit.schema import Arguments
-from buddy.toolkit.tool import TOOLS, Call, Preview, Result, Tool, ToolError
+from buddy.toolkit.tool import Call, Preview, Result, Tool, ToolError
 
 from .guidance import GuidanceFolder, keep_loaded, read_or_warn, user_folders
 
@@ -67,10 +68,10 @@ async def apply(ctx: PluginContext, config: None) -> None:
         skills = {skill.name: skill for source, folder in folders for skill in await _skills_in(ctx, source, folder)}
         offers.close()
         for skill in skills.values():  # a folder must not redefine /undo, or take a name that a plugin needs
-            offers.callback(ctx.add(COMMANDS, skill.name, _command(skill), fallback=True))
+            offers.callback(ctx.add(COMMANDS, skill.name, _command(skill), source=Source.SKILL))
         if listed := {name: skill for name, skill in sorted(skills.items()) if skill.for_model}:
             offers.callback(ctx.prompt(_listing(listed)))
-        offers.callback(ctx.add(TOOLS, "skill", _tool(listed, guides), fallback=not listed))
+        offers.callback(ctx.tool(_tool(listed, guides)))
 
     await keep_loaded(ctx, load)
 

@@ -56,5 +56,5 @@ Driver = Callable[[DrivenSession], Awaitable[str]]
 
 DRIVERS = Registry[Driver]("drivers")
 
-COMPACT = Service[Callable[[DrivenSession, str], Awaitable[None]]]("buddy/compact")
+COMPACT = Service[Callable[[DrivenSession, str], Awaitable[None]]]("compact")
 """Between two steps, summarises the older ones, dwelling on the given focus."""

@@ -48,7 +48,7 @@ class Sessions(Protocol):
     async def close_child(self, child: "Session") -> None: ...
 
 
-SESSIONS = Service[Sessions]("buddy/sessions")
+SESSIONS = Service[Sessions]("sessions")
 
 
 def new_session_id() -> str:

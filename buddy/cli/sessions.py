@@ -29,12 +29,10 @@ async def _list(service: SessionService, flags: Namespace) -> None:
     if flags.json:
         print_json([_item(info) for info in found])
     elif found:
-        rows = []
-        for info in found:
-            state = "stopped" if await service.records.met_limit(info) else info.status
-            rows.append(
-                [info.id, when(info.updated), state, units.money(info.costs) or "-", info.title, info.workspace]
-            )
+        rows = [
+            [info.id, when(info.updated), info.status, units.money(info.costs) or "-", info.title, info.workspace]
+            for info in found
+        ]
         print_table(["ID", tr("Updated"), tr("State"), tr("Cost"), tr("Title"), tr("Folder")], rows)
     else:
         tell(tr("There are no sessions yet. Run `buddy` to start one."))

@@ -1,12 +1,12 @@
 """Layers bundles and patches into one row per plugin, remembering where each value came from."""
 
 import copy
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from buddy.common.errors import UsageError, did_you_mean
-from buddy.common.reserved import is_reserved
 from buddy.config.catalog import BUILT_IN, BUNDLES, installed_plugins, plugin_files
 from buddy.config.workspace_config import WorkspaceConfig
 from buddy.config.yaml_file import KeyPath, YamlFile
@@ -44,17 +44,18 @@ def load_settings(config: WorkspaceConfig) -> dict[str, Row]:
         raise UsageError(tr("{where}: a profile needs a list named bundles.", where=profile.where("bundles")))
     rows: dict[str, Row] = {}
     for bundle in bundles:
-        _patch(rows, _find("bundles", str(bundle), config, profile.where("bundles")), config)
-    for name, path in plugin_files(config).items():
-        if _is_new_built_in(rows, name):
-            _give_way(rows, name)
-        row_id = path.name if name in rows else name  # a file named like a reserved row must not displace it
-        rows[row_id] = Row(row_id, str(path), origins={(): str(path)})
+        _patch(rows, _find("bundles", str(bundle), config, profile.where("bundles")), config, bundled=())
+    bundled = set(rows)
     own = [folder / "config.yaml" for folder in config.settings_folders]
     files = [*filter(Path.exists, own), *map(Path, config.composition.patches)]
     flags = YamlFile("flags", dict(config.composition.overrides))
-    for layer in (profile.under("patch"), *map(YamlFile.read, files), flags):
-        _patch(rows, layer, config)
+    layers = [profile.under("patch"), *map(YamlFile.read, files), flags]
+    for name, path in plugin_files(config).items():
+        # A file replaces our row of its name, unless the settings call its row `NAME.py`.
+        row_id = path.name if any(path.name in layer.data for layer in layers) else name
+        rows[row_id] = Row(row_id, str(path), origins={(): str(path)})
+    for layer in layers:
+        _patch(rows, layer, config, bundled)
     return rows
 
 
@@ -69,7 +70,8 @@ def _find(kind: str, name: str, config: WorkspaceConfig, asked_at: str) -> YamlF
     return YamlFile.read(path, f"<{kind}>/{path.name}" if path.parent == built_in else None)
 
 
-def _patch(rows: dict[str, Row], layer: YamlFile, config: WorkspaceConfig) -> None:
+def _patch(rows: dict[str, Row], layer: YamlFile, config: WorkspaceConfig, bundled: Collection[str]) -> None:
+    """Apply one layer to the rows. `bundled` names the rows that a user's plugin of the same name replaces."""
     for row_id, given in layer.data.items():
         where = layer.where(row_id)
         if not isinstance(given, dict | None):
@@ -81,12 +83,9 @@ def _patch(rows: dict[str, Row], layer: YamlFile, config: WorkspaceConfig) -> No
             # From the file that names it: the home's settings must not run a file of whatever folder is open.
             folder = Path(layer.name).parent if Path(layer.name).is_absolute() else config.folder
             plugin = str(folder / Path(str(plugin)).expanduser())
-        by_user = not layer.name.startswith("<")
-        if by_user and plugin in (None, row_id) and _is_new_built_in(rows, row_id) and row_id in installed_plugins():
-            _give_way(rows, row_id)
         row = _row_for(rows, row_id, plugin, where)
-        if by_user and row is not rows.get(row_id) and row.built_in and not is_reserved("plugins", row.plugin):
-            row.shadows = row.plugin in plugin_files(config) or row.plugin in installed_plugins()
+        if not layer.name.startswith("<") and row.plugin in bundled and _names_users_plugin(row, rows, config):
+            row = Row(row_id, row.plugin, origins={("plugin",): where}, shadows=True)
         rows[row_id] = row
         row.disabled = options.pop("disabled", row.disabled)
         if not isinstance(row.disabled, bool):
@@ -95,20 +94,18 @@ def _patch(rows: dict[str, Row], layer: YamlFile, config: WorkspaceConfig) -> No
         row.origins |= {path: layer.where(row_id, *path) for path in _paths(given or {})}
 
 
-def _is_new_built_in(rows: dict[str, Row], row_id: str) -> bool:
-    """Whether the row comes from one of Buddy's bundles, under a name that a user may have had first."""
-    return row_id in rows and rows[row_id].origin_of(("plugin",)).startswith("<") and not is_reserved("rows", row_id)
-
-
-def _give_way(rows: dict[str, Row], row_id: str) -> None:
-    """Buddy's plugin still runs, in a row of another name."""
-    moved = f"buddy-{row_id}"
-    rows[moved] = replace(rows.pop(row_id), id=moved)
+def _names_users_plugin(row: Row, rows: dict[str, Row], config: WorkspaceConfig) -> bool:
+    """Tell whether a row's plugin is a package or file of the user's that has the name of one of our rows."""
+    if not row.built_in or row.id == f"buddy-{row.plugin}":
+        return False
+    return (row is not rows.get(row.id) and row.plugin in plugin_files(config)) or row.plugin in installed_plugins()
 
 
 def _row_for(rows: dict[str, Row], row_id: str, plugin: object, where: str) -> Row:
     if row_id in rows and plugin in (None, rows[row_id].plugin):
         return rows[row_id]
+    if plugin is None and (ours := row_id.removeprefix("buddy-")) != row_id and ours in BUILT_IN:
+        plugin = ours  # stored settings may call a replaced row so
     if plugin is None and row_id not in installed_plugins():
         raise UsageError(tr("{where}: there is no row {row}.", where=where, row=row_id) + did_you_mean(row_id, rows))
     return Row(row_id, str(plugin or row_id), origins={("plugin",): where})

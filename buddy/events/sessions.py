@@ -7,7 +7,7 @@ from buddy.events.base import Event
 from buddy.text.file_changes import FileGroup
 
 EndReason = Literal["done", "failed", "cancelled", "limit"]
-Status = Literal["idle", "working", "waiting", "failed"]
+Status = Literal["idle", "working", "waiting", "failed", "stopped"]
 
 
 @dataclass(kw_only=True)

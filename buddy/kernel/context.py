@@ -7,10 +7,9 @@ from collections.abc import Coroutine, Mapping
 from typing import Any, TypeVar, overload
 
 from buddy.common.errors import BuddyError
-from buddy.common.reserved import is_reserved
 from buddy.kernel.bus import Bus, Listener, Undo
 from buddy.kernel.keys import Registry, Service
-from buddy.kernel.scope import Rank, Scope
+from buddy.kernel.scope import Scope, Source
 from buddy.text.i18n import tr
 
 T = TypeVar("T")
@@ -20,7 +19,7 @@ log = logging.getLogger(__name__)
 
 class Context:
     def __init__(self, kernel: Scope, row: str, built_in: bool = False) -> None:
-        self._kernel, self._built_in = kernel, built_in
+        self._kernel, self._source = kernel, Source.BUILT_IN if built_in else Source.USER
         self._undo: list[Undo] = []
         self.row = row
         self.provided: list[str] = []
@@ -52,15 +51,14 @@ class Context:
         self.provided.append(service)
         self.defer(lambda: self._kernel.services.pop(service))
 
-    def add(self, registry: Registry[T], name: str, item: T, *, fallback: bool = False) -> Undo:
-        """Add a named item. Calling the result takes it out early. Rank says who keeps a name that two want."""
-        gives_way = self._built_in and not is_reserved(registry, name)
-        rank = Rank.FALLBACK if fallback else Rank.NEW_BUILT_IN if gives_way else Rank.FIRM
-        if not fallback and name in self._kernel.ranked(registry, rank):
+    def add(self, registry: Registry[T], name: str, item: T, *, source: Source | None = None) -> Undo:
+        """Add a named item, and return a function that takes it out early. A user's item replaces a built-in one."""
+        source = source or self._source
+        if name in self._kernel.items_from(registry, source):
             raise BuddyError(tr("The name {name} is already taken in {kind}. Rename it.", name=name, kind=registry))
-        shelf = self._kernel.shelves[registry, rank]
-        shelf[name] = item
-        return self.defer(lambda: shelf.pop(name))
+        items = self._kernel.registries[registry, source]
+        items[name] = item
+        return self.defer(lambda: items.pop(name))
 
     def on(self, topic: str, listener: Listener) -> Undo:
         """Listen to an event type (or "*"), or attach a hook."""

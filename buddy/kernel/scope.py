@@ -13,14 +13,12 @@ from buddy.text.i18n import tr
 T = TypeVar("T")
 
 
-class Rank(Enum):
-    """Of the items that share a name in a registry, the one whose rank comes last here counts."""
+class Source(Enum):
+    """Where an item of a registry comes from. Of those that share a name, the one that comes last here counts."""
 
-    NEW_BUILT_IN = auto()
-    FALLBACK = auto()
-    """From a file that is not a plugin, such as a skill. It must not redefine /undo."""
-    FIRM = auto()
-    """From a user's plugin, or built in under a reserved name."""
+    SKILL = auto()
+    BUILT_IN = auto()
+    USER = auto()
 
 
 class Scope:
@@ -30,8 +28,8 @@ class Scope:
         self._parent, self.warn = parent, warn
         self.bus: Bus = Bus(parent.bus if parent else None)
         self.services: dict[str, Any] = {}
-        self.shelves: defaultdict[tuple[str, Rank], dict[str, Any]] = defaultdict(dict)
-        """Each registry's items, by rank."""
+        self.registries: defaultdict[tuple[str, Source], dict[str, Any]] = defaultdict(dict)
+        """Each registry's items, by their source."""
 
     def find(self, service: Service[T]) -> T | None:
         found: T | None = self.services.get(service)
@@ -45,8 +43,8 @@ class Scope:
         return found
 
     def items(self, registry: Registry[T]) -> Mapping[str, T]:
-        return {name: item for rank in Rank for name, item in self.ranked(registry, rank).items()}
+        return {name: item for source in Source for name, item in self.items_from(registry, source).items()}
 
-    def ranked(self, registry: Registry[T], rank: Rank) -> dict[str, T]:
-        inherited = self._parent.ranked(registry, rank) if self._parent else {}
-        return inherited | self.shelves[registry, rank]
+    def items_from(self, registry: Registry[T], source: Source) -> dict[str, T]:
+        inherited = self._parent.items_from(registry, source) if self._parent else {}
+        return inherited | self.registries[registry, source]

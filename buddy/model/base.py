@@ -51,31 +51,20 @@ class Reply:
 
 
 class ModelError(BuddyError):
-    """A request failed. The loop retries it if it is `retryable`, no sooner than `retry_after` seconds.
-
-    `passing` is another name for `retryable`."""
+    """A request failed. The loop retries it if it is `retryable`, no sooner than `retry_after` seconds."""
 
     def __init__(
         self,
         message: str,
         *,
         retryable: bool = False,
-        passing: bool = False,
         retry_after: float | None = None,
         usage: Usage | None = None,
     ) -> None:
         super().__init__(message)
-        self.passing, self.retry_after = retryable or passing, retry_after
+        self.retryable, self.retry_after = retryable, retry_after
         self.usage = usage
         """What the failed request was billed, if the provider said."""
-
-    @property
-    def retryable(self) -> bool:
-        return self.passing
-
-    @retryable.setter
-    def retryable(self, retryable: bool) -> None:
-        self.passing = retryable
 
 
 class ContextOverflow(ModelError):

@@ -41,7 +41,7 @@ class RequestOptions(Options):
         default=None, gt=0, description="The longest reply, in tokens. Unset, it suits the model."
     )
     timeout: float = Field(default=300, gt=0, description="Seconds of silence after which a request counts as stalled.")
-    retries: int = Field(default=4, ge=0, description="How often a request is tried again after a passing fault.")
+    retries: int = Field(default=4, ge=0, description="How often a request is tried again after a temporary fault.")
     extra_body: dict[str, Any] = Field(default={}, description="Fields added to every request; a null takes one out.")
 
 

@@ -25,7 +25,7 @@ def load_plugin(row: Row, rows: dict[str, Row]) -> tuple[Plugin, object]:
     source, built_in = _source(row, rows), row.built_in
     try:
         if built_in:
-            plugin = Plugin.from_module(row.plugin, importlib.import_module(source), built_in=True)
+            plugin = Plugin.from_module(row.plugin, importlib.import_module(source), built_in=not _is_copy(row, rows))
         else:
             plugin = _users(row, source)
         if built_in and plugin.config_type is None and not row.options:
@@ -54,6 +54,12 @@ def borrowed_files(rows: dict[str, Row]) -> set[str]:
     named = [(row.id, files.get(row.plugin, row.plugin)) for row in rows.values() if not row.built_in]
     own_rows = (row for row in rows.values() if row.origin_of(("plugin",)) == row.plugin)
     return {row.id for row in own_rows if any(path == row.plugin and name != row.id for name, path in named)}
+
+
+def _is_copy(row: Row, rows: dict[str, Row]) -> bool:
+    """Tell whether the user runs a built-in plugin in a second row, whose tools then replace those of the first."""
+    first = rows.get(row.plugin, row)
+    return first is not row and first.built_in
 
 
 def _source(row: Row, rows: dict[str, Row]) -> str:

@@ -27,5 +27,5 @@ class Announcement:
 Channel = Callable[[Announcement], Awaitable[None]]
 """Sends one announcement. If it raises, the error is shown with the run, and it is called again later."""
 
-CHANNELS = Registry[Channel]("buddy/channels")
+CHANNELS = Registry[Channel]("channels")
 """A plugin adds each under a name that stays the same across restarts, and that holds no secret."""

@@ -33,7 +33,7 @@ def find_queue(config: WorkspaceConfig, rows: Mapping[str, Row]) -> Location | N
     store, file = rows["store"], config.home.data / "queue.db"
     if find_spec("dbos") is None or (store.built_in and store.plugin == "memory"):
         return None
-    if store.plugin != "postgres" or store.shadows:
+    if store.plugin != "postgres":
         return Location(file)
     return Location(file, resolve_url(str(store.options.get("url", "")), config.environ))
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from buddy.commands.export import export_markdown
 from buddy.common.errors import UsageError, require_extra
 from buddy.events.base import Event
-from buddy.events.sessions import Status, TurnEnd
+from buddy.events.sessions import Status
 from buddy.service.session_pool import SessionPool
 from buddy.store.base import Approval, Hit, SessionInfo
 from buddy.store.spending import Spending
@@ -17,8 +17,6 @@ from buddy.workflow.session_tree import tree_events
 
 if TYPE_CHECKING:
     from buddy.store.postgres.copying import CopyReport
-
-_EVENTS_AFTER_A_TURN = 200
 
 _ALL = 2**31 - 1
 
@@ -62,13 +60,6 @@ class Records:
 
     async def branch(self, head: int, *, limit: int | None = None, types: Collection[str] = ()) -> list[Event]:
         return await self._sessions.store.branch(head, limit=limit, types=types)
-
-    async def met_limit(self, info: SessionInfo) -> bool:
-        """Whether a session that is stored as "failed" only stopped at a limit of steps, time or cost."""
-        if info.status != "failed" or info.head is None:
-            return False
-        ends = await self.branch(info.head, limit=_EVENTS_AFTER_A_TURN, types=[TurnEnd.type])
-        return bool(ends) and isinstance(ends[-1], TurnEnd) and ends[-1].reason == "limit"
 
     async def predecessor(self, event: int) -> int | None:
         return await self._sessions.store.predecessor(event)

@@ -137,6 +137,9 @@ class Workspace:
         rows, wanted, broken = await asyncio.to_thread(self._read, config)
         if has_own_settings(config) and not config.trusted and not self._attended:
             self.warn(tr("Skipped {path}: this folder is not trusted. Add --trust to load it.", path=".buddy/"))
+        for row in ("budget", "undo"):  # a file of such a name may be meant for something else, and work goes on
+            if row in rows and rows[row].origin_of(("plugin",)) == (path := rows[row].plugin):
+                self.warn(tr("{path} replaces Buddy's own {row}. To keep that, rename the file.", path=path, row=row))
         for row in PROCESS_ROWS if self.rows else ():
             if rows.get(row) != self.rows.get(row):
                 self.warn(tr("The change to {row} takes effect when Buddy restarts.", row=row))

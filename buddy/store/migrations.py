@@ -34,4 +34,10 @@ MIGRATIONS = [
 
     CREATE TABLE plugin_values (owner TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (owner, key));
     """,
+    """
+    UPDATE sessions SET status = 'stopped' WHERE status = 'failed' AND (
+        SELECT instr(data, '"reason": "limit"') FROM events
+        WHERE session = sessions.id AND type = 'turn/end' ORDER BY events.id DESC LIMIT 1
+    ) > 0;
+    """,
 ]

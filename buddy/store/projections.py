@@ -37,5 +37,5 @@ def status_after(event: Event, status: Status) -> Status:
         case ApprovalAsked():
             return "waiting"
         case TurnEnd():
-            return "failed" if event.reason in ("failed", "limit") else "idle"
+            return "failed" if event.reason == "failed" else "stopped" if event.reason == "limit" else "idle"
     return status

@@ -5,5 +5,5 @@ from pathlib import PurePath
 
 from buddy.kernel.keys import Service
 
-UNCOVERED = Service[Callable[[Sequence[PurePath]], Awaitable[list[PurePath]]]]("buddy/uncovered")
+UNCOVERED = Service[Callable[[Sequence[PurePath]], Awaitable[list[PurePath]]]]("uncovered")
 """Picks the paths that are, hold or lie in something of which undo keeps no copy."""

@@ -133,7 +133,7 @@ async def test_a_message_sent_while_busy_steers_the_next_step_and_survives_a_can
 
 async def test_passing_faults_are_retried_and_lasting_ones_cost_one_turn(rig, monkeypatch):
     monkeypatch.setattr(model_request, "_FIRST_WAIT", 0)
-    assert (await rig.turn(ModelError("busy", passing=True, retry_after=0.1), say("there"))).text == "there"
+    assert (await rig.turn(ModelError("busy", retryable=True, retry_after=0.1), say("there"))).text == "there"
     assert [(retry.reason, retry.wait) for retry in rig.of("model/retry")] == [("busy", 0.1)]
     assert (await rig.turn(*[ModelError("down", retryable=True)] * 9)).reason == "failed"
     assert len(rig.model.queue) == 4

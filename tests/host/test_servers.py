@@ -7,7 +7,7 @@ import pytest
 from buddy.host import disk
 from buddy.host.servers import ServerNotApproved, Servers, before_approval
 from buddy.host.spelling import join
-from buddy.kernel.scope import Rank
+from buddy.kernel.scope import Source
 from buddy.toolkit.tool import TOOLS, Preview, Tool
 
 WORK = PureWindowsPath("//office/share/work")
@@ -39,7 +39,7 @@ async def test_a_write_looks_at_a_server_only_once_that_is_approved(rig, monkeyp
         return "written"
 
     def offer():
-        rig.workspace.kernel.shelves[TOOLS, Rank.FIRM]["put"] = Tool(
+        rig.workspace.kernel.registries[TOOLS, Source.USER]["put"] = Tool(
             "put", "", {"type": "object"}, run, "write", preview
         )
 

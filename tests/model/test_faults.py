@@ -85,14 +85,14 @@ OVERFLOWS = [
 ]
 
 
-@pytest.mark.parametrize(("faults", "passing"), [(LASTING, False), (PASSING, True)], ids=["lasting", "passing"])
-async def test_a_fault_teaches(connect, server, faults, passing):
+@pytest.mark.parametrize(("faults", "retryable"), [(LASTING, False), (PASSING, True)], ids=["lasting", "passing"])
+async def test_a_fault_teaches(connect, server, faults, retryable):
     model = await connect(extra_body={"stream_options": None})  # else a bare 400 is tried again without it
     for response, advice in faults:
         server.queue = [response]
         error = await failure(model)
         assert advice in str(error) and KEY not in str(error)
-        assert error.passing is passing and not isinstance(error, ContextOverflow), str(error)
+        assert error.retryable is retryable and not isinstance(error, ContextOverflow), str(error)
     assert len(server.requests) == len(faults)
 
 
@@ -157,14 +157,14 @@ async def test_a_server_that_never_answered_is_not_retried(connect):
     with Server() as gone:
         pass
     error = await failure(await connect(gone.url))
-    assert "Cannot reach" in str(error) and "OPENAI_BASE_URL" in str(error) and not error.passing
+    assert "Cannot reach" in str(error) and "OPENAI_BASE_URL" in str(error) and not error.retryable
 
 
 async def test_a_stall_names_the_setting_and_keeps_the_counts(connect, server):
     server.queue = [Response([delta(content="a"), counts(50, 1), never := threading.Event()])]
     error = await failure(await connect(timeout=1))
     never.set()
-    assert "`timeout`" in str(error) and error.passing and error.usage.input_tokens == 50
+    assert "`timeout`" in str(error) and error.retryable and error.usage.input_tokens == 50
 
 
 async def test_a_finished_reply_survives_what_follows_it(connect, server):

@@ -113,7 +113,7 @@ def secure_server(pem, clients=ssl.CERT_NONE):
 async def test_an_unknown_authority_names_its_fix(connect, pem):
     with secure_server(pem) as server:
         error = await failure(await connect(server.url))
-    assert "`ca_file`" in str(error) and not error.passing
+    assert "`ca_file`" in str(error) and not error.retryable
 
 
 async def test_the_systems_store_is_used(connect, pem, monkeypatch):

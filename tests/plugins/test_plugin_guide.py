@@ -88,3 +88,11 @@ def test_the_scripts(program, script, printed):
     done = subprocess.run([sys.executable, path], cwd=program.work, env=program.env, capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, printed, "")
     assert (program.work / "report.md").exists() == bool(printed)
+
+
+def test_the_front_end_prints_warnings(program):
+    install(program, "batch.py")
+    program.write(program.home / "plugins/broken.py", "x = 1")
+    program.script("Done.")
+    program.configure(batch={"jobs": ["one"]})
+    assert "broken.py is not running" in program.run("--front-end", "batch").out

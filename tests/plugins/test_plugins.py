@@ -83,7 +83,6 @@ async def test_each_form_of_file_gives_a_tool_that_asks(rig, source):
         (CONSTANTS.replace("(text):", "(sentence):"), "has text"),
         (CONSTANTS.replace("(text):", "(text, more):"), "needs more"),
         (CONSTANTS.replace('"string"', '"strng"'), "not valid"),
-        (CONSTANTS.replace("count", "read_file"), "read_file is already taken"),
         ("inject = 'oven'\n" + APPLIED, "needs oven"),
         ("def apply(ctx, config):\n    pass\n    oops", "line 3: NameError"),
         ("def apply(ctx, config):\n    raise SystemExit('bye')", "bye"),
@@ -254,7 +253,7 @@ async def test_unloading_every_built_in_leaves_nothing_behind(rig):
     for row in list(kernel.slots):
         await kernel.remove(row)
     assert set(kernel.services) == {"workspace", "place"}
-    assert not any(kernel.shelves.values()) and not kernel.bus.listeners
+    assert not any(kernel.registries.values()) and not kernel.bus.listeners
     await until(lambda: asyncio.all_tasks() <= tasks)
     assert len(started) >= 3
     await until(lambda: not any(is_running(process.pid) for process in started))

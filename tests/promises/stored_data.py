@@ -69,7 +69,7 @@ async def _work(rig):
     await rig.start()
     rig.model.sees_images = True
     await rig.turn(
-        ModelError("The server is busy.", passing=True),
+        ModelError("The server is busy.", retryable=True),
         call("todo", items=[{"text": "Write the report", "status": "active"}]),
         call("read_file", path="notes.md"),
         call("read_file", path="logo.png"),

@@ -7,7 +7,7 @@ import pytest
 from buddy.config.home import Home
 from buddy.config.settings import load_settings
 from buddy.config.workspace_config import Composition
-from buddy.kernel.scope import Rank
+from buddy.kernel.scope import Source
 from buddy.queue import runner, worker
 from buddy.queue.announcements import CHANNELS
 from buddy.queue.job import Job
@@ -62,7 +62,7 @@ class Office(Folders):
         queue = Queue(self.queue.database.location)
         async with self.service() as service:
             for name, send in self.channels.items():
-                service._sessions.kernel.shelves[CHANNELS, Rank.FIRM][name] = send
+                service._sessions.kernel.registries[CHANNELS, Source.USER][name] = send
             self.worker = worker.Worker(service, queue, concurrency, lambda line: None, self.warnings.append)
             task = asyncio.create_task(self.worker.run(drain=drain))
             try:

@@ -4,7 +4,7 @@ import pytest
 
 from buddy.common.errors import UsageError
 from buddy.host.base import HOST
-from buddy.kernel.scope import Rank
+from buddy.kernel.scope import Source
 from buddy.toolkit.gate import POLICY
 from buddy.toolkit.schema import parse
 from buddy.toolkit.tool import TOOLS, Call, Preview, Tool
@@ -37,7 +37,7 @@ def add_tool(rig, name, preview=None, **more):
         return preview(arguments) if preview else Preview()
 
     tool = Tool(name, "A test tool.", {"type": "object"}, run, preview=previewed, **more)
-    rig.workspace.kernel.shelves[TOOLS, Rank.FIRM][name] = tool
+    rig.workspace.kernel.registries[TOOLS, Source.USER][name] = tool
 
 
 def set_sandbox(rig, monkeypatch, missing_because):

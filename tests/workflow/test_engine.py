@@ -13,6 +13,7 @@ from buddy.evaluation.recording import add_case
 from buddy.model.base import ModelError
 from buddy.workflow.runs import answer_question, load_for, resume_run, start_run
 from buddy.workflow.trace import scrubbed, trace
+from tests.support import workbooks
 from tests.support.rig import call, say, until
 
 TOOLS = """
@@ -362,3 +363,11 @@ async def test_a_read_step_never_hands_on_less_than_it_was_asked_for(rig, text, 
     rig.write("long.txt", text)
     end = await run(rig, [{"name": "read", "tool": "read_file", "arguments": {"path": "long.txt", **part}}])
     assert end.reason == reason and ("too long" in end.message) == (reason == "failed")
+
+
+@pytest.mark.parametrize(("more", "is_plain"), [({}, True), ({"range": "A1:B2"}, True), ({"fills": True}, False)])
+async def test_a_read_step_gets_the_plain_layout_unless_it_asks_for_more(rig, more, is_plain):
+    rig.write("a.xlsx", workbooks.build([["region", "amount"], ["N", 5]]))
+    end = await run(rig, [{"name": "read", "tool": "read_file", "arguments": {"path": "a.xlsx", **more}}])
+    plain = (await rig.session.call("plain", "read_file", {"path": "a.xlsx"})).content
+    assert "region" in end.text and (end.text.splitlines()[-1] == plain.splitlines()[-1]) == is_plain

@@ -21,8 +21,6 @@ from ..text_file import BinaryFile, Reader, TextFile, reader_of
 from . import read_tracking
 from .paging import Page, page_of
 
-_RELEASED_ARGUMENTS = {"path", "offset", "limit", "encoding"}
-
 
 class ReadFile(Arguments):
     path: str
@@ -57,7 +55,8 @@ class Reading:
         version = await read_tracking.version(entry, data)
         head = await call.host.read(entry.path, limit=HEAD) if data is None else data[:HEAD]
         view, documents, encoding = _view(call, arguments), self._ctx.find(DOCUMENTS), None
-        if documents and documents.recognises(entry.path.name, head, plain=view.plain or bool(arguments.encoding)):
+        as_stored = bool(arguments.encoding) or (view.plain and not (view.pages or view.sheet or view.range))
+        if documents and documents.recognises(entry.path.name, head, plain=as_stored):
             view = replace(view, sees_images=not call.by_program and call.session.model.sees_images)
             try:
                 page = await _document_page(documents, entry.path.name, await _load(call, entry, data), view, arguments)
@@ -72,10 +71,9 @@ class Reading:
 
 
 def _view(call: Call, arguments: ReadFile) -> View:
-    """A program that gives only the arguments of the first release gets that release's layout."""
-    if call.by_program and arguments.model_fields_set <= _RELEASED_ARGUMENTS:
-        return View(plain=True)
-    return View(arguments.pages, arguments.sheet, arguments.range, arguments.fills)
+    """Return the view that the call asks for. A program gets the plain layout, unless it asks for cell colours."""
+    plain = call.by_program and not arguments.fills
+    return View(arguments.pages, arguments.sheet, arguments.range, arguments.fills, plain=plain)
 
 
 async def _load(call: Call, entry: Entry, data: bytes | None) -> bytes:

@@ -14,7 +14,7 @@ from buddy.host.base import HOST
 from buddy.plugins.context import PluginContext
 from buddy.text.plain import one_line
 from buddy.toolkit.schema import Arguments
-from buddy.toolkit.tool import TOOLS, Call, Preview, Result, Tool, ToolError
+from buddy.toolkit.tool import Call, Preview, Result, Tool, ToolError
 
 from ..printed_output import PrintedOutput
 from .python import Python
@@ -40,9 +40,7 @@ def apply(ctx: PluginContext, config: Config) -> None:
     runner = Runner(config)
     ctx.defer(runner.close)
     ctx.on(hooks.SESSION_CLOSED, runner.forget)
-    tool = Tool("run_code", _DESCRIPTION, RunCode, runner.run, "execute", _preview, timeout=None)
-    # The first release's default profile had no such row, so a user's tool or row may already offer the name.
-    ctx.add(TOOLS, tool.name, tool, fallback=ctx.row == "run_code")
+    ctx.tool(Tool("run_code", _DESCRIPTION, RunCode, runner.run, "execute", _preview, timeout=None))
 
 
 async def _preview(call: Call, arguments: RunCode) -> Preview:

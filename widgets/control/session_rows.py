@@ -58,7 +58,7 @@ class SessionRows:
         for info in (*here, *elsewhere):
             if elsewhere and info is elsewhere[0]:
                 rows.append(tr("Other folders"))
-            rows.append(await self._row(info, 0))
+            rows.append(self._row(info, 0))
             if info.id == self._selection.root:
                 rows += await self._children(info.id, 1)
         return rows
@@ -76,15 +76,13 @@ class SessionRows:
         children = await self._records.sessions(parent=parent, limit=_CHILDREN)
         rows = []
         for child in sorted(children, key=lambda child: child.created):
-            rows += [await self._row(child, depth), *await self._children(child.id, depth + 1)]
+            rows += [self._row(child, depth), *await self._children(child.id, depth + 1)]
         return rows
 
-    async def _row(self, info: SessionInfo, depth: int) -> SessionRow:
+    def _row(self, info: SessionInfo, depth: int) -> SessionRow:
         facts = [age(info.updated) if info.updated else tr("now"), units.money(info.costs)]
         if info.workspace != self._folder and not depth:
             facts.append(one_line(Path(info.workspace).name))
         state: State = "unread" if info.status == "idle" and info.id in self._selection.unread else info.status
-        if await self._records.met_limit(info):
-            state = "stopped"
         shown = info.id == self._selection.id
         return SessionRow(info.id, title_of(info), state, " · ".join(filter(None, facts)), depth, shown)

@@ -52,6 +52,12 @@ MIGRATIONS = [
     CREATE TABLE owners (root TEXT PRIMARY KEY, client TEXT NOT NULL);
     CREATE TABLE receipts (client TEXT PRIMARY KEY, number BIGINT NOT NULL, written TIMESTAMPTZ NOT NULL);
     """,
+    """
+    UPDATE sessions SET status = 'stopped' WHERE status = 'failed' AND (
+        SELECT strpos(data, '"reason": "limit"') FROM events
+        WHERE session = sessions.id AND type = 'turn/end' ORDER BY events.id DESC LIMIT 1
+    ) > 0;
+    """,
 ]
 
 

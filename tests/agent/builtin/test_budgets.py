@@ -29,7 +29,7 @@ async def test_a_budget_stops_a_headless_run_for_its_period(rig, period, next_tu
 async def test_a_budget_holds_for_retries_and_for_summaries(rig):
     rig.configure(budget={"session": 1})
     await rig.turn(say("an answer"))
-    broken = ModelError("It broke off.", passing=True, usage=Usage(cost=1, currency="USD"))
+    broken = ModelError("It broke off.", retryable=True, usage=Usage(cost=1, currency="USD"))
     assert (await rig.turn(*[broken] * 5)).reason == "limit" and len(rig.model.requests) == 2
     await rig.command("/compact")
     assert rig.of("turn/end")[-1].reason == "limit" and len(rig.model.requests) == 2

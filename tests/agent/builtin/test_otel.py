@@ -107,7 +107,7 @@ async def test_a_parked_turn_a_refused_call_and_a_failed_request_each_show(rig, 
     monkeypatch.setattr("buddy.agent.model_request._FIRST_WAIT", 0)
     rig.configure(traces={"plugin": "otel", "endpoint": receiver.url + "/v1/traces"})
     asked = await rig.use("shell", command="touch private")
-    rig.model.queue[:] = [ModelError("private and busy", passing=True), ModelError("private and broken")]
+    rig.model.queue[:] = [ModelError("private and busy", retryable=True), ModelError("private and broken")]
     await rig.decide(asked, "rejected", reason="private reason")
     await rig.aclose()
     parked, failed = map(facts, receiver.spans("invoke_agent"))

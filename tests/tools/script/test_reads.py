@@ -154,3 +154,22 @@ async def test_the_tables_of_a_document_are_rows(rig, name):
     assert await value(rig, f"read_table('{name}')") == repr([*rows, [None] * 3, *rows])
     await rig.use("write_file", path=f"no-{name}", content="## Only words")
     assert "No table" in (await rig.use("script", code=f"read_table('no-{name}')")).content
+
+
+def manual_example(page):
+    return re.search(r"```python\n(.*?)```", (Path(__file__).parents[3] / "docs" / page).read_text("utf-8"), re.S)[1]
+
+
+async def test_the_manuals_script_removes_duplicate_downloads(rig):
+    for name, text in {"a.txt": "same", "old/a.txt": "same", "b.txt": "other"}.items():
+        rig.write(f"Downloads/{name}", text)
+    await rig.start(mode="full")
+    await value(rig, manual_example("scripts.md"))
+    assert sorted(path.read_text() for path in rig.work.glob("Downloads/**/*.txt")) == ["other", "same"]
+
+
+async def test_the_manuals_script_writes_a_letter_to_each_customer(rig):
+    rig.write("customers.xlsx", workbooks.build([["number", "name"], [1, "Ann"], [2, "Bo"]]))
+    await rig.use("write_file", path="letter.docx", content="Dear {{name}},")
+    await value(rig, manual_example("editing.md"))
+    assert "Dear Bo," in (await rig.use("read_file", path="letters/2.docx")).content

@@ -1,4 +1,4 @@
-"""Buddy's public surface, read from the code. `python -m tests.promises.surface` writes it down."""
+"""Writes docs/reference.md from the code. Run: python -m scripts.reference"""
 
 import argparse
 import dataclasses
@@ -10,66 +10,14 @@ from typing import get_args
 
 from pydantic import BaseModel
 
-import buddy
-import buddy.contracts
-import buddy.events
+import buddy.events  # noqa: F401 - defines every event type
 from buddy.cli.parser import build_parser
 from buddy.commands.reports import table
 from buddy.config.catalog import BUILT_IN, BUNDLES
 from buddy.config.yaml_file import YamlFile
 from buddy.events.base import EVENT_TYPES
-from buddy.plugins.api import TURN_HOOKS, Storage
-from buddy.toolkit.functions import Details
 
-PINNED = Path(__file__).with_name("surface.txt")
-REFERENCE = Path(__file__).parents[2] / "docs" / "reference.md"
-
-# These have more members, for Buddy's own plugins and front ends. Only the documented ones are promised.
-PROMISED_MEMBERS = {
-    "Call": "id name arguments risk host show",
-    "SessionService": "new open submit send wait listen decide resume cancel close",
-}
-UNPROMISED = (" options)", " as_started)", " typed)", " attachments)", " ui)")  # parameters of SessionService
-MADE_BY_BUDDY = ("Call", "Context", "DrivenTurn", "SessionService", "Turn")
-
-
-def python_names():
-    for module in (buddy, buddy.contracts):
-        for name in module.__all__:
-            value, path = getattr(module, name), f"{module.__name__}.{name}"
-            yield path
-            yield from _parameters(path, value)
-            for member in _members(name, value):
-                yield f"{path}.{member}"
-                parameters = _parameters(f"{path}.{member}", getattr(value, member, None))
-                yield from (line for line in parameters if name != "SessionService" or not line.endswith(UNPROMISED))
-    yield from (f"buddy.tool(*, {name})" for name in Details.__annotations__)
-    yield from (f"buddy.Context.on({topic!r})" for topic in TURN_HOOKS)
-    for member in _members("Storage", Storage):
-        yield from _parameters(f"buddy.Context.storage.{member}", getattr(Storage, member))
-
-
-def _members(name, value):
-    if name in PROMISED_MEMBERS:
-        members = PROMISED_MEMBERS[name].split()
-        return [member for member in members if hasattr(value, member) or member in value.__annotations__]
-    if not inspect.isclass(value):
-        return []
-    if issubclass(value, BaseModel):
-        return list(value.model_fields)
-    own = {*vars(value), *inspect.get_annotations(value)}
-    return sorted(member for member in own if not member.startswith("_"))
-
-
-def _parameters(path, value):
-    """One line each, with the position of those that have one, so that adding a parameter changes no line."""
-    if inspect.isclass(value):
-        plain = path.rpartition(".")[2] not in MADE_BY_BUDDY and not issubclass(value, BaseModel)
-        value = value.__init__ if plain else None
-    if inspect.isfunction(value):
-        given = [item for item in inspect.signature(value).parameters.values() if item.name != "self"]
-        for position, item in enumerate(given):
-            yield f"{path}({'*' if item.kind >= item.KEYWORD_ONLY else position}, {item.name})"
+REFERENCE = Path(__file__).parents[1] / "docs" / "reference.md"
 
 
 def flags(parser=None, command="buddy"):
@@ -124,15 +72,6 @@ def events():
         yield name, kind, [field.name for field in dataclasses.fields(kind)]
 
 
-def surface():
-    lines = {f"python {name}" for name in python_names()}
-    for command, names, value, _ in flags():
-        lines |= {f"flag {command} {name}".strip() for name in (names or value).split(", ")}
-    for row, plugin, _, fields in settings():
-        lines |= {f"setting {row}:{plugin} {path}".strip() for path in ("", *(path for path, _ in fields))}
-    return lines | {f"event {name} {field}" for name, _, fields in events() for field in fields}
-
-
 def _default(field):
     if field.is_required():
         return "required"
@@ -142,7 +81,7 @@ def _default(field):
 
 
 def reference():
-    parts = ["# Reference", "Generated from the code by `python -m tests.promises.surface`.", "## Command line"]
+    parts = ["# Reference", "Generated from the code by `python -m scripts.reference`.", "## Command line"]
     parts.append("The options of `buddy` itself work before or after a command.")
     usage = []
     for command, names, value, text in flags():
@@ -176,6 +115,4 @@ def reference():
 
 
 if __name__ == "__main__":
-    pinned = set(PINNED.read_text(encoding="utf-8").splitlines()) if PINNED.exists() else set()
-    PINNED.write_text("\n".join(sorted(pinned | surface())) + "\n", encoding="utf-8")
     REFERENCE.write_text(reference(), encoding="utf-8")
