@@ -4,9 +4,9 @@ import asyncio
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
+from buddy.cli.columns import when
 from buddy.cli.jobs import warn_if_no_worker
 from buddy.cli.launching import prepare
-from buddy.cli.tables import when
 from buddy.common.errors import UsageError
 from buddy.events.calls import ApprovalDecided
 from buddy.frontends.console import Console, answer, console_service, describe_approval, print_json, tell

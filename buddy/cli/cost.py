@@ -5,8 +5,8 @@ from argparse import Namespace
 from dataclasses import asdict
 from typing import Literal
 
+from buddy.cli.columns import print_table
 from buddy.cli.launching import open_service
-from buddy.cli.tables import print_table
 from buddy.commands.reports import spending_cells, spending_heading
 from buddy.frontends.console import print_json, tell
 from buddy.text.i18n import tr

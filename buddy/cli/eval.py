@@ -8,8 +8,8 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from buddy.cli.columns import print_table
 from buddy.cli.launching import open_service, prepare
-from buddy.cli.tables import print_table
 from buddy.common.signals import cancel_on_signals
 from buddy.evaluation.cases import read_cases
 from buddy.evaluation.recording import add_case

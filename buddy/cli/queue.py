@@ -4,9 +4,9 @@ import asyncio
 from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
+from buddy.cli.columns import print_table, when
 from buddy.cli.jobs import job_from, refuse_inside_a_run, tell_faults, warn_if_no_worker
 from buddy.cli.launching import prepare
-from buddy.cli.tables import print_table, when
 from buddy.common.errors import UsageError
 from buddy.frontends.console import answer, console_service, print_json, tell
 from buddy.queue import control

@@ -5,9 +5,9 @@ import time
 from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
+from buddy.cli.columns import print_table
 from buddy.cli.jobs import job_from, refuse_inside_a_run, tell_faults, warn_if_no_worker
 from buddy.cli.launching import prepare
-from buddy.cli.tables import print_table
 from buddy.frontends.console import answer, print_json, tell
 from buddy.queue.control import open_queue
 from buddy.queue.cron import Cron

@@ -3,8 +3,8 @@
 from argparse import Namespace
 from typing import Any
 
+from buddy.cli.columns import print_table, when
 from buddy.cli.launching import open_service
-from buddy.cli.tables import print_table, when
 from buddy.common.errors import UsageError
 from buddy.frontends.console import answer, print_json, tell
 from buddy.service.sessions import SessionService

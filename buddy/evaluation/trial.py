@@ -15,7 +15,7 @@ from buddy.common.errors import BuddyError, UsageError
 from buddy.common.tasks import uninterrupted
 from buddy.config.workspace_config import WorkspaceConfig
 from buddy.evaluation.cases import Case
-from buddy.evaluation.judging import contents, judge_files, judge_turn
+from buddy.evaluation.grading import contents, judge_files, judge_turn
 from buddy.evaluation.scratch import prepare_scratch
 from buddy.events.base import Event
 from buddy.events.calls import ApprovalAsked, ApprovalDecided, ToolResult

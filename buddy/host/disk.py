@@ -12,9 +12,9 @@ from pathlib import Path, PurePath
 from typing import Literal
 
 from buddy.common import system
-from buddy.host import spelling
+from buddy.host import path_normalisation
 from buddy.host.base import Entry
-from buddy.host.held_files import refuse_held
+from buddy.host.locked_files import refuse_held
 
 _KINDS: dict[int, Literal["file", "folder", "link", "special"]] = {
     stat.S_IFREG: "file",
@@ -29,18 +29,18 @@ def resolve(workspace: PurePath, path: str | PurePath, follow: bool) -> Path:
     if "\0" in str(path):
         raise OSError(errno.EINVAL, "A path cannot contain a NUL character")
     start, text = Path(workspace), os.path.expanduser(path)
-    spelling.refuse_streams(start, text)
-    whole = spelling.join(start, text)
+    path_normalisation.refuse_streams(start, text)
+    whole = path_normalisation.join(start, text)
     # On Windows the last name too may be a short one, or in another case, and only the real path tells.
     if follow or whole.name in ("", "..") or (sys.platform == "win32" and _kind(whole) in ("file", "folder")):
-        return spelling.join(start, os.path.realpath(whole))
-    return spelling.join(start, os.path.realpath(whole.parent)) / whole.name
+        return path_normalisation.join(start, os.path.realpath(whole))
+    return path_normalisation.join(start, os.path.realpath(whole.parent)) / whole.name
 
 
 def link_target(path: PurePath) -> PurePath | None:
     """Return the path that a link names, without looking at it, or None if `path` is no link."""
     try:
-        return spelling.join(path.parent, os.readlink(path))
+        return path_normalisation.join(path.parent, os.readlink(path))
     except (OSError, ValueError):
         return None
 
@@ -77,7 +77,7 @@ def read(path: PurePath, offset: int, limit: int | None) -> bytes:
 
 
 def write(path: PurePath, data: bytes) -> None:
-    spelling.refuse_bad_name(path)
+    path_normalisation.refuse_bad_name(path)
     target = Path(os.path.realpath(path))
     try:
         old = target.stat()
@@ -101,7 +101,7 @@ def write(path: PurePath, data: bytes) -> None:
 
 def move(source: PurePath, target: PurePath) -> None:
     found = os.lstat(source)
-    spelling.refuse_bad_name(target)
+    path_normalisation.refuse_bad_name(target)
     if (respelling := os.path.lexists(target)) and not differs_only_in_case(source, target):
         raise _error(errno.EEXIST, target)
     if stat.S_ISDIR(found.st_mode) and source in target.parents:

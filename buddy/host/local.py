@@ -17,7 +17,7 @@ from buddy.common.programs import NOT_IN_CURRENT_FOLDER, check_arguments, find_p
 from buddy.common.tasks import uninterrupted
 from buddy.common.watchdog import Cleanup
 from buddy.config.workspace_config import WORKSPACE_CONFIG, WorkspaceConfig
-from buddy.host import disk, spelling
+from buddy.host import disk, path_normalisation
 from buddy.host.base import HOST, Entry, Host, Process, Spawn
 from buddy.host.options import HostOptions
 from buddy.host.process import LocalProcess
@@ -56,7 +56,7 @@ class LocalHost(Host):
             self.servers.approve(folder)
 
     async def resolve(self, path: str | PurePath, *, follow: bool = True) -> PurePath:
-        whole = spelling.join(self.workspace, str(path))
+        whole = path_normalisation.join(self.workspace, str(path))
         if unseen := self.servers.by_name_alone(whole):
             return unseen
         if sys.platform == "win32":

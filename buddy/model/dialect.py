@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
-from buddy.model import habits
+from buddy.model import quirks
 from buddy.model.base import Request
 from buddy.model.chat.assembly import ReplyAssembly
 from buddy.model.messages import Message, images_in, with_call_ids, without_images
@@ -38,9 +38,9 @@ class Dialect(ABC):
         self.refuses_images = False
         self._refused: list[tuple[str, object]] = []
         """Optional fields, each with its value: one effort may be refused and another taken."""
-        self._always_thinks = bool(habits.NEVER_STOPS_THINKING.search(model))
-        self._plain_schemas = bool(habits.NEEDS_PLAIN_SCHEMAS.search(model))
-        self._call_ids = habits.call_id_form(model)
+        self._always_thinks = bool(quirks.NEVER_STOPS_THINKING.search(model))
+        self._plain_schemas = bool(quirks.NEEDS_PLAIN_SCHEMAS.search(model))
+        self._call_ids = quirks.call_id_form(model)
 
     def body(self, request: Request, max_tokens: int | None = None) -> Body:
         options, level = self._options, request.thinking or self._options.thinking
@@ -84,8 +84,8 @@ class Dialect(ABC):
         if re.search(r"schema|function\.parameters", said) and "tools" in body and not self._plain_schemas:
             self._plain_schemas = True
             return ""
-        if _CALL_ID.search(said) and self._call_ids is not habits.SHORT_CALL_ID:
-            self._call_ids = habits.SHORT_CALL_ID
+        if _CALL_ID.search(said) and self._call_ids is not quirks.SHORT_CALL_ID:
+            self._call_ids = quirks.SHORT_CALL_ID
             return ""
         note = self._learn(said, body)
         return self._leave_out_what_is_named(said, body) if note is None else note

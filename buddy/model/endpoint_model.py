@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from buddy.common.errors import UsageError
 from buddy.events.conversation import Usage
-from buddy.model import habits
+from buddy.model import quirks
 from buddy.model.base import DEFAULT_WINDOW, ContextOverflow, Model, ModelError, Progress, Reply, Request
 from buddy.model.chat.assembly import ReplyAssembly
 from buddy.model.chat.finish_reason import finished_reply
@@ -53,7 +53,7 @@ class EndpointModel(Model):
         self._model, self.name = model, model or tr("default")
         self.origin = f"{model}@{self.endpoint.address}"
         self.sees_images = (
-            bool(habits.SEES_IMAGES.search(self._model)) if self._options.images is None else self._options.images
+            bool(quirks.SEES_IMAGES.search(self._model)) if self._options.images is None else self._options.images
         )
 
     async def reply(self, request: Request, progress: Progress) -> Reply:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from buddy.model import habits
+from buddy.model import quirks
 from buddy.model.base import DEFAULT_WINDOW, Request
 from buddy.model.chat.dialect import ChatDialect
 from buddy.model.dialect import LIMIT_FIELDS, Body, Dialect
@@ -22,7 +22,7 @@ class Negotiation:
         self._provider, self._options, self.facts, self._warn = provider, options, facts, warn
         self._limit = OutputLimit(provider, model, facts.output_tokens)
         self._chat, self._responses = ChatDialect(provider, options, model), ResponsesDialect(provider, options, model)
-        needed = provider.has_responses and habits.NEEDS_RESPONSES.search(model)
+        needed = provider.has_responses and quirks.NEEDS_RESPONSES.search(model)
         uses_responses = options.api == "responses" if options.api else needed
         self.dialect: Dialect = self._responses if uses_responses else self._chat
         self.lacks_responses = False

@@ -2,7 +2,7 @@
 
 import re
 
-from buddy.model import habits
+from buddy.model import quirks
 from buddy.model.providers import Provider
 
 _SMALLEST_WORTH_ASKING = 8000
@@ -14,8 +14,8 @@ class OutputLimit:
 
     def __init__(self, provider: Provider, model: str, listed: int | None) -> None:
         self._settled = provider.writes_to_the_end
-        usual = habits.output_tokens(model) or provider.output_tokens
-        self._wanted = None if self._settled else min(listed, habits.LONGEST_REPLY) if listed else usual
+        usual = quirks.output_tokens(model) or provider.output_tokens
+        self._wanted = None if self._settled else min(listed, quirks.LONGEST_REPLY) if listed else usual
 
     def within(self, window: int) -> int | None:
         room = window // _SHARE_OF_WINDOW
@@ -34,7 +34,7 @@ class OutputLimit:
         """A reply was cut after `written` tokens by the provider's own default. Whether to try a longer one."""
         if self._settled or self._wanted:
             return False
-        self._wanted = habits.LONG_REPLY
+        self._wanted = quirks.LONG_REPLY
         if (self.within(window) or 0) <= written:
             self._wanted = None
         return self._wanted is not None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from buddy.model.habits import LONG_REPLY
+from buddy.model.quirks import LONG_REPLY
 
 Fields = Mapping[str, Any]
 

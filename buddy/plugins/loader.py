@@ -80,7 +80,7 @@ def _files_by_name(rows: dict[str, Row]) -> dict[str, str]:
 
 
 def _users(row: Row, source: str) -> Plugin:
-    from buddy.plugins.forms import plugin_from
+    from buddy.plugins.user_module import plugin_from
 
     if not source.endswith(".py"):
         return plugin_from(row.plugin, importlib.import_module(source))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import PurePath
 
-from buddy.host import spelling
+from buddy.host import path_normalisation
 from buddy.safety.paths import PathBoundaries
 from buddy.safety.rules import Rule
 from buddy.safety.shell.flags import runs_or_writes
@@ -74,7 +74,9 @@ class CallFacts:
     async def sensitivity(self) -> str:
         """Why no rule may allow it, if it touches a secret or changes a protected path."""
         given = self._call.arguments.get("path")  # a link named .env is as secret as a file of that name
-        as_named = [spelling.join(self._host.workspace, given)] if isinstance(given, str) and self._paths else []
+        as_named = (
+            [path_normalisation.join(self._host.workspace, given)] if isinstance(given, str) and self._paths else []
+        )
         guarded = [
             *filter(self._bounds.is_protected, self._changed),
             *filter(self._bounds.holds_protected, self._removed),
@@ -188,7 +190,7 @@ class CommandFacts(CallFacts):
         for word in dict.fromkeys(words):
             named[word] = [path for folder in folders for path in await self.targets.paths(word, folder)]
             if not re.match(r"--(exclude|ignore)", word.text) and not re.search(r"\s", word.text):
-                named[word].append(spelling.join(self._start, re.split("[=:@]", word.text)[-1]))
+                named[word].append(path_normalisation.join(self._start, re.split("[=:@]", word.text)[-1]))
         return named
 
     async def is_denied_by(self, rule: Rule) -> bool:

@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass
 from pathlib import PurePath, PureWindowsPath
 
-from buddy.host import spelling
+from buddy.host import path_normalisation
 from buddy.host.base import Host
 from buddy.safety.shell.flags import flags_of
 from buddy.safety.shell.programs import past_options, program
@@ -97,7 +97,9 @@ class Rule:
     async def denied_paths(self, host: Host) -> "DeniedPaths":
         pattern = self._path_pattern(host)
         fixed = pattern.partition("*")[0].rpartition("/")[0] if "*" in pattern else pattern
-        named = spelling.join(type(host.workspace)(), f"{fixed}/" if fixed else ".")  # "C:" alone is not "C:/"
+        named = path_normalisation.join(
+            type(host.workspace)(), f"{fixed}/" if fixed else "."
+        )  # "C:" alone is not "C:/"
         base, rest = await host.resolve(str(named)), pattern[len(fixed) :].lstrip("/")
         patterns = [(base / rest).as_posix(), pattern, (host.workspace / pattern).as_posix()]
         if fixed and not rest.strip("*/"):  # all that a folder holds is as good as the folder
@@ -106,7 +108,7 @@ class Rule:
 
     def _path_pattern(self, host: Host) -> str:
         on_windows = isinstance(host.workspace, PureWindowsPath)
-        return spelling.with_plain_start(self.pattern) if on_windows else self.pattern
+        return path_normalisation.with_plain_start(self.pattern) if on_windows else self.pattern
 
 
 @dataclass(frozen=True)

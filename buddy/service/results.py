@@ -77,7 +77,7 @@ class Results:
 
     async def open(self, session: str, path: str) -> None:
         """In its own program, unless that could run code."""
-        from buddy.safety.opening import why_not_open
+        from buddy.safety.safe_to_open import why_not_open
 
         self._require_local(session)
         file = Path((await self._file(session, path)).path)

@@ -18,11 +18,11 @@ from buddy.host.servers import before_approval
 from buddy.kernel.kernel import Kernel
 from buddy.text.plain import one_line
 from buddy.text.secrets import REDACTED, redact
+from buddy.toolkit.argument_repair import mended
 from buddy.toolkit.gate import APPROVER, AROUND_CALLS, POLICY, POST_EXECUTE, PRE_EXECUTE
 from buddy.toolkit.previewing import approve_servers, approved_earlier, preview_of
 from buddy.toolkit.schema import parse
 from buddy.toolkit.seen import Seen
-from buddy.toolkit.slips import mended
 from buddy.toolkit.tool import TOOLS, Call, Caller, Result, Tool, ToolError
 
 RESULT_LIMIT = 32_000

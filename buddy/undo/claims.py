@@ -10,9 +10,9 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from buddy.undo.blob_store import Dropped, Vault
 from buddy.undo.comparing import doubting, is_under, outside, without
-from buddy.undo.survey import Scope
-from buddy.undo.vault import Dropped, Vault
+from buddy.undo.scan import Scope
 from buddy.undo.versions import Record, within
 
 _DAY = 86_400

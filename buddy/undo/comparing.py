@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from buddy.host.sensitive import PLACEHOLDERS
 from buddy.undo.moves import Move, carried_out
-from buddy.undo.survey import UNREMARKED
+from buddy.undo.scan import UNREMARKED
 from buddy.undo.versions import UNSURE, Change, Record, Snapshot, same
 
 

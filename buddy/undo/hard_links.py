@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from buddy.undo.shifts import Shift
-from buddy.undo.survey import Scope, Survey
+from buddy.undo.blob_store import Vault
+from buddy.undo.renames import Shift
+from buddy.undo.scan import Scope, Survey
 from buddy.undo.tree import Node
-from buddy.undo.vault import Vault
 from buddy.undo.versions import Stamp, Version
 
 Identity = tuple[int, int, int, int]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from buddy.undo.shifts import forwards
+from buddy.undo.renames import forwards
 from buddy.undo.versions import Record, Version, same, within
 
 Step = list[list[str]]

@@ -9,11 +9,11 @@ from itertools import chain, islice
 from pathlib import Path, PurePath
 
 from buddy.host.rescue import SANDBOX, Rescue
+from buddy.undo.blob_store import Dropped, Vault
+from buddy.undo.dry_run import Reason, Rehearsal, Setback, Stay
 from buddy.undo.hard_links import identity, surviving_twins
-from buddy.undo.rehearsal import Reason, Rehearsal, Setback, Stay
-from buddy.undo.shifts import Batch, Shift
+from buddy.undo.renames import Batch, Shift
 from buddy.undo.tree import Node
-from buddy.undo.vault import Dropped, Vault
 from buddy.undo.versions import Version, alike, look, within
 
 _MOST_SEARCHED = 20_000

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from buddy.undo.blob_store import Dropped, Vault
 from buddy.undo.claims import Claims
 from buddy.undo.comparing import compare, doubting
 from buddy.undo.moves import Move, plan
-from buddy.undo.survey import UNREMARKED, Gap, Scope, Survey
-from buddy.undo.vault import Dropped, Vault
+from buddy.undo.scan import UNREMARKED, Gap, Scope, Survey
 from buddy.undo.versions import Change, Record, Snapshot, Version, save, within
 
 HEARTBEAT = 0.2

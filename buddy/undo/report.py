@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from buddy.host.rescue import DAYS
 from buddy.text.i18n import later, tr
 from buddy.text.plain import one_line
-from buddy.undo.acting import Obstacle
+from buddy.undo.coverage_text import Shown, listed, outermost
+from buddy.undo.dry_run import Reason, Stay
+from buddy.undo.execute import Obstacle
 from buddy.undo.plans import Plan
-from buddy.undo.rehearsal import Reason, Stay
-from buddy.undo.wording import Shown, listed, outermost
 
 _MOST_EXPLAINED = 20
 _IN_USE = (32, 33)  # Windows's sharing and lock violations

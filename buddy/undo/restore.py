@@ -5,18 +5,18 @@ import os
 from collections.abc import Sequence
 
 from buddy.host.rescue import Rescue
-from buddy.undo import acting
+from buddy.undo import execute
+from buddy.undo.blob_store import Vault
 from buddy.undo.claims import Claims, is_running
 from buddy.undo.plans import Goal, Plan, Planner
-from buddy.undo.shifts import Batch
-from buddy.undo.survey import Scope
-from buddy.undo.vault import Vault
+from buddy.undo.renames import Batch
+from buddy.undo.scan import Scope
 
 
 class Unfinished(Exception):
     """Some files have changed. The plan stays on record, for the next undo to finish."""
 
-    def __init__(self, obstacle: acting.Obstacle) -> None:
+    def __init__(self, obstacle: execute.Obstacle) -> None:
         super().__init__(obstacle)
         self.obstacle = obstacle
 
@@ -36,7 +36,7 @@ class Restorer:
         try:
             self._save(session, plan, "preparing")
             try:
-                acting.prepare(plan, self._vault)
+                execute.prepare(plan, self._vault)
                 self._save(session, plan, "completing")
             except Exception:
                 self._vault.rollback()
@@ -74,15 +74,15 @@ class Restorer:
 
     def _abandon(self, session: str, plan: Plan) -> None:
         try:
-            acting.abandon(plan)
-        except acting.Obstacle as obstacle:
+            execute.abandon(plan)
+        except execute.Obstacle as obstacle:
             raise Unfinished(obstacle) from obstacle
         self.forget(session)
 
     def _complete(self, session: str, plan: Plan) -> None:
         try:
-            acting.complete(plan)
-        except acting.Obstacle as obstacle:
+            execute.complete(plan)
+        except execute.Obstacle as obstacle:
             self._save(session, plan, "completing")
             raise Unfinished(obstacle) from obstacle
         self._save(session, plan, "done")

@@ -18,18 +18,18 @@ from buddy.text.i18n import tr
 from buddy.text.plain import printable
 from buddy.toolkit.formats import LARGEST_DOCUMENT, Format
 from buddy.toolkit.tool import Call, Caller
-from buddy.undo import shifts
-from buddy.undo.acting import Obstacle
+from buddy.undo import renames
+from buddy.undo.blob_store import Vault
 from buddy.undo.diffs import Differ
+from buddy.undo.execute import Obstacle
 from buddy.undo.listing import FileChange, Step, net_changes, steps_of
 from buddy.undo.plans import Goal, Plan
 from buddy.undo.recorder import Recorder
+from buddy.undo.renames import Batch, Shift
 from buddy.undo.report import UndoReport, about_obstacle
 from buddy.undo.restore import Restorer, Unfinished
-from buddy.undo.shifts import Batch, Shift
 from buddy.undo.storage import CopiesDropped, Storage, StorageFault
 from buddy.undo.turns import Turn, Turns, read_turns
-from buddy.undo.vault import Vault
 from buddy.undo.versions import Record, Version
 from buddy.undo.watcher import Watcher
 
@@ -136,7 +136,7 @@ class Undo:
         """Take back what one turn, or all of them, did to one file."""
         await self.before_turn(session)
         turns = (await self.turns(session)).chosen(turn)
-        batches = shifts.only(await self._storage.run(lambda recorder: _undoing(turns, recorder.vault)), path)
+        batches = renames.only(await self._storage.run(lambda recorder: _undoing(turns, recorder.vault)), path)
         names = {name for batch in batches for shift in batch for name in (shift.source, shift.target) if name}
         if not names:
             raise BuddyError(tr("There are no changes to {path} to take back.", path=self.watcher.shown(path)))
@@ -199,11 +199,11 @@ def _steps(record: str, recorder: Recorder) -> list[Step]:
 
 
 def _undoing(turns: Sequence[Turn], vault: Vault) -> list[Batch]:
-    return shifts.backwards(_remaining(turns, vault))
+    return renames.backwards(_remaining(turns, vault))
 
 
 def _redoing(turn: Turn, undone: FilesUndone, vault: Vault) -> list[Batch]:
     """A redo is the undo of what the undo did."""
     if not undone.plan:  # format 1 did not keep that
-        return shifts.forwards(_records(turn, vault))
+        return renames.forwards(_records(turn, vault))
     return [list(map(Shift.from_json, vault.get_json(undone.inverse)))] if undone.inverse else []

@@ -13,8 +13,8 @@ from typing import TypeVar
 from buddy.common.errors import BuddyError
 from buddy.host.rescue import Rescue
 from buddy.text.i18n import tr
+from buddy.undo.blob_store import Dropped, NewerFormat
 from buddy.undo.recorder import Recorder
-from buddy.undo.vault import Dropped, NewerFormat
 
 T = TypeVar("T")
 

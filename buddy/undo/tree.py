@@ -6,7 +6,7 @@ import stat
 from functools import cached_property
 from pathlib import PurePath
 
-from buddy.undo.vault import Vault
+from buddy.undo.blob_store import Vault
 from buddy.undo.versions import Version, look, same, save
 
 

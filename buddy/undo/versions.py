@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from buddy.undo.blob_store import Vault
 from buddy.undo.change_times import change_time
 from buddy.undo.moves import Move
-from buddy.undo.vault import Vault
 
 Stamp = tuple[int, int, int, int, int]
 """Mode, size, time modified, inode and time changed. While it stays the same, so does the content."""

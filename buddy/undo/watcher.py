@@ -17,14 +17,14 @@ from buddy.host.base import Host
 from buddy.store.base import Store
 from buddy.text.i18n import later, tr
 from buddy.toolkit.tool import Call, Caller, ToolError
+from buddy.undo.blob_store import Dropped
 from buddy.undo.claims import Claims
+from buddy.undo.coverage_text import about_gaps, promise
 from buddy.undo.listing import Step, steps_of
 from buddy.undo.recorder import HEARTBEAT, Recorder, Watch
+from buddy.undo.scan import Scope
 from buddy.undo.storage import Storage, StorageFault
-from buddy.undo.survey import Scope
-from buddy.undo.vault import Dropped
 from buddy.undo.versions import Record
-from buddy.undo.wording import about_gaps, promise
 
 LONGEST_WAIT = 30
 _MOST_LOGGED = 500

@@ -19,8 +19,8 @@ from buddy.events.sessions import ChildStarted, Notice
 from buddy.events.workflows import StepRetried
 from buddy.host.base import HOST
 from buddy.text.i18n import tr
+from buddy.toolkit.argument_repair import mended
 from buddy.toolkit.gate import APPROVER
-from buddy.toolkit.slips import mended
 from buddy.toolkit.tool import TOOLS
 from buddy.workflow.checks import groups
 from buddy.workflow.quoting import InsideCode, Unquotable

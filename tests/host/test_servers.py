@@ -5,8 +5,8 @@ from pathlib import PureWindowsPath
 import pytest
 
 from buddy.host import disk
+from buddy.host.path_normalisation import join
 from buddy.host.servers import ServerNotApproved, Servers, before_approval
-from buddy.host.spelling import join
 from buddy.kernel.scope import Source
 from buddy.toolkit.tool import TOOLS, Preview, Tool
 

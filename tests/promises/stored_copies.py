@@ -7,7 +7,7 @@ import tempfile
 from contextlib import aclosing, closing
 from pathlib import Path
 
-from buddy.undo.vault import MIGRATIONS
+from buddy.undo.blob_store import MIGRATIONS
 from tests.promises.stored_data import HERE
 from tests.support.rig import Rig, call, say
 

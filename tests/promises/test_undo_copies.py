@@ -11,7 +11,7 @@ import pytest
 
 from buddy.common.errors import BuddyError
 from buddy.events.undo import FilesChanged, FilesUndone
-from buddy.undo.vault import MIGRATIONS, Vault
+from buddy.undo.blob_store import MIGRATIONS, Vault
 from tests.promises.stored_copies import files
 from tests.promises.stored_data import HERE
 from tests.support.rig import say

@@ -12,14 +12,14 @@ from contextlib import closing, contextmanager, suppress
 import pytest
 
 from buddy.host.rescue import Rescue
-from buddy.undo import shifts
-from buddy.undo.acting import Obstacle
+from buddy.undo import renames
+from buddy.undo.blob_store import Vault
+from buddy.undo.execute import Obstacle
 from buddy.undo.plans import Goal
 from buddy.undo.recorder import Recorder
 from buddy.undo.report import UndoReport
 from buddy.undo.restore import Restorer, Unfinished
-from buddy.undo.survey import Scope
-from buddy.undo.vault import Vault
+from buddy.undo.scan import Scope
 from buddy.undo.versions import Record
 
 SEEDS = int(os.environ.get("UNDO_SEEDS", "60"))
@@ -173,7 +173,7 @@ def test_undo_and_redo_lose_nothing(tmp_path, seed):
         folder.change()
     before, meddling = tree(folder.work), folder.chance.random() < 0.2
 
-    plan = folder.restore_against_odds(shifts.backwards(records), meddling)
+    plan = folder.restore_against_odds(renames.backwards(records), meddling)
     assert all(os.path.lexists(place) for _, place in plan.missed.values() if place) or meddling
     if folder.all_watched and not (edits or meddling):
         assert tree(folder.work) == start and UndoReport(plan, str).complete

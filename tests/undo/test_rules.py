@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import pytest
 
 from buddy.common.errors import BuddyError
-from buddy.undo import acting
+from buddy.undo import execute
 from buddy.undo.versions import windows_stamp
 from tests.support.program import step
 from tests.support.rig import say
@@ -93,7 +93,7 @@ async def test_an_undo_that_stops_is_not_logged_and_is_finished_later(rig, monke
     await shell(rig, "echo new > a; touch b")
     after = tree(rig.work)
     with monkeypatch.context() as patch, pytest.raises(BuddyError, match=words):
-        patch.setattr(acting, part, full)
+        patch.setattr(execute, part, full)
         await undo(rig)
     assert not rig.of("files/undone") and (part == "_place" or tree(rig.work) == after)
     await rig.restart()

@@ -14,7 +14,7 @@ import pytest
 from buddy.commands.safety import take_back
 from buddy.common.errors import BuddyError
 from buddy.host.base import HOST
-from buddy.undo import survey
+from buddy.undo import scan
 from tests.support.program import step
 from tests.support.rig import call, calls, say, until
 
@@ -422,7 +422,7 @@ async def test_a_call_that_fills_the_cap_can_itself_be_undone(rig):
 @pytest.mark.parametrize("reason", ["many files", "the home folder"])
 async def test_a_huge_tree_is_said_and_named_files_are_still_covered(rig, monkeypatch, reason):
     if reason == "many files":
-        monkeypatch.setattr(survey, "MOST_ENTRIES", 5)
+        monkeypatch.setattr(scan, "MOST_ENTRIES", 5)
     else:
         monkeypatch.setenv("USERPROFILE" if os.name == "nt" else "HOME", str(rig.work))
     for number in range(9):

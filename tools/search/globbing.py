@@ -5,7 +5,7 @@ import re
 import time
 from pathlib import PurePath
 
-from buddy.host import spelling
+from buddy.host import path_normalisation
 from buddy.host.base import Host
 from buddy.toolkit.schema import Arguments
 from buddy.toolkit.tool import Call, Preview, Tool, ToolError
@@ -27,7 +27,7 @@ class Glob(Arguments):
 async def split_pattern(host: Host, pattern: str, folder: str | None = None) -> tuple[str, str]:
     """The folder that a pattern starts in, and the rest of it. A relative pattern starts from `folder`."""
     if host.system == "Windows":
-        pattern = spelling.with_plain_start(pattern)
+        pattern = path_normalisation.with_plain_start(pattern)
     base = await host.resolve(folder) if folder else None
 
     def under(start: str) -> str:

@@ -11,7 +11,7 @@ from buddy.text.secrets import redact
 from buddy.toolkit.tool import Call
 
 from ..saved_output import SavedOutput
-from .redrawing import without_redrawing
+from .carriage_returns import without_redrawing
 
 _KEPT_AT_EACH_END = 4_000_000
 _HEAD, _TAIL = 6_000, 10_000

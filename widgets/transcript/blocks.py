@@ -8,7 +8,7 @@ from rich.style import Style
 from .base import Styling
 from .inline import inline
 from .lines import BLANK, BOLD, ITALIC, PLAIN, Span, StyledLine, filled, indented, styled, width_of, wrap
-from .tables import table_lines
+from .table_layout import table_lines
 
 Kind = Literal["text", "heading", "code", "table", "rule"]
 

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from buddy.agent import hooks
 from buddy.agent.builtin import pruning
-from buddy.agent.builtin.lasting import with_skills_kept
+from buddy.agent.builtin.kept_skills import with_skills_kept
 from buddy.agent.command import Command, Ui
 from buddy.agent.driver import COMPACT, DRIVERS, DrivenSession
 from buddy.agent.history import HistoryItem

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from buddy.common.coerce import mapping, mappings
-from buddy.model import habits
+from buddy.model import quirks
 from buddy.model.dialect import Body, Dialect
 from buddy.model.messages import RESPONSES_ECHO, Message, parts_of
 from buddy.model.options import EndpointOptions
@@ -20,7 +20,7 @@ class ResponsesDialect(Dialect):
 
     def __init__(self, provider: Provider, options: EndpointOptions, model: str) -> None:
         super().__init__(provider, options, model)
-        self._call_ids = habits.PLAIN_CALL_ID
+        self._call_ids = quirks.PLAIN_CALL_ID
         self._summarises = self._takes_reasoning = True
 
     def _conversation(self, messages: list[Message], tools: list[Body]) -> Body:

@@ -5,7 +5,7 @@ import fnmatch
 import re
 from pathlib import PurePath, PureWindowsPath
 
-from buddy.host import spelling
+from buddy.host import path_normalisation
 from buddy.host.base import Entry, Host
 from buddy.host.sensitive import is_secret
 from buddy.safety.shell.programs import REMOVERS, CommandLine, deletes, moves, program
@@ -45,7 +45,7 @@ class Targets:
         if word.tilde:
             folder, text = await self.host.resolve("~"), text[1:].lstrip("/")
         with contextlib.suppress(OSError, ValueError):  # most words are not paths at all
-            found = await self._expand(text, folder) if word.pattern else [spelling.join(folder, text)]
+            found = await self._expand(text, folder) if word.pattern else [path_normalisation.join(folder, text)]
             follow |= text.endswith("/")
             return [path if path in self._listed else await self.host.resolve(path, follow=follow) for path in found]
         return []
@@ -59,14 +59,16 @@ class Targets:
 
     async def _expand(self, pattern: str, folder: PurePath) -> list[PurePath]:
         if isinstance(folder, PureWindowsPath):
-            pattern = spelling.with_plain_start(pattern.replace("[?]", "?"))  # no name has one, but `//?/` does
+            pattern = path_normalisation.with_plain_start(
+                pattern.replace("[?]", "?")
+            )  # no name has one, but `//?/` does
         whole = type(folder)(pattern.replace("[^", "[!"))
         found = [folder / ("/" if whole.anchor == "//" else whole.anchor)]
         for part in whole.parts[bool(whole.anchor) :]:
             if re.search(r"[*?\[]", part):
                 found = [path for parent in found for path in await self._matching(parent, part)]
             else:
-                found = [spelling.join(parent, part) for parent in found]
+                found = [path_normalisation.join(parent, part) for parent in found]
         return found
 
     async def _matching(self, folder: PurePath, pattern: str) -> list[PurePath]:

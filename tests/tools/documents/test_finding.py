@@ -6,7 +6,7 @@ from PIL import Image
 from buddy.service.mentions import attachments_for
 from buddy.tools.documents.excel import writer as xlsx_writer
 from buddy.tools.documents.word import writer as docx_writer
-from buddy.tools.shell.redrawing import without_redrawing
+from buddy.tools.shell.carriage_returns import without_redrawing
 
 MAIL = "From: ann@example.test\nSubject: Steel\nContent-Transfer-Encoding: base64\n\nSGFyYm91ciBpcyBsYXRl\n"
 

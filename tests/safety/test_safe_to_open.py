@@ -6,7 +6,7 @@ import pptx
 from pypdf import PdfWriter
 from pypdf.generic import DictionaryObject, NameObject, TextStringObject
 
-from buddy.safety.opening import why_not_open
+from buddy.safety.safe_to_open import why_not_open
 from tests.support import workbooks
 
 W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'

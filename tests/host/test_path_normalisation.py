@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from buddy.host import disk, spelling
+from buddy.host import disk, path_normalisation
 from buddy.host.base import Entry
 from buddy.safety.rules import Rule
 from buddy.safety.shell.programs import parse_command_line
@@ -22,8 +22,8 @@ class WindowsHost:
     workspace = WORK
 
     async def resolve(self, path, follow=True):
-        spelling.refuse_streams(WORK, str(path))
-        return spelling.join(WORK, str(path).replace("~", "C:/", 1))
+        path_normalisation.refuse_streams(WORK, str(path))
+        return path_normalisation.join(WORK, str(path).replace("~", "C:/", 1))
 
     async def entries(self, folder):
         return [Entry(path, "file", 1, 0) for path in (PAYROLL, *PAYROLL.parents[:-1]) if path.parent == folder]
@@ -40,18 +40,18 @@ FOLDERS = [
 @pytest.mark.parametrize("folder", FOLDERS)
 async def test_every_spelling_names_one_file_to_tools_and_in_commands(folder):
     for name in ("may.csv", "may.csv.", "may.csv:x", "may.csv::$DATA"):
-        assert str(spelling.join(WORK, f"{folder}/{name}")) == str(PAYROLL)
+        assert str(path_normalisation.join(WORK, f"{folder}/{name}")) == str(PAYROLL)
     for name in ("may.csv:x", "*.csv"):
         line = parse_command_line(f"cat '{folder}/'{name}")
         assert await Targets(WindowsHost(), line, WORK).paths(line.runs[0][1], WORK) == [PAYROLL]
 
 
 def test_other_paths_stay_what_they_are():
-    assert str(spelling.join(WORK, r"\\?\UNC\server\share\a")) == r"\\server\share\a"
-    assert str(spelling.join(WORK, "/d")) == "D:\\"
-    assert str(spelling.join(WORK, "/data/../.env")) == r"C:\data\..\.env"
-    assert spelling.join(WORK, "/tmp/a") == WORK / tempfile.gettempdir() / "a"
-    assert str(spelling.join(PurePosixPath("/w"), r"/c/a\b:x.")) == r"/c/a\b:x."
+    assert str(path_normalisation.join(WORK, r"\\?\UNC\server\share\a")) == r"\\server\share\a"
+    assert str(path_normalisation.join(WORK, "/d")) == "D:\\"
+    assert str(path_normalisation.join(WORK, "/data/../.env")) == r"C:\data\..\.env"
+    assert path_normalisation.join(WORK, "/tmp/a") == WORK / tempfile.gettempdir() / "a"
+    assert str(path_normalisation.join(PurePosixPath("/w"), r"/c/a\b:x.")) == r"/c/a\b:x."
 
 
 @pytest.mark.parametrize(
@@ -74,13 +74,13 @@ async def test_a_rule_that_is_no_path_breaks_no_call():
 
 
 def test_names_that_windows_cannot_hold_are_refused_only_there():
-    spelling.refuse_streams(WORK, r"\\?\C:\Work\a.txt")
-    spelling.refuse_streams(PurePosixPath("/w"), "10:30.txt")
-    spelling.refuse_bad_name(PurePosixPath("/w/why?.txt"))
+    path_normalisation.refuse_streams(WORK, r"\\?\C:\Work\a.txt")
+    path_normalisation.refuse_streams(PurePosixPath("/w"), "10:30.txt")
+    path_normalisation.refuse_bad_name(PurePosixPath("/w/why?.txt"))
     with pytest.raises(OSError, match="colon"):
-        spelling.refuse_streams(WORK, "10:30.txt")
+        path_normalisation.refuse_streams(WORK, "10:30.txt")
     with pytest.raises(OSError, match="Use another name"):
-        spelling.refuse_bad_name(WORK / "why?.txt")
+        path_normalisation.refuse_bad_name(WORK / "why?.txt")
 
 
 def test_a_folder_whose_name_changes_only_in_case_does_not_move_into_itself(tmp_path, monkeypatch):

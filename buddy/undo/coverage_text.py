@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping
 from buddy.text.i18n import later, tr
 from buddy.text.plain import revealed
 from buddy.toolkit.tool import Risk
-from buddy.undo.survey import UNREMARKED, Gap, Scope
+from buddy.undo.scan import UNREMARKED, Gap, Scope
 
 Shown = Callable[[str], str]
 

@@ -1,4 +1,4 @@
-from buddy.cli.tables import print_table
+from buddy.cli.columns import print_table
 
 
 def test_columns_align_whatever_the_script(capsys):

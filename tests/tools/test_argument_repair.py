@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from buddy.toolkit.slips import mended
+from buddy.toolkit.argument_repair import mended
 from buddy.tools.files.near_match import as_in_the_file
 from tests.support.rig import call, say
 

@@ -4,10 +4,10 @@ import os
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from buddy.undo.shifts import PLAIN_FOLDER, Batch, Shift
-from buddy.undo.survey import CACHES
+from buddy.undo.blob_store import Vault
+from buddy.undo.renames import PLAIN_FOLDER, Batch, Shift
+from buddy.undo.scan import CACHES
 from buddy.undo.tree import Node, Tree
-from buddy.undo.vault import Vault
 from buddy.undo.versions import Version, alike
 
 Reason = Literal["changed", "taken", "uncovered", "unsure"]

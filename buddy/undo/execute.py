@@ -15,9 +15,9 @@ from pathlib import PurePath
 
 from buddy.common import system
 from buddy.host import disk
+from buddy.undo.blob_store import Vault
 from buddy.undo.plans import Plan, Step
-from buddy.undo.shifts import Shift
-from buddy.undo.vault import Vault
+from buddy.undo.renames import Shift
 from buddy.undo.versions import Version, look
 
 
