@@ -132,7 +132,7 @@ class Harness:
         return self._block_on(self._turn(text, workflow))
 
     async def arun(self, text: str, *, workflow: Workflow | None = None) -> Outcome:
-        """As `run`. Cancelling it stops the turn."""
+        """Run one turn from async code. Cancelling it stops the turn."""
         self._callers_loop = asyncio.get_running_loop()
         return await asyncio.wrap_future(self._submit(self._turn(text, workflow)))
 
@@ -214,7 +214,9 @@ class Harness:
             future.cancel()  # so that Ctrl+C stops the turn
 
     def _on_callers_loop(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        """An async tool may use connections that belong to the loop which awaits `arun`, so it runs there."""
+        """Wrap a tool so that it runs on the caller's event loop.
+
+        An async tool may use connections that belong to the loop which awaits `arun`, so it runs there."""
         if not inspect.iscoroutinefunction(function):
             return function
 
@@ -306,7 +308,7 @@ def _run_options(**given: Any) -> dict[str, Any]:
 
 
 def _as_settings(patch: Mapping[str, Any]) -> dict[str, Any]:
-    """A copy in plain JSON, since each turn logs it. Paths become text."""
+    """Return a copy in plain JSON, since each turn logs it. Paths become text."""
     try:
         settings: dict[str, Any] = json.loads(json.dumps(dict(patch), default=os.fspath))
     except (TypeError, ValueError):

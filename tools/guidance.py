@@ -28,7 +28,7 @@ class GuidanceFolder:
     """No link may lead out of this folder."""
 
     async def read(self, path: PurePath) -> str | None:
-        """The file's text, cut if it is long; None if there is no file. Raises OSError if it may not be read."""
+        """Return the file's text, cut if it is long; None if there is no file. Raises OSError if it may not be read."""
         if await self.host.stat(path) is None:
             return None
         # This goes to the model with no question asked, so a link in a cloned repository must not choose what is sent.
@@ -47,13 +47,14 @@ class GuidanceFolder:
 
 
 def user_folders(config: WorkspaceConfig) -> list[GuidanceFolder]:
-    """The home and a trusted `.buddy/`, the weaker first. They are on this computer whatever the host is."""
+    """Return the home and a trusted `.buddy/`, the weaker first. They are on this computer whatever the host is."""
     this_computer = local.LocalHost(config, local.Config.model_construct())
     return [GuidanceFolder(this_computer, folder) for folder in config.settings_folders]
 
 
 async def project_folders(host: Host, config: WorkspaceConfig) -> list[GuidanceFolder]:
-    """Each folder from the repository's root down to the workspace; outside a repository, the workspace alone."""
+    """Return each folder from the repository's root down to the workspace; outside a repository, the workspace
+    alone."""
     workspace = root = await host.resolve(host.workspace)
     for folder in (workspace, *workspace.parents):
         if await host.stat(folder / ".git"):

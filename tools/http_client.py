@@ -17,5 +17,5 @@ def http_client(**options: Any) -> "httpx2.AsyncClient":
 
 
 def as_data(text: str) -> str:
-    """Text from the web, without the tags in which Buddy itself speaks to the model."""
+    """Return text from the web, without the tags in which Buddy itself speaks to the model."""
     return re.sub(r"<(?=\s*/?\s*reminder)", "&lt;", text, flags=re.IGNORECASE)

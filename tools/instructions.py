@@ -63,7 +63,7 @@ class NestedInstructions:
             handled.add(name)
 
     async def _look_up_from(self, session: Session, top: GuidanceFolder, folder: PurePath, handled: set[str]) -> None:
-        """The outer folders' instructions come first."""
+        """Collect the instructions of a folder and those above it. The outer folders' instructions come first."""
         if str(folder) not in handled and folder != top.folder and folder.is_relative_to(top.folder):
             await self._look_up_from(session, top, folder.parent, handled)
             await self._tell(session, replace(top, folder=folder), folder / "AGENTS.md")

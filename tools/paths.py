@@ -32,7 +32,7 @@ async def regular_file(host: Host, path: PurePath) -> Entry:
 
 
 async def _respelled(host: Host, path: PurePath) -> PurePath | None:
-    """The real path whose every part is like this one's."""
+    """Return the real path whose every part is like this one's."""
     found = host.workspace
     for part in path.relative_to(found).parts:
         entries = [entry for entry in await host.entries(found) if entry.kind != "link"]
@@ -48,7 +48,7 @@ async def _respelled(host: Host, path: PurePath) -> PurePath | None:
 
 
 async def _elsewhere(host: Host, name: str) -> PurePath | None:
-    """The same name in another folder, near the top."""
+    """Return the same name in another folder, near the top."""
     folders = deque([host.workspace])
     for _ in range(_FOLDERS_SEARCHED):
         for entry in await host.entries(folders.popleft()) if folders else ():
@@ -60,5 +60,5 @@ async def _elsewhere(host: Host, name: str) -> PurePath | None:
 
 
 def name_for_model(name: str) -> str:
-    """A name on one line, with any bytes that are not UTF-8 spelled out."""
+    """Return a name on one line, with any bytes that are not UTF-8 spelled out."""
     return name.encode(errors="surrogateescape").decode(errors="backslashreplace").replace("\n", "\\n")

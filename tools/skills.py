@@ -101,7 +101,7 @@ async def _skills_in(ctx: PluginContext, source: GuidanceFolder, folder: PurePat
 
 
 def split_front_matter(text: str) -> tuple[dict[str, str], str]:
-    """The plain-text fields between the opening `---` lines, and the rest."""
+    """Return the plain-text fields between the opening `---` lines, and the rest."""
     if not (found := _FRONT_MATTER.match(text)):
         return {}, text
     fields: Any
@@ -114,7 +114,7 @@ def split_front_matter(text: str) -> tuple[dict[str, str], str]:
 
 
 def _listing(skills: dict[str, Skill]) -> str:
-    """With many skills the descriptions are shortened, so that none is left out."""
+    """List the skills for the prompt. With many skills the descriptions are shortened, so that none is left out."""
     too_long = sum(len(skill.description) for skill in skills.values()) > _LISTING_CHARACTERS
     width = _LISTING_CHARACTERS // len(skills) if too_long else 1024
     return "\n".join([_HEADING, *(f"- {name}: {one_line(skill.description, width)}" for name, skill in skills.items())])

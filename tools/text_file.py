@@ -33,7 +33,7 @@ class TextFile:
         """Unless it was given, None for as long as only ASCII has been read."""
 
     async def blocks(self) -> AsyncGenerator[str, None]:
-        """The text in runs of whole lines, each ending in LF alone. A line of many megabytes loses its middle."""
+        """Yield the text in runs of whole lines, each ending in LF alone. A line of many megabytes loses its middle."""
         offset, rest, decoder, in_cr = 0, "", None, False
         while True:
             data = await self._read(offset, CHUNK)
@@ -58,7 +58,9 @@ class TextFile:
             rest, offset = text[cut : cut + 4 * CHUNK], offset + CHUNK
 
     async def _detect(self, chunk: bytes, offset: int) -> Encoding:
-        """The chunk may end just after its first character beyond ASCII, which is too little to go on."""
+        """Detect the file's encoding.
+
+        The chunk may end just after its first character beyond ASCII, which is too little to go on."""
         ahead = await self._read(offset + CHUNK, _LOOK_AHEAD) if len(chunk) == CHUNK else b""
         encoding = await asyncio.to_thread(detect, chunk + ahead, cut=len(ahead) == _LOOK_AHEAD)
         if encoding is None and offset == 0:

@@ -75,7 +75,7 @@ async def _preview(call: Call, wanted: Fetch) -> Preview:
 
 
 async def _parse(text: str) -> "URL":
-    """With the client's own parser, so that the site that is approved is the site that is reached."""
+    """Parse a URL with the client's own parser, so that the site that is approved is the site that is reached."""
     await asyncio.to_thread(importlib.import_module, "httpx2")
     import httpx2
 
@@ -94,14 +94,15 @@ async def _parse(text: str) -> "URL":
 
 
 def _site(url: "URL") -> str:
-    """In ASCII, so that a look-alike name shows as one, and without a final dot, which would slip past a rule."""
+    """Return a URL's site in ASCII, so that a look-alike name shows as one, and with no final dot to slip past a
+    rule."""
     host = url.raw_host.decode().rstrip(".")
     host = f"[{host}]" if ":" in host else host
     return f"{host}:{url.port}" if url.port else host
 
 
 async def _download(url: "URL") -> Page | str:
-    """The page, or the address on another site that it redirects to."""
+    """Return the page, or the address on another site that it redirects to."""
     import httpx2
 
     try:

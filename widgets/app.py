@@ -87,7 +87,9 @@ class BuddyApp(App[None]):
             await super().on_event(event)
 
     def watch_app_focus(self, focused: bool) -> None:
-        """Textual focuses nothing on a screen that opens while the window is in the background, as a tab's does."""
+        """Restore the focus when the window comes back.
+
+        Textual focuses nothing on a screen that opens while the window is in the background, as a tab's does."""
         if focused:
             self.screen._update_auto_focus()
 
@@ -95,6 +97,8 @@ class BuddyApp(App[None]):
         self.main.action_quit()
 
     def _handle_exception(self, error: Exception) -> None:
-        """Textual would print a traceback, with the value of every variable. The command line reports it instead."""
+        """Exit with an error.
+
+        Textual would print a traceback, with the value of every variable. The command line reports it instead."""
         self.failure = self.failure or error
         self.panic()

@@ -19,7 +19,7 @@ class Appearance:
         self._bell = True
 
     def apply(self, options: Mapping[str, Any]) -> None:
-        """The options must have been checked."""
+        """Put the options into effect. The options must have been checked."""
         set_language(options.get("language", "auto"))
         self._main.keymap.remap(options.get("keys", {}))
         self._bell = options.get("bell", True)

@@ -19,7 +19,7 @@ class BrowserDriver(WebDriver):
         self._arriving: dict[object, list[bytes]] = {}
 
     def on_meta(self, packet_type: str, payload: dict[str, object]) -> None:
-        """It runs on the thread that reads input."""
+        """Take a message from the page. It runs on the thread that reads input."""
         if packet_type == "piece":
             self._arriving.setdefault(payload["key"], []).append(base64.b64decode(str(payload["data"])))
         elif packet_type in ("upload", "tab", "touch", "action"):
@@ -30,7 +30,9 @@ class BrowserDriver(WebDriver):
             super().on_meta(packet_type, payload)
 
     def deliver_binary(self, binary: BinaryIO | TextIO, *, delivery_key: str, save_path: Path, **_: Any) -> None:
-        """Textual's own delivery writes from a second thread, into the middle of frames, and cuts a slow file short."""
+        """Offer a file for download.
+
+        Textual's own delivery writes from a second thread, into the middle of frames, and cuts a slow file short."""
         self._app.run_worker(self._send_file(binary, delivery_key, save_path.name), description="")
 
     async def _send_file(self, file: BinaryIO | TextIO, key: str, name: str) -> None:

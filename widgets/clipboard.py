@@ -13,7 +13,9 @@ from buddy.text.i18n import tr
 
 
 async def copy(app: App[Any], text: str) -> str:
-    """Gives a sentence for the user. A program reports success; a terminal that is asked to copy never answers."""
+    """Copy text.
+
+    Return a sentence for the user. A program reports success; a terminal that is asked to copy never answers."""
     elsewhere = app.is_web or "SSH_CONNECTION" in os.environ or "SSH_TTY" in os.environ
     if not elsewhere and await asyncio.to_thread(_copy_with_program, text):
         return tr("Copied {count} characters.", count=len(text))
@@ -22,7 +24,7 @@ async def copy(app: App[Any], text: str) -> str:
 
 
 def _programs() -> list[tuple[list[str], str]]:
-    """Each with the encoding that it reads."""
+    """Return the clipboard programs to try, each with the encoding that it reads."""
     programs = [(["pbcopy"], "utf-8")] if sys.platform == "darwin" else []
     if os.environ.get("WAYLAND_DISPLAY"):
         programs.append((["wl-copy"], "utf-8"))

@@ -25,7 +25,9 @@ class DiffLine(NamedTuple):
 
 
 def diff_lines(diff: str) -> Iterator[DiffLine]:
-    """Hunks are counted out, since a removed "-- comment" looks just like a file's header."""
+    """Yield a diff's lines with their kinds.
+
+    Hunks are counted out, since a removed "-- comment" looks just like a file's header."""
     old = new = old_end = new_end = 0
     for text in diff.replace("\r\n", "\n").removesuffix("\n").split("\n") if diff else ():
         in_hunk = old < old_end or new < new_end
@@ -54,7 +56,7 @@ def diff_style(kind: Kind, colours: Colours) -> Style:
 
 
 def diff_text(diff: str, theme: Theme) -> Text:
-    """The whole diff, with any character that would not show spelled out: someone may be about to approve it."""
+    """Return the whole diff, with any character that would not show spelled out: someone may be about to approve it."""
     colours = Colours(theme)
     lines = (Text(revealed(line.text), diff_style(line.kind, colours)) for line in diff_lines(diff))
     return Text("\n", tab_size=4).join(lines)

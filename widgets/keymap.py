@@ -46,7 +46,7 @@ _LABELS = {"escape": "Esc", "pageup": "PageUp", "pagedown": "PageDown", "undersc
 
 
 def split_keys(keys: str) -> list[str]:
-    """The keys of "ctrl+j, Shift+Alt+Enter", spelled as the terminal reports them."""
+    """Return the keys of "ctrl+j, Shift+Alt+Enter", spelled as the terminal reports them."""
     chords = (key.split("+") for key in keys.lower().replace(" ", "").split(",") if key)
     return ["+".join([*sorted(modifiers), name]) for *modifiers, name in chords]
 
@@ -60,7 +60,7 @@ class Keymap:
         self.remap({})
 
     def remap(self, changes: Mapping[str, str]) -> None:
-        """A key that the user gives to one action is taken from any other."""
+        """Give actions other keys. A key that the user gives to one action is taken from any other."""
         kept = {name: action.keys for name, action in ACTIONS.items() if name not in changes}
         self._actions = {key: name for name, keys in {**kept, **changes}.items() for key in split_keys(keys)}
 

@@ -12,12 +12,12 @@ from . import clipboard
 
 
 def is_web_address(text: str) -> bool:
-    """Any other scheme could open a file or start a program."""
+    """Tell whether a link leads to the web. Any other scheme could open a file or start a program."""
     return text.isprintable() and re.fullmatch(r"https?://[^\s/\\]\S*", text, re.IGNORECASE | re.ASCII) is not None
 
 
 async def open_link(app: App[Any], address: str) -> str:
-    """Gives a sentence for the user. Where there is no browser to open, the address is copied."""
+    """Open a link. Return a sentence for the user. Where there is no browser to open, the address is copied."""
     if app.is_web:
         app.open_url(address)
     elif not await open_in_browser(address):

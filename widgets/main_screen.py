@@ -80,7 +80,7 @@ class MainScreen(Screen[None]):
         return time.monotonic() - self.last_key_time
 
     def relabel(self) -> None:
-        """The language or the keys have changed."""
+        """Label the screen afresh after a change of language or keys."""
         self.set_placeholder(working=False)
         self.welcome.refresh()
 
@@ -92,7 +92,7 @@ class MainScreen(Screen[None]):
         self._fit(event.size.width)
 
     def _fit(self, columns: int) -> None:
-        """The user's own toggling holds until the terminal changes class."""
+        """Show the panes that fit the terminal. The user's own toggling holds until the terminal changes class."""
         self.left.set_class(columns < _COLUMNS_BESIDE_SESSIONS, "-covering")
         fitting = (columns >= _COLUMNS_FOR_PANEL) + (columns >= _COLUMNS_FOR_BOTH)
         if fitting != self._panes_that_fit:
@@ -151,7 +151,7 @@ class MainScreen(Screen[None]):
         return action is not None and await self.run_key_action(action)
 
     async def run_key_action(self, action: str) -> bool:
-        """Whichever of the composer, this screen and `actions` has the action does it."""
+        """Run a key's action. Whichever of the composer, this screen and `actions` has the action does it."""
         if self._last_press[0] != action:
             self._last_press = ("", 0.0)
         for owner in (self.composer if self.focused is self.composer else None, self, self.actions):
@@ -209,7 +209,9 @@ class MainScreen(Screen[None]):
             self.actions.focus_sidebar()
 
     def leave_sidebar(self) -> None:
-        """Where the list of sessions does not fit, it is there only while it is in use."""
+        """Move the focus out of the list of sessions.
+
+        Where the list of sessions does not fit, it is there only while it is in use."""
         if self._panes_that_fit < 2:
             self.left.display = False
             self.right.display |= self._panes_that_fit == 1

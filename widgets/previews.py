@@ -24,7 +24,7 @@ _NUMBER = re.compile(r"[-+($€£¥￥]*\d[\d,.]*[%)]?")
 
 
 def preview_text(preview: FilePreview, colours: Colours, width: int) -> Text:
-    """A table or a line of code may be wider than `width`."""
+    """Render a file's preview. A table or a line of code may be wider than `width`."""
     if preview.tables:
         blocks = [_table(name, rows, colours) for name, rows in preview.tables.items()]
     elif not preview.text.strip():

@@ -9,7 +9,9 @@ class Scroller(VerticalScroll, can_focus=False):
         return self.max_scroll_y > 0
 
     def scroll_for(self, key: str) -> bool:
-        """Whether it was a key that scrolls. It acts at once, so that each key of a burst counts."""
+        """Scroll if the key is one that scrolls, and tell whether it was.
+
+        It acts at once, so each key of a burst counts."""
         page = max(self.size.height - 1, 1)
         if lines := {"up": -1, "down": 1, "pageup": -page, "pagedown": page}.get(key):
             self.scroll_relative(y=lines, animate=False, immediate=True)

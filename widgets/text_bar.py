@@ -11,7 +11,7 @@ def muted(text: str) -> Content:
 
 
 def left_and_right(left: Content, right: Content, width: int) -> Content:
-    """Both in `width` cells. The left one is cut to make room."""
+    """Fit both texts into `width` cells. The left one is cut to make room."""
     room = max(width - right.cell_length - bool(right), 1)
     return Content.assemble(left.truncate(room, ellipsis=True, pad=True), " " if right else "", right)
 

@@ -16,7 +16,7 @@ FOLDER = Path(importlib.import_module("buddy.themes").__path__[0])
 
 
 def theme_files(home: Home) -> dict[str, Path]:
-    """The user's file replaces a built-in one of the same name."""
+    """Return the theme files by name. The user's file replaces a built-in one of the same name."""
     return {path.stem: path for folder in (FOLDER, home.config / "themes") for path in sorted(folder.glob("*.yaml"))}
 
 
@@ -32,7 +32,7 @@ def built_in_theme(name: str) -> Theme:
 
 
 def _read(file: YamlFile) -> dict[str, Any]:
-    """What a file leaves out comes from the dark theme, or from the light one."""
+    """Read a theme file. What a file leaves out comes from the dark theme, or from the light one."""
     dark = file.data.get("dark", True)
     if not isinstance(dark, bool):
         raise UsageError(tr("{where}: dark is true or false.", where=file.where("dark")))

@@ -37,6 +37,8 @@ async def run(launch: Launch) -> int:
 
 
 def _resume_collecting() -> None:
-    """What start-up made lives as long as the process, so no collection needs to look at it again."""
+    """Switch the garbage collector back on.
+
+    What start-up made lives as long as the process, so no collection needs to look at it again."""
     gc.freeze()
     gc.enable()

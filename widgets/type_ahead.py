@@ -40,7 +40,7 @@ Burst.handler_name = events.Paste.handler_name  # Textual names a handler after 
 
 
 def typed_by(key: events.Key) -> str:
-    """The character that a key writes, if any. To Python, a full-width space or a joiner is not printable."""
+    """Return the character that a key writes, if any. To Python, a full-width space or a joiner is not printable."""
     character = key.character or ""
     is_text = key.is_printable or (len(character) == 1 and unicodedata.category(character) in ("Zs", "Cf"))
     return character if is_text and "+" not in key.key.removeprefix("shift+") else ""
@@ -73,7 +73,9 @@ class Keyboard:
         self.busy = False
 
     async def _next(self) -> list[events.Event]:
-        """In a field, letters show at once, and only Enter and Tab wait to see what follows them."""
+        """Return the next events to deliver.
+
+        In a field, letters show at once, and only Enter and Tab wait to see what follows them."""
         first = self._waiting.popleft()
         text = _text_of(first)
         echoed = self._echoed if first.time - self._echoed_at < BURST_SECONDS else ""
@@ -93,7 +95,9 @@ class Keyboard:
         return [Burst(text, echoed)] if has_lines_or_cells else keys
 
     async def _burst_from(self, first: events.Event, patience: float) -> list[events.Event]:
-        """A key's time is when it was read, so keys that only queued up behind a busy screen are no burst."""
+        """Collect the keys that arrived together with this one.
+
+        A key's time is when it was read, so keys that only queued up behind a busy screen are no burst."""
         keys = [first]
         while True:
             if not self._waiting:

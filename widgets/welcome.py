@@ -15,7 +15,7 @@ from .text_bar import muted
 
 
 def short_path(folder: str | Path, width: int = 60) -> str:
-    """A folder as a shell's prompt would show it. Its end is what tells it from others."""
+    """Return a folder as a shell's prompt would show it. Its end is what tells it from others."""
     path = Path(folder)
     shown = one_line(str("~" / path.relative_to(Path.home()) if path.is_relative_to(Path.home()) else path), 4096)
     return shown if len(shown) <= width else "…" + shown[1 - width :]

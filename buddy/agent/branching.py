@@ -21,7 +21,7 @@ class Point:
 
 
 async def points(session: Session) -> list[Point]:
-    """Where the current branch can be taken back to, oldest first."""
+    """Return where the current branch can be taken back to, oldest first."""
     head = session.info.head
     events = await session.store.branch(head, types=[TurnStart.type, UserMessage.type]) if head else []
     return [
@@ -45,7 +45,7 @@ async def rewind(session: Session, point: Point) -> None:
 
 
 async def fork(session: Session, point: Point | None = None) -> Session:
-    """A new session that shares this one's history up to `point`, or all of it."""
+    """Return a new session that shares this one's history up to `point`, or all of it."""
     if point is None and (session.state.turn or session.info.head is None):
         raise BuddyError(tr("There is no finished turn to fork from yet. Wait for this one, or pick an earlier one."))
     forked = await session.get(SESSIONS).create_beside(session)

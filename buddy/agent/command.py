@@ -41,7 +41,7 @@ _TYPED = re.compile(r"/([^\s/.]*)(?:\s+(.*))?", re.DOTALL)
 
 
 def command_in(text: str, known: Mapping[str, Command]) -> tuple[Command, str] | None:
-    """The command that `text` runs and its argument, or None for a message. A mistyped one raises UsageError."""
+    """Return the command that `text` runs and its argument, or None for a message. A mistyped one raises UsageError."""
     if not (typed := _TYPED.fullmatch(text)):
         return None
     name, argument = typed.groups("")

@@ -16,7 +16,8 @@ _IMAGE_TOKENS = 1200
 
 
 def estimate_tokens(text: str) -> int:
-    """Four ASCII characters to a token, and one for each Chinese character: a little high for most tokenizers."""
+    """Estimate a text's tokens at four ASCII characters to a token, and one for each Chinese character: a little high
+    for most tokenizers."""
     wide = (len(text.encode(errors="replace")) - len(text)) // 2
     return wide + (len(text) - wide + 3) // 4
 
@@ -70,7 +71,9 @@ class HistoryItem:
                     yield {"role": "user", "content": pictures}
 
     def _pictures(self) -> list[Message]:
-        """Most endpoints take no image in a tool's result, so they follow the results in the user's role."""
+        """Return the messages that carry the tools' images.
+
+        Most endpoints take no image in a tool's result, so they follow the results in the user's role."""
         parts: list[Message] = []
         for call in self.calls:
             if images := self.results[call["call"]].images:
@@ -112,7 +115,9 @@ def _user_content(message: UserMessage, sees_images: bool) -> str | list[Message
 
 
 def _wire_call(call: WantedCall) -> Message:
-    """Some servers refuse every later request once broken JSON is replayed to them."""
+    """Return a call as the endpoint gets it, with valid JSON for arguments.
+
+    Some servers refuse every later request once broken JSON is replayed to them."""
     try:
         whole = isinstance(json.loads(call["arguments"]), dict)
     except (ValueError, RecursionError):

@@ -91,7 +91,9 @@ class Journal:
 
 
 def _storable(event: Event) -> Event:
-    """The event without keys, or the stray surrogates of an odd file name. Memory and disk then hold the same."""
+    """Return the event without keys, or the stray surrogates of an odd file name.
+
+    Memory and disk then hold the same."""
     text = json.dumps(event.to_json(), ensure_ascii=False)
     clean = redact(text).encode(errors="replace").decode()
     return event if clean == text else from_json(json.loads(clean))

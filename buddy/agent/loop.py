@@ -72,7 +72,9 @@ async def _ask_model(session: DrivenSession) -> None:
 
 
 def _identified(calls: list[ModelCall]) -> list[WantedCall]:
-    """Providers omit and reuse ids, so every call gets one of Buddy's, and a wire id that is unique in its message."""
+    """Give the calls of a reply their ids.
+
+    Providers omit and reuse ids, so every call gets one of Buddy's, and a wire id that is unique in its message."""
     wanted: dict[str, WantedCall] = {}
     for call in calls:
         own = f"call_{secrets.token_hex(8)}"

@@ -43,7 +43,7 @@ class ModelRequest:
         self._predicted = session.state.prompt_tokens + sum(entry.tokens for entry in history)
 
     async def ask(self) -> tuple[Reply, Usage]:
-        """The reply, and its ledger entry for the caller to log with it."""
+        """Return the reply, and its ledger entry for the caller to log with it."""
         refused = RefusedImages(self._session, self.model.origin, self._takes_image)
         while True:
             self._request = replace(self._request, messages=refused.left_out_of(self._request.messages))
@@ -55,7 +55,7 @@ class ModelRequest:
                 await refused.drop_one(self._request.messages, refusal)
 
     async def _takes_image(self, url: str) -> bool:
-        """Tries it in a short request of its own, which is paid for like a summary."""
+        """Tell whether the model accepts an image, by a short request of its own that is paid for like a summary."""
         message = UserMessage(text="Reply with only: OK", attachments=[{"name": "image", "image": url}])
         try:
             _, usage = await ModelRequest(self._session, [HistoryItem(message)], "summary")._ask_patiently()
@@ -123,7 +123,9 @@ class ModelRequest:
         return usage
 
     def _estimate(self, output_tokens: int) -> Usage:
-        """A provider that has been caching is taken to have the last request cached: that is most of a long one."""
+        """Estimate the usage that the provider did not report.
+
+        A provider that has been caching is taken to have the last request cached: that is most of a long one."""
         state = self._session.state
         sent, previous = round(self._predicted * state.token_scale), state.latest(Usage, "step")
         cached = (

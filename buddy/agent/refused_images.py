@@ -41,7 +41,9 @@ class RefusedImages:
         )
 
     async def _culprit(self, images: list[str]) -> str:
-        """A refusal seldom says which. The oldest goes if no other is at fault, as when they are too much together."""
+        """Find the image that was refused.
+
+        A refusal seldom says which. The oldest goes if no other is at fault, as when they are too much together."""
         for url in reversed(images[1:]):
             if url not in self._taken and not await self._is_taken(url):
                 return url

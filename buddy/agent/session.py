@@ -205,12 +205,12 @@ class Session(Journal):
         return self.workspace.step()
 
     async def run_hooks(self, topic: str, *arguments: object) -> None:
-        """Each hook gets this session, then `arguments`."""
+        """Run the hooks on a topic. Each hook gets this session, then `arguments`."""
         await self.workspace.kernel.bus.run_hooks(topic, self, *arguments)
 
     @contextlib.asynccontextmanager
     async def child(self, child_id: str) -> AsyncIterator["Session"]:
-        """The child session with this id, stored or new, open for the length of the block."""
+        """Open the child session with this id, stored or new, for the length of the block."""
         sessions = self.get(SESSIONS)
         child = await sessions.open_child(self, child_id)
         try:

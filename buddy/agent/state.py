@@ -45,7 +45,7 @@ class SessionState:
         self._latest: dict[tuple[str, str], Event] = {}
 
     def latest(self, kind: type[E], slot: str = "") -> E | None:
-        """The newest event of a type that is kept as "latest"."""
+        """Return the newest event of a type that is kept as "latest"."""
         return cast(E | None, self._latest.get((kind.type, slot)))
 
     @property
@@ -122,7 +122,7 @@ class SessionState:
             self._latest[event.type, event.slot] = event
 
     def carry(self, history: list[HistoryItem]) -> list[dict[str, Any]]:
-        """Events that rebuild this state with another history, for a compaction between two steps."""
+        """Return events that rebuild this state with another history, for a compaction between two steps."""
         events = [*self._latest.values(), OptionsChanged(changes=self.chosen)]
         events.append(FilesSeen(hashes=dict(list(self.seen.items())[-_FILES_CARRIED:])))
         events += [event for entry in history for event in entry.events]

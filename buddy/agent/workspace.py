@@ -15,8 +15,8 @@ class SessionWorkspace(Protocol):
     kernel: Kernel
 
     def get(self, service: Service[T]) -> T:
-        """A service that work cannot go on without. If its plugin failed, that is the error."""
+        """Return a service that work cannot go on without. If its plugin failed, that is the error."""
 
     def warn(self, message: str) -> None: ...
     def step(self) -> AbstractAsyncContextManager[None]:
-        """Held by each step of a turn, so that plugins change only between steps."""
+        """Return the guard that each step of a turn holds, so that plugins change only between steps."""

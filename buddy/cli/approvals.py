@@ -53,7 +53,7 @@ async def _list(service: SessionService, as_json: bool) -> None:
 
 
 def _answer(approval: Approval, given: str) -> str:
-    """A number stands for that choice, unless it is the text of one."""
+    """Return the answer that the user's text means. A number stands for that choice, unless it is the text of one."""
     asked, given = approval.asked, given.strip()
     if given and not asked.in_words:
         raise UsageError(tr("{id} asks only for a yes or a no. Leave out --answer.", id=asked.approval))

@@ -22,7 +22,9 @@ _INDEX = """\
 
 
 def demo_folder() -> Path:
-    """It is left in place, so that the session can be resumed and its files looked at."""
+    """Create a temporary folder with the demo's files.
+
+    It is left in place, so that the session can be resumed and its files looked at."""
     folder = Path(tempfile.mkdtemp(prefix="buddy-demo-"))
     (folder / "docs").mkdir()
     for name, text in _FILES.items():

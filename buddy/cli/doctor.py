@@ -100,7 +100,9 @@ class _Meter:
         return reply
 
     async def enter(self, store: Store) -> None:
-        """The ledger takes its entries from a session's log, and keeps them when the session goes."""
+        """Enter the requests in the ledger.
+
+        The ledger takes its entries from a session's log, and keeps them when the session goes."""
         entries = [replace(usage, model=self._model.name) for usage in self._used]
         for usage in entries:
             if usage.cost is None and (price := await self._model.price(usage)):

@@ -69,7 +69,7 @@ def _masked(value: Any, secret: bool) -> Any:
 
 
 def _holds_secret(key: str, within_secret: bool) -> bool:
-    """A webhook's whole URL is its key, so only its `kind` shows."""
+    """Tell whether a setting must be hidden. A webhook's whole URL is its key, so only its `kind` shows."""
     return (within_secret and key != "kind") or bool(_SECRET_NAME.search(key))
 
 

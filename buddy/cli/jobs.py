@@ -27,7 +27,7 @@ def refuse_inside_a_run() -> None:
 
 
 async def job_from(flags: Namespace, launch: Launch) -> Job:
-    """Raises now, while someone is looking, for a wrong rule, command or workflow."""
+    """Build a job from the flags. Raises now, while someone is looking, for a wrong rule, command or workflow."""
     if flags.latest or flags.resume is not None or flags.demo:
         raise UsageError(tr("A run is a new session, so -c, --resume and --demo do not go with it."))
     typed, workflow = flags.text or "", ""

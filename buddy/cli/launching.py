@@ -25,7 +25,7 @@ _RUN_OPTIONS = ("mode", "allow", "on_ask", "model", "thinking", "max_steps", "ma
 
 
 def prepare(flags: Namespace, overrides: dict[str, Any] | None = None) -> Launch:
-    """The last use of the current directory. Raises UsageError for a wrong folder, profile, file or row."""
+    """Turn flags into a Launch. Nothing uses the current directory after this. Raises UsageError for wrong settings."""
     overrides = overrides or {}
     if flags.local is not None:
         model = str(_path(flags.local)) if flags.local.endswith(".gguf") else flags.local
@@ -63,7 +63,7 @@ async def run_front_end(launch: Launch, row: str) -> int:
 
 @contextlib.asynccontextmanager
 async def open_service(flags: Namespace) -> AsyncIterator["SessionService"]:
-    """For a subcommand: warnings go to stderr, and a signal cancels cleanly."""
+    """Open the service for a subcommand. Warnings go to stderr, and a signal cancels cleanly."""
     from buddy.frontends.console import console_service
 
     async with console_service(prepare(flags)) as service:

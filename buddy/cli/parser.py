@@ -47,7 +47,9 @@ def parse_flags() -> argparse.Namespace:
 
 
 def build_parser(*, in_full: bool = False) -> argparse.ArgumentParser:
-    """`in_full` lists the shared flags under every command too, which suits completion but would drown --help."""
+    """Build the parser of the command line.
+
+    `in_full` lists the shared flags under every command too, which suits completion but would drown --help."""
     examples = _EXAMPLES.format(
         tui=tr("work in this folder"),
         demo=tr("try it with no key"),
@@ -79,7 +81,7 @@ def build_parser(*, in_full: bool = False) -> argparse.ArgumentParser:
 
 
 def _add_shared(parser: argparse.ArgumentParser, visible: bool) -> None:
-    """These work before a subcommand or after it."""
+    """Add the flags that work before a subcommand or after it."""
 
     def group(title: str) -> Callable[..., None]:
         section = parser.add_argument_group(title if visible else None)
@@ -212,7 +214,7 @@ def _add_worker(worker: argparse.ArgumentParser, action: _AddCommand) -> None:
 
 
 def _text(argument: str) -> str:
-    """A script saved as GBK passes bytes that the locale cannot read."""
+    """Decode an argument. A script saved as GBK passes bytes that the locale cannot read."""
     undecoded = any("\udc80" <= character <= "\udcff" for character in argument)
     return decode_text(os.fsencode(argument)) if undecoded else argument
 

@@ -64,7 +64,9 @@ async def _work(launch: Launch, location: Location, flags: Namespace) -> None:
 
 
 def _arguments(launch: Launch, flags: Namespace) -> list[str]:
-    """A worker does the runs of every folder. It starts in this one only if its settings may name the store."""
+    """Return the arguments of the installed worker.
+
+    A worker does the runs of every folder. It starts in this one only if its settings may name the store."""
     config = launch.config
     folder = config.folder if config.trusted else os.path.expanduser("~")
     arguments = ["worker", "--concurrency", str(flags.concurrency), "--cwd", str(folder)]

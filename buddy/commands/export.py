@@ -21,7 +21,7 @@ async def export_markdown(store: Store, info: SessionInfo) -> str:
 
 
 def fenced(text: str, language: str = "") -> str:
-    """A code block that nothing in `text` can close."""
+    """Return a code block that nothing in `text` can close."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"
 

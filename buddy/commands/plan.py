@@ -9,7 +9,8 @@ from buddy.toolkit.options import MODES, Mode
 
 
 def mode_after_plan(session: Session) -> Mode | None:
-    """The mode that accepting would go on in: the one picked since the plan, else the one that sessions start in.
+    """Return the mode that accepting would go on in: the one picked since the plan, else the one that sessions start
+    in.
 
     None unless the conversation ends with a plan."""
     policy = session.find(POLICY)

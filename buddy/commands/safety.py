@@ -143,5 +143,5 @@ async def _pick(number: str, title: str, labels: list[str], ui: Ui) -> int | Non
 
 
 def _as_markdown(lines: list[str]) -> str:
-    """File names and messages are shown as they are, never as markup."""
+    """Turn lines into Markdown. File names and messages are shown as they are, never as markup."""
     return "\n\n".join(map(markdown_escaped, lines))

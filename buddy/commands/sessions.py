@@ -109,7 +109,9 @@ async def _init(session: Session, argument: str, ui: Ui) -> None:
 
 
 async def _users_command(session: DrivenSession) -> str:
-    """Runs as a turn, so that Esc stops it and /undo covers it. The model sees the output with the next message."""
+    """Run the user's `!` command as a turn, so that Esc stops it and /undo covers it.
+
+    The model sees the output later."""
     turn = session.state.turn
     assert turn is not None
     async with session.step():

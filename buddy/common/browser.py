@@ -6,7 +6,9 @@ import sys
 
 
 async def open_in_browser(address: str) -> bool:
-    """False if there is none. With no desktop, Python would start a text browser on top of Buddy."""
+    """Open an address in the browser, or return False.
+
+    With no desktop, Python would start a text browser on top of Buddy."""
     import webbrowser
 
     local_desktop = sys.platform in ("win32", "darwin") and "SSH_CONNECTION" not in os.environ

@@ -17,7 +17,7 @@ def string(value: object) -> str:
 
 
 def number(*values: object) -> float:
-    """The first that is a positive number, or a string of one; else 0."""
+    """Return the first value that is a positive number, or a string of one; else 0."""
     for value in values:
         try:
             if isinstance(value, int | float | str) and 0 < float(value) < math.inf:

@@ -13,14 +13,16 @@ _SECONDS_TO_FAIL = 2
 
 
 async def open_file(path: Path) -> bool:
-    """False if there is no desktop, or no program for the file."""
+    """Open a file in its own program. Return False if there is no desktop, or no program for the file."""
     if sys.platform == "win32":
         return await asyncio.to_thread(_start_file, path)
     return await asyncio.to_thread(_launch, "open" if sys.platform == "darwin" else "xdg-open", str(path))
 
 
 async def show_in_folder(path: Path) -> bool:
-    """`path` itself is never opened: to macOS, a folder named like an application is one."""
+    """Show a file in the file manager.
+
+    `path` itself is never opened: to macOS, a folder named like an application is one."""
     if sys.platform == "win32":
         explorer = Path(os.environ["SYSTEMROOT"], "explorer.exe")  # a bare name is sought in the workspace first
         return await asyncio.to_thread(_launch, str(explorer), "/select,", str(path))
@@ -45,7 +47,9 @@ def _start_file(path: Path) -> bool:
 
 
 def _launch(name: str, *arguments: str) -> bool:
-    """The program outlives Buddy. Some launchers stay until its window closes, so only a quick failure counts."""
+    """Start a program, and tell whether it started.
+
+    The program outlives Buddy. Some launchers stay until its window closes, so only a quick failure counts."""
     if not (_has_desktop() and (program := find_program(name))):
         return False
     quiet, environment = subprocess.DEVNULL, users_environment(os.environ)

@@ -20,12 +20,12 @@ class UsageError(BuddyError):
 
 
 def explain(error: BaseException) -> str:
-    """One line about any error, with no traceback."""
+    """Return one line about any error, with no traceback."""
     return str(error) if isinstance(error, BuddyError) else f"{type(error).__name__}: {error}"
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """A sentence, with a leading space, that offers the nearest known name or else lists them."""
+    """Return a sentence, with a leading space, that offers the nearest known name or else lists them."""
     names = sorted(known)
     if nearest := difflib.get_close_matches(word, names, n=1):
         return " " + tr("Did you mean {name}?", name=nearest[0])

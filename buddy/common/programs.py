@@ -18,7 +18,9 @@ NOT_IN_CURRENT_FOLDER = {"NoDefaultCurrentDirectoryInExePath": "1"} if sys.platf
 
 
 def find_program(name: str, path: str | None = None, folder: PurePath | None = None) -> str | None:
-    """A bare name is sought in the absolute folders of `path`, which is this process's PATH by default.
+    """Return a program's path, or None.
+
+    A bare name is sought in the absolute folders of `path`, which is this process's PATH by default.
 
     Any other name counts from `folder`, or else from the current one."""
     if os.path.basename(name) != name:
@@ -32,7 +34,9 @@ def find_program(name: str, path: str | None = None, folder: PurePath | None = N
 
 
 def located(command: Sequence[str], path: str | None = None, folder: PurePath | None = None) -> list[str]:
-    """The command with its program's whole path, which leaves the system nothing to search for. Raises OSError."""
+    """Return the command with its program's whole path, which leaves the system nothing to search for.
+
+    Raises OSError."""
     name, *arguments = command
     if not (program := find_program(name, path, folder)):
         raise FileNotFoundError(errno.ENOENT, "No such program", name)
@@ -40,7 +44,9 @@ def located(command: Sequence[str], path: str | None = None, folder: PurePath | 
 
 
 def check_arguments(command: Sequence[str]) -> None:
-    """Windows passes a batch file's arguments through cmd.exe, for which no quoting keeps them from being code."""
+    """Refuse arguments that a batch file could run.
+
+    Windows passes a batch file's arguments through cmd.exe, for which no quoting keeps them from being code."""
     program, *arguments = command
     if program.lower().endswith(_BATCH) and re.search(r'["%&<>^|\r\n]', "".join(arguments)):
         raise OSError(errno.EINVAL, 'A batch file cannot safely be given any of " % & < > ^ |', program)

@@ -17,7 +17,7 @@ from buddy.common.programs import find_program
 
 
 def reader_has_gone(error: BaseException) -> bool:
-    """Whether a write failed because its pipe was closed. Windows calls that an invalid argument."""
+    """Tell whether a write failed because its pipe was closed. Windows calls that an invalid argument."""
     if sys.platform == "win32" and isinstance(error, OSError) and not (error.filename or error.winerror):
         return error.errno == errno.EINVAL or isinstance(error, BrokenPipeError)
     return isinstance(error, BrokenPipeError)
@@ -45,7 +45,9 @@ if sys.platform == "win32":
     DETACHED: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
 
     def find_shell(path: str | None) -> Shell:
-        """Git Bash, else PowerShell. The `bash` on the PATH is often WSL's, which has other paths."""
+        """Return the shell for commands: Git Bash, else PowerShell.
+
+        The `bash` on the PATH is often WSL's, with other paths."""
         git = find_program("git", path)
         for folder in [*(Path(git).parents[1:3] if git else ()), Path(os.environ.get("PROGRAMFILES", "C:/"), "Git")]:
             if (bash := folder / "bin" / "bash.exe").is_file():
@@ -57,7 +59,7 @@ if sys.platform == "win32":
     _kernel.CreateFileW.restype = ctypes.c_void_p
 
     def is_held(path: PurePath) -> bool:
-        """Whether a program has it open and lets nobody remove it. Asking for that right changes nothing."""
+        """Tell whether a program has it open and lets nobody remove it. Asking for that right changes nothing."""
         delete, share_all, open_existing, folders_and_links, sharing_violation = 0x10000, 7, 3, 0x02200000, 32
         handle = _kernel.CreateFileW(str(path), delete, share_all, None, open_existing, folders_and_links, None)
         if handle == ctypes.c_void_p(-1).value:
@@ -89,7 +91,7 @@ if sys.platform == "win32":
         return False
 
     def signal_group(leader: int) -> None:
-        """There are no groups to signal."""
+        """Do nothing, since Windows has no process groups to signal."""
 
     def open_terminal(columns: int, rows: int) -> tuple[int, int]:
         raise OSError(errno.ENOSYS, "Pseudo-terminals are not supported on Windows")
@@ -133,7 +135,7 @@ else:
         os.killpg(leader, signal.SIGTERM)
 
     def open_terminal(columns: int, rows: int) -> tuple[int, int]:
-        """Our end of a new pseudo-terminal, and the child's."""
+        """Return our end of a new pseudo-terminal, and the child's."""
         ours, theirs = os.openpty()
         termios.tcsetwinsize(theirs, (rows, columns))
         return ours, theirs

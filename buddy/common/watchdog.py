@@ -66,7 +66,7 @@ class _Watchdog:
         self._process: subprocess.Popen[bytes] | None = None
 
     def start(self, environment: Mapping[str, str]) -> None:
-        """One that has died is replaced, and told all that it knew."""
+        """Start the watchdog. One that has died is replaced, and told all that it knew."""
         if self._process is None or self._process.poll() is not None:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__],

@@ -58,13 +58,13 @@ BUILT_IN = {
 
 
 def installed_plugins() -> dict[str, str]:
-    """The modules that packages offer under the `buddy.plugins` entry point. One runs once settings name it."""
+    """Return the modules that packages offer under the `buddy.plugins` entry point. One runs once settings name it."""
     from importlib.metadata import entry_points
 
     return {point.name: point.module for point in entry_points(group="buddy.plugins")}
 
 
 def plugin_files(config: WorkspaceConfig) -> dict[str, Path]:
-    """The user's plugin files by name. A trusted workspace's file replaces the home's of the same name."""
+    """Return the user's plugin files by name. A trusted workspace's file replaces the home's of the same name."""
     found = (path for folder in config.settings_folders for path in sorted(folder.glob("plugins/*.py")))
     return {path.stem: path for path in found if not path.name.startswith(("_", "."))}

@@ -14,7 +14,7 @@ _CURLY_QUOTES = str.maketrans("“”‘’", "\"\"''")
 
 
 def read_env_file(folder: Path) -> dict[str, str]:
-    """The endpoint's variables. Raises OSError if the file is there and cannot be read."""
+    """Return the endpoint's variables. Raises OSError if the file is there and cannot be read."""
     path = folder / ".env"
     if not path.is_file():
         return {}
@@ -31,7 +31,7 @@ def read_env_file(folder: Path) -> dict[str, str]:
 
 
 def env_file_url(folder: Path) -> str:
-    """The URL that the file would send requests to. Trust is bound to it."""
+    """Return the URL that the file would send requests to. Trust is bound to it."""
     try:
         values = read_env_file(folder)
     except OSError:

@@ -16,7 +16,9 @@ class Options(BaseModel):
 
 
 def validate(row: Row, config_type: type | None, *, free_form: bool = False) -> Any:
-    """The row's options as `config_type`. With none, a `free_form` plugin gets them as a dict and others take none."""
+    """Return the row's options as `config_type`.
+
+    With none, a `free_form` plugin gets them as a dict and others take none."""
     if config_type is None:
         if free_form:
             return dict(row.options)
@@ -38,7 +40,7 @@ def validate(row: Row, config_type: type | None, *, free_form: bool = False) -> 
 
 
 def option_names(annotation: Any, path: tuple[str, ...] = ()) -> list[str]:
-    """The options that exist at `path`, looking through unions, lists and mappings."""
+    """Return the options that exist at `path`, looking through unions, lists and mappings."""
     if not (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
         return [name for inner in get_args(annotation) for name in option_names(inner, path)]
     fields = annotation.model_fields

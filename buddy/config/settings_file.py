@@ -40,7 +40,7 @@ def rewrite_row(path: Path, row: str, plugin: str | None, options: dict[str, str
 
 
 def _edited(text: str, row: str, options: dict[str, str | None]) -> str:
-    """For a row written as a block: the options go first in it, in place of their old lines."""
+    """Return the text with a block row changed. The options go first in it, in place of their old lines."""
     key, node = _find(yaml.compose(text), row)
     if not (key and isinstance(node, yaml.MappingNode) and node.value and not node.flow_style):
         return text
@@ -55,7 +55,7 @@ def _edited(text: str, row: str, options: dict[str, str | None]) -> str:
 
 
 def _replaced(text: str, row: str, options: dict[str, object]) -> str:
-    """The old row turns into comments, and the new one follows it."""
+    """Return the text with a row replaced. The old row turns into comments, and the new one follows it."""
     new = yaml.safe_dump({row: options}, allow_unicode=True, sort_keys=False)
     key, node = _find(yaml.compose(text), row)
     if key is None or node is None:

@@ -35,7 +35,9 @@ _Loader.add_constructor("tag:yaml.org,2002:timestamp", yaml.SafeLoader.construct
 
 
 def yaml_text(path: Path) -> str:
-    """Without what comes along from a web page or a chat: no-break spaces and a code fence. Raises OSError."""
+    """Read a YAML file without what comes along from a web page or a chat: no-break spaces and a code fence.
+
+    Raises OSError."""
     text = decode_settings(path.read_bytes()).replace("\xa0", " ")
     return "".join(fenced.groups()) if (fenced := re.fullmatch(_FENCED, text, re.S)) else text
 
@@ -71,7 +73,7 @@ class YamlFile:
         return cls(name, {str(key): value for key, value in (data or {}).items()}, lines)
 
     def where(self, *path: str) -> str:
-        """FILE:LINE of the key at `path`, or of the nearest one above it."""
+        """Return FILE:LINE of the key at `path`, or of the nearest one above it."""
         while path and path not in self.lines:
             path = path[:-1]
         return f"{self.name}:{self.lines[path]}" if path else self.name
@@ -84,7 +86,7 @@ class YamlFile:
 
 
 def _slip(text: str, error: Exception) -> tuple[int, str]:
-    """The line to mend, and how. The parser often stumbles only on the line after it."""
+    """Return the line to mend, and how. The parser often stumbles only on the line after it."""
     marks = [mark.line for name in ("problem_mark", "context_mark") if (mark := getattr(error, name, None))] or [0]
     lines = dict(enumerate(text.split("\n")))
     for number in (marks[0], marks[0] - 1, marks[-1]):

@@ -94,7 +94,7 @@ class Suite(Options):
 
 
 def read_cases(path: Path, only: list[str]) -> list[Case]:
-    """The cases of a file, or `only` some. Each has its own `workflow`, and an absolute `folder`."""
+    """Return the cases of a file, or `only` some. Each has its own `workflow`, and an absolute `folder`."""
     file = YamlFile.read(path)
     suite = validated(Suite, file)
     cases: dict[str, Case] = {}

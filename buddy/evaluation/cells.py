@@ -40,7 +40,7 @@ class Place:
 
 
 def as_rows(given: object) -> Rows:
-    """One value, one row, or a list of rows."""
+    """Turn one value, one row or a list of rows into a list of rows."""
     row: list[Any] = given if isinstance(given, list) else [given]
     rows = row if all(isinstance(item, list) for item in row) else [row]
     if not any(rows) or any(isinstance(value, list | dict) for row in rows for value in row):
@@ -71,7 +71,9 @@ def _differences(start: Place, expected: Rows, sheet: Rows) -> Iterator[tuple[Pl
 
 
 def _same(actual: Any, wanted: Any) -> bool:
-    """A number that is stored as text is not that number: a formula would not add it up."""
+    """Tell whether a cell has the expected value.
+
+    A number that is stored as text is not that number: a formula would not add it up."""
     if type(actual) in (int, float) and type(wanted) in (int, float):
         whole = isinstance(actual, int) and isinstance(wanted, int)
         return bool(actual == wanted) if whole else math.isclose(actual, wanted, rel_tol=1e-12, abs_tol=1e-6)

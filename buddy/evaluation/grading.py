@@ -33,7 +33,7 @@ def judge_turn(expect: Expect, end: TurnEnd, results: Sequence[ToolResult]) -> I
 
 
 def contents(folder: Path, expect: Expect) -> dict[str, bytes | None]:
-    """The files that a case checks, as they are now. A folder counts as an empty file. Blocks."""
+    """Return the files that a case checks, as they are now. A folder counts as an empty file. Blocks."""
     paths = {name: folder / name for name in expect.files}
     return {
         name: path.read_bytes() if path.is_file() else b"" if path.exists() else None for name, path in paths.items()
@@ -47,7 +47,9 @@ async def judge_files(
     read_document: Callable[[str, bytes], Awaitable[str | None]],
     read_sheet: Callable[[str, bytes, str | None], Awaitable[Rows]],
 ) -> list[str]:
-    """A document is checked as its plain text, and a cell by the value that is saved in it."""
+    """Return what is wrong with the files.
+
+    A document is checked as its plain text, and a cell by the value that is saved in it."""
     faults = []
     for name, data in (await asyncio.to_thread(contents, folder, expect)).items():
         checks = expect.files[name]

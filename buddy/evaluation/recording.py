@@ -75,7 +75,7 @@ async def _decisions(records: Records, session: str) -> tuple[list[str], list[st
 
 
 def _written(events: list[Event], workspace: Path) -> dict[str, bool]:
-    """The files in the workspace that the file tools wrote, each with whether it was new."""
+    """Return the files in the workspace that the file tools wrote, each with whether it was new."""
     calls = {event.call: event for event in events if isinstance(event, ToolCall)}
     written: dict[str, bool] = {}
     for event in events:
@@ -96,7 +96,9 @@ def _relative(path: str, start: Path) -> str:
 
 
 def _append(path: Path, case: dict[str, Any]) -> str:
-    """The case goes in as text after the last one, so the file keeps its comments and layout."""
+    """Append a case to a file of cases.
+
+    The case goes in as text after the last one, so the file keeps its comments and layout."""
     file = YamlFile.read(path) if path.exists() else YamlFile(str(path), {})
     text = decode_text(path.read_bytes()).rstrip() if path.exists() else ""
     cases = file.data.get("cases") or []

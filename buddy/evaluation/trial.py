@@ -89,7 +89,9 @@ class Evaluation:
 
     @contextlib.asynccontextmanager
     async def _session(self, case: Case, variant: Variant) -> AsyncIterator[tuple[SessionService, str]]:
-        """The session is deleted with its folder. What it spent stays in the ledger."""
+        """Open a session in a scratch folder.
+
+        The session is deleted with its folder. What it spent stays in the ledger."""
         launch = replace(self.launch, composition=replace(self.launch.composition, profile=variant.profile))
         options = self.options | ({"model": variant.model} if variant.model else {})
         scratch = tempfile.TemporaryDirectory(prefix="buddy-eval-", ignore_cleanup_errors=True)
@@ -139,7 +141,7 @@ class Evaluation:
 
 
 async def subject_of(records: Records, root: str, asked: ApprovalAsked) -> str:
-    """The tool, or else the step, that a case's `approve` would name."""
+    """Return the tool, or else the step, that a case's `approve` would name."""
     steps = await records.history(root, types=[StepStarted.type])
     return asked.name or next((e.step for e in steps if isinstance(e, StepStarted) and e.key == asked.call), "")
 

@@ -14,12 +14,12 @@ _INNER = "#script-"
 
 
 def inner_call(outer: str, number: int) -> str:
-    """The id of a call that a script makes."""
+    """Return the id of a call that a script makes."""
     return f"{outer}{_INNER}{number}"
 
 
 def outer_call(call: str) -> str:
-    """The id of the script that made this call, or ""."""
+    """Return the id of the script that made this call, or ""."""
     return call.rpartition(_INNER)[0]
 
 

@@ -41,7 +41,7 @@ def print_json(value: object) -> None:
 
 @contextlib.asynccontextmanager
 async def console_service(launch: Launch) -> AsyncIterator[SessionService]:
-    """A service whose notices go to stderr, and which SIGINT, SIGTERM and SIGHUP cancel cleanly.
+    """Open a service whose notices go to stderr, and which SIGINT, SIGTERM and SIGHUP cancel cleanly.
 
     Nobody attends its sessions, and `!` is off, since scripts pass other people's text."""
 
@@ -121,7 +121,7 @@ class Console:
         return None
 
     async def _summary(self, first: Event, end: TurnEnd) -> str:
-        """A goal takes several turns, and all of them count."""
+        """Sum up the run. A goal takes several turns, and all of them count."""
         spent = await self._service.records.spending(root=self._session, after=first.id)
         return tr(
             "{time} · {tokens} tokens · cost {cost} · session {id}",

@@ -43,7 +43,7 @@ async def _read(*, expected: bool) -> str:
 
 
 def decode_piped(data: bytes) -> str | None:
-    """None if it is not text. Single NULs end lines, as `find -print0` writes them."""
+    """Decode piped input. Return None if it is not text. Single NULs end lines, as `find -print0` writes them."""
     text = decode(data, among=OF_OUTPUT)
     if text is None and b"\0\0" not in data:
         text = decode(data.replace(b"\0", b"\n"), among=OF_OUTPUT)

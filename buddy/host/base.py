@@ -57,14 +57,14 @@ class Process(ABC):
 
     @abstractmethod
     async def read(self) -> bytes:
-        """The next output. Empty once the process has exited, even if a child of it still holds the pipe."""
+        """Return the next output. Empty once the process has exited, even if a child of it still holds the pipe."""
 
     @abstractmethod
     async def write(self, data: bytes) -> None: ...
 
     @abstractmethod
     async def wait(self) -> int:
-        """The exit status."""
+        """Return the exit status."""
 
     @abstractmethod
     async def kill(self) -> None:
@@ -96,15 +96,15 @@ class Host(ABC):
 
     @abstractmethod
     async def stat(self, path: PurePath) -> Entry | None:
-        """The entry itself, not what it links to; None if there is none."""
+        """Return the entry itself, not what it links to; None if there is none."""
 
     @abstractmethod
     async def entries(self, folder: PurePath) -> list[Entry]:
-        """What a folder holds, sorted by name."""
+        """Return what a folder holds, sorted by name."""
 
     @abstractmethod
     async def read(self, path: PurePath, offset: int = 0, limit: int | None = None) -> bytes:
-        """Bytes of a regular file. Anything else raises rather than blocks."""
+        """Return bytes of a regular file. Anything else raises rather than blocks."""
 
     @abstractmethod
     async def write(self, path: PurePath, data: bytes) -> None:
@@ -127,10 +127,10 @@ class Host(ABC):
 
     @abstractmethod
     async def why_no_sandbox(self) -> str | None:
-        """None if this host can confine a process; otherwise a sentence for the user."""
+        """Return None if this host can confine a process, and otherwise a sentence for the user."""
 
     async def sandbox_limits(self, confined: bool) -> str:
-        """For the model: what a process that is spawned with this `confined` may do. Empty if it is not limited."""
+        """Tell the model what a process that is spawned with this `confined` may do. Empty if it is not limited."""
         return ""
 
     async def secret_variables(self) -> list[str]:
@@ -138,7 +138,7 @@ class Host(ABC):
         return []
 
     async def walk(self, folder: PurePath) -> AsyncIterator[Entry]:
-        """Everything under a folder, in a stable order, never following links.
+        """Yield everything under a folder, in a stable order, never following links.
 
         An inner folder that has gone, or may not be listed, counts as empty."""
         for entry in await self.entries(folder):
@@ -149,7 +149,7 @@ class Host(ABC):
                         yield inner
 
     def shown(self, path: PurePath) -> str:
-        """A path as people and the model should read it: relative if it is in the workspace."""
+        """Return a path as people and the model should read it: relative if it is in the workspace."""
         return path.relative_to(self.workspace).as_posix() if path.is_relative_to(self.workspace) else str(path)
 
 

@@ -142,7 +142,7 @@ def _kind(path: PurePath) -> str | None:
 
 
 def _tree(top: PurePath) -> Iterator[PurePath]:
-    """It and all that it holds, never following links."""
+    """Yield a path and all that it holds, never following links."""
     yield top
     if _kind(top) == "folder":
         for name in os.listdir(top):
@@ -150,7 +150,7 @@ def _tree(top: PurePath) -> Iterator[PurePath]:
 
 
 def _move_by_copying(source: PurePath, target: PurePath) -> None:
-    """To another disk. `shutil.move` would fail on a read-only file, after it had copied it."""
+    """Move a path to another disk. `shutil.move` would fail on a read-only file, after it had copied it."""
     if _kind(source) == "folder":
         shutil.copytree(source, target, symlinks=True)
     else:
@@ -160,7 +160,9 @@ def _move_by_copying(source: PurePath, target: PurePath) -> None:
 
 @contextlib.contextmanager
 def _naming_the_holder(path: PurePath) -> Iterator[None]:
-    """Windows says only "Permission denied" of a file that another program holds."""
+    """Turn a refusal into an error that says that the file is in use.
+
+    Windows says only "Permission denied" of a file that another program holds."""
     try:
         yield
     except PermissionError:
@@ -215,7 +217,7 @@ def _overwrite(target: Path, data: bytes) -> None:
 
 
 def differs_only_in_case(source: PurePath, target: PurePath) -> bool:
-    """Whether `target` exists only because the file system takes it for another spelling of `source`."""
+    """Tell whether `target` exists only because the file system takes it for another spelling of `source`."""
     return str(source).casefold() == str(target).casefold() and target.name not in os.listdir(target.parent)
 
 

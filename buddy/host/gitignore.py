@@ -41,7 +41,9 @@ class IgnoreRules:
 
 
 async def ignore_rules_in(host: Host, top: PurePath) -> IgnoreRules | None:
-    """The rules from the repository's root down to `top`. None if they ignore it: whoever looks there means to."""
+    """Return the rules from the repository's root down to `top`.
+
+    None if they ignore it: whoever looks there means to."""
     folders = []
     for folder in (top, *top.parents):
         folders.append(folder)

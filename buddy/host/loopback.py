@@ -21,7 +21,7 @@ class Loopback:
                     self._descriptors[kind] = os.open(f"/proc/{pid}/ns/{kind}", os.O_RDONLY)
 
     def entered_with(self, nsenter: str) -> list[str]:
-        """What to put before a command line so that it runs in this network."""
+        """Return what to put before a command line so that it runs in this network."""
         spaces = (f"--{kind}=/proc/{os.getpid()}/fd/{number}" for kind, number in self._descriptors.items())
         return [nsenter, "--preserve-credentials", *spaces, "--"]
 

@@ -15,7 +15,7 @@ _LITERAL = r"(?://[?.]|/\?\?)/"
 
 
 def join(folder: P, text: str) -> P:
-    """What `text` names from `folder`. On Windows, a stream such as `a.txt:x` stands for its file."""
+    """Return what `text` names from `folder`. On Windows, a stream such as `a.txt:x` stands for its file."""
     if not isinstance(folder, PureWindowsPath):
         return folder / text
     path = PureWindowsPath(with_plain_start(text))
@@ -24,7 +24,8 @@ def join(folder: P, text: str) -> P:
 
 
 def with_plain_start(text: str) -> str:
-    """A Windows path or pattern with forward slashes, and with `C:/` or `//server/` for whatever stands for them."""
+    """Return a Windows path or pattern with forward slashes, and with `C:/` or `//server/` for whatever stands for
+    them."""
     text = re.sub(rf"(?i)^{_LITERAL}UNC/", "//", text.replace("\\", "/"))
     this_computer = rf"//(?:localhost|127\.0\.0\.1|{re.escape(socket.gethostname())})"
     git_bash = r"(?:/proc)?(?:/cygdrive)?"
@@ -37,7 +38,9 @@ def with_plain_start(text: str) -> str:
 
 
 def refuse_streams(folder: PurePath, text: str) -> None:
-    """What is written to `10:30.txt` goes into a hidden stream of the file `10`, where no user or undo finds it."""
+    """Raise an error if a Windows path names a stream.
+
+    What is written to `10:30.txt` goes into a hidden stream of the file `10`, where no user or undo finds it."""
     if isinstance(folder, PureWindowsPath) and ":" in "".join(_names(PureWindowsPath(with_plain_start(text)))):
         raise OSError(errno.EINVAL, "On Windows a name cannot contain a colon. Use another name", text)
 

@@ -28,12 +28,12 @@ class Rescue:
         self.path = data / "rescued"
 
     def new_folder(self, label: str) -> Path:
-        """A name for the caller to create, if it comes to need it."""
+        """Return a name for the caller to create, if it comes to need it."""
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         return self.path / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{secrets.token_hex(2)}-{label}"
 
     def folders(self) -> list[Path]:
-        """The newest first."""
+        """Return the rescue folders, the newest first."""
         return sorted(filter(Path.is_dir, self.path.glob("*-*")), reverse=True)
 
     def expire(self) -> None:
@@ -43,7 +43,7 @@ class Rescue:
                     _remove_tree(folder)
 
     def trim_scratch(self) -> None:
-        """Of what commands wrote in sandboxes that have been idle for a day, keep the latest `SCRATCH_BYTES`.
+        """Trim what commands wrote in sandboxes that have been idle for a day to the latest `SCRATCH_BYTES`.
 
         A file that was moved there may be an only copy, so it neither counts nor goes."""
         used: dict[Path, float] = {}
@@ -62,7 +62,8 @@ class Rescue:
 
 
 def _written_in(top: Path) -> Iterator[tuple[int, str, int]]:
-    """The open folder, name and size of each file that was written here. One that was moved in kept an earlier date.
+    """Yield the open folder, name and size of each file that was written here. One that was moved in kept an earlier
+    date.
 
     It goes by open folders, since a job that is still running could put a link in a folder's place."""
     if sys.platform == "win32":  # which has neither a sandbox nor fwalk

@@ -100,7 +100,7 @@ class Sandbox:
         return None
 
     def wrap(self, arguments: Sequence[str], folder: PurePath, spawn: Spawn, held: contextlib.ExitStack) -> list[str]:
-        """The command line that runs `arguments` confined. Close `held` once the process has ended."""
+        """Return the command line that runs `arguments` confined. Close `held` once the process has ended."""
         if self.why_not or not self._program:
             raise OSError(self.why_not)
         held.callback(self._release, self._reserve())
@@ -140,7 +140,7 @@ class Sandbox:
 
     @contextlib.contextmanager
     def _joined(self, name: str, bubblewrap: str) -> Iterator[Loopback]:
-        """The network of that name, which lasts while any process is in it."""
+        """Join the network of that name, which lasts while any process is in it."""
         with self._lock:
             network = self._networks[name] = self._networks.get(name) or Loopback(bubblewrap)
             self._network_users[name] += 1
@@ -190,7 +190,8 @@ class Sandbox:
         return folder
 
     def _private(self) -> Iterator[Mount]:
-        """A temporary folder that lasts between commands; and no services' sockets, which read-only would not stop."""
+        """Yield the mounts that give a lasting temporary folder, and hide services' sockets, which read-only would not
+        stop."""
         self._scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
         os.utime(self._scratch)  # its days count from its last use
         for folder in _existing("/tmp", "/var/tmp"):
@@ -199,8 +200,8 @@ class Sandbox:
             yield folder, ["--tmpfs"]
 
     def _ways_to(self, denied: set[Path], writable: Sequence[Path]) -> set[Path]:
-        """Writable folders above Buddy's home and the denied paths. As mounts they cannot be renamed, which would make
-        room for another home, or give a denied path a name that no rule covers."""
+        """Return writable folders above Buddy's home and the denied paths. As mounts they cannot be renamed, which
+        would make room for another home, or give a denied path a name that no rule covers."""
         ends = (self._home.config, self._home.data, *denied)
         return {path for end in ends for path in end.parents if _under(path, writable)}
 
@@ -225,7 +226,7 @@ class Sandbox:
         return (path.resolve() for path in found if os.path.exists(path) and path.resolve() != self._workspace)
 
     def _sensitive_inside(self) -> Iterator[tuple[Path, bool]]:
-        """The workspace's secret and protected paths, and whether each is secret."""
+        """Yield the workspace's secret and protected paths, and whether each is secret."""
         for item in _search(self._workspace, lambda item: _is_secret(item) or is_protected_name(item.name)):
             yield Path(item.path), _is_secret(item)
 
@@ -239,7 +240,7 @@ def _is_secret(item: os.DirEntry[str]) -> bool:
 
 
 def _search(top: Path, wanted: Callable[[os.DirEntry[str]], bool]) -> Iterator[os.DirEntry[str]]:
-    """What is wanted under a folder, without looking inside what is found."""
+    """Yield what is wanted under a folder, without looking inside what is found."""
     folders, names = deque([str(top)]), 0
     while folders:
         if names > _MOST_NAMES:

@@ -20,7 +20,7 @@ _PUBLIC = re.compile(
 
 
 def is_secret(path: PurePath) -> bool:
-    """An `.env` file (not `.env.example`), or a private key."""
+    """Tell whether a path is an `.env` file (not `.env.example`), or a private key."""
     in_key_folder = path.parent.name.lower() == ".ssh" and not _PUBLIC.fullmatch(path.name)
     return in_key_folder or is_secret_name(path.name)
 
@@ -30,7 +30,9 @@ def is_secret_name(name: str) -> bool:
 
 
 def is_protected(path: PurePath, workspace: PurePath) -> bool:
-    """At or under a `.git`, `.buddy` or `.env*` anywhere in the workspace. Buddy's home is the caller's to add."""
+    """Tell whether a path is at or under a `.git`, `.buddy` or `.env*` in the workspace.
+
+    The caller checks Buddy's home."""
     return path.is_relative_to(workspace) and any(map(is_protected_name, path.relative_to(workspace).parts))
 
 

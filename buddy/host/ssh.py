@@ -90,7 +90,7 @@ class SshHost(RemoteHost):
         raise ConnectionError(message)
 
     def _login(self) -> dict[str, Any]:
-        """Only what the settings give, so that `~/.ssh/config` decides the rest."""
+        """Return only the login options that the settings give, so that `~/.ssh/config` decides the rest."""
         config, parts = self._config, _ADDRESS.fullmatch(self._config.address)
         assert parts
         given = {
@@ -106,7 +106,9 @@ class SshHost(RemoteHost):
 
 
 def _without_missing_keys(login: dict[str, Any]) -> dict[str, Any]:
-    """OpenSSH passes over an IdentityFile that is not there, while asyncssh gives up."""
+    """Drop the key files that do not exist.
+
+    OpenSSH passes over an IdentityFile that is not there, while asyncssh gives up."""
     from asyncssh import SSHClientConnectionOptions
 
     options = SSHClientConnectionOptions(**login | {"config": (), "client_keys": None, "agent_identities": None})

@@ -33,11 +33,11 @@ class Context:
     @overload
     def get(self, service: str) -> Any: ...
     def get(self, service: str) -> Any:
-        """A service that this plugin names in `inject`."""
+        """Return a service that this plugin names in `inject`."""
         return self._kernel.get(Service[Any](service))
 
     def find(self, service: Service[T]) -> T | None:
-        """A service that this plugin can do without. Ask each time: it may come and go."""
+        """Return a service that this plugin can do without. Ask each time: it may come and go."""
         return self._kernel.find(service)
 
     def items(self, registry: Registry[T]) -> Mapping[str, T]:

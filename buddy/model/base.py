@@ -107,11 +107,11 @@ class Model(ABC):
         """Make one attempt, reporting text as it streams. Raises ModelError; cancelling closes the stream."""
 
     async def context_window(self) -> int:
-        """Tokens that a request may fill. Called every step, so remember the answer."""
+        """Return how many tokens a request may fill. It is called every step, so remember the answer."""
         return DEFAULT_WINDOW
 
     async def price(self, usage: Usage) -> tuple[float, str] | None:
-        """The cost of these counts and its currency, or None if the price is unknown."""
+        """Return the cost of these counts and its currency, or None if the price is unknown."""
         return None
 
 
@@ -120,10 +120,12 @@ class Models(ABC):
 
     @abstractmethod
     def choose(self, name: str | None = None) -> Model:
-        """The default model, a named endpoint's, or another on the default endpoint. Cheap; raises UsageError."""
+        """Return the default model, a named endpoint's, or another on the default endpoint.
+
+        Cheap; raises UsageError."""
 
     async def names(self) -> list[str]:
-        """What `choose` accepts, for a picker."""
+        """Return what `choose` accepts, for a picker."""
         return [self.choose().name]
 
 

@@ -59,7 +59,7 @@ class Dialect(ABC):
         return {name: value for name, value in (body | options.extra_body).items() if value is not None}
 
     def unasked(self, body: Body) -> set[str]:
-        """The fields that Buddy adds of its own accord, and can do without."""
+        """Return the fields that Buddy adds of its own accord, and can do without."""
         own = {"stream_options", *self.provider.always_sent, *(() if self._options.max_tokens else LIMIT_FIELDS)}
         return (own & body.keys()) - self._options.extra_body.keys()
 
@@ -104,12 +104,12 @@ class Dialect(ABC):
 
     @abstractmethod
     def _conversation(self, messages: list[Message], tools: list[Body]) -> Body:
-        """The fields that carry the history and the tools."""
+        """Return the fields that carry the history and the tools."""
 
     @abstractmethod
     def _settings(self, thinking: str | None, max_tokens: int | None) -> Body:
-        """The optional fields that are this format's own."""
+        """Return the optional fields that are this format's own."""
 
     @abstractmethod
     def _learn(self, said: str, body: Body) -> str | None:
-        """As `learn`, for the complaints that only this format meets."""
+        """Adapt to the complaints that only this format meets, as `learn` does to the others."""

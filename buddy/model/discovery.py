@@ -44,7 +44,7 @@ async def discover(link: LazyConnection, provider: Provider, model: str, listing
 
 
 async def loaded_window(link: LazyConnection, model: str) -> int | None:
-    """Ollama's real window, which it tells only while the model is loaded."""
+    """Return Ollama's real window, which it tells only while the model is loaded."""
     for entry in mappings((await link.native("/api/ps")).get("models")):
         if entry.get("name") in (model, f"{model}:latest"):
             return int(number(entry.get("context_length"))) or None

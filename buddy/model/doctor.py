@@ -36,7 +36,9 @@ class Finding:
 
 
 async def check_model(model: Model, ask: Ask) -> AsyncIterator[Finding]:
-    """Stops at the first fault that the rest would only repeat. Each request goes through `ask`."""
+    """Yield findings on the model.
+
+    Stops at the first fault that the rest would only repeat. Each request goes through `ask`."""
     stage = later("endpoint")
     try:
         if isinstance(model, EndpointModel):

@@ -38,7 +38,7 @@ class Endpoint:
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
     def checked(self) -> "Endpoint":
-        """With the URL and the key as they were meant. Raises UsageError if they cannot work."""
+        """Return the endpoint with the URL and the key as they were meant. Raises UsageError if they cannot work."""
         key = clean_key(self.key.value)
         if not re.fullmatch(r"[!-~]*", key):
             message = tr("The key ({where}) has a space or a character that no key has.", where=self.key.where)
@@ -57,7 +57,7 @@ def clean_key(key: str) -> str:
 
 
 def guard_url(url: str) -> None:
-    """A URL may carry a password, or a key in its query."""
+    """Register a URL's secrets for redaction. A URL may carry a password, or a key in its query."""
     if found := re.search(r"//[^/:@]*:([^/]*)@", url):
         guard(found[1])
     for name, value in parse_qsl(url.partition("?")[2]):

@@ -93,7 +93,7 @@ class EndpointModel(Model):
             raise error from None
 
     async def known_window(self) -> int | None:
-        """The window that the settings, the endpoint or genai-prices give."""
+        """Return the window that the settings, the endpoint or genai-prices give."""
         return self._options.context_window or (await self._discover()).window
 
     async def context_window(self) -> int:
@@ -152,7 +152,9 @@ class EndpointModel(Model):
             return self._facts
 
     async def _look_again(self) -> None:
-        """The server may have been down when it was first asked, or had no model loaded."""
+        """Ask the endpoint about the model again.
+
+        The server may have been down when it was first asked, or had no model loaded."""
         if not self._has_replied and self._facts and not (self._facts.listed or self._facts.window):
             self._facts, taken_for = None, self._provider
             facts = await self._discover()

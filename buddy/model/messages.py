@@ -17,13 +17,13 @@ def parts_of(message: Message) -> list[Message]:
 
 
 def images_in(messages: list[Message]) -> list[str]:
-    """Their URLs, the oldest first, each once."""
+    """Return the URLs of the messages' images, the oldest first, each once."""
     urls = (part["image_url"]["url"] for message in messages for part in parts_of(message) if "image_url" in part)
     return list(dict.fromkeys(urls))
 
 
 def without_images(messages: list[Message], note: str, which: Callable[[str], bool] = bool) -> list[Message]:
-    """With `note` in place of each image whose URL `which` picks."""
+    """Return the messages with `note` in place of each image whose URL `which` picks."""
 
     def shown(part: Message) -> Message:
         return {"type": "text", "text": note} if "image_url" in part and which(part["image_url"]["url"]) else part
@@ -42,7 +42,9 @@ def alternating(messages: list[Message]) -> list[Message]:
 
 
 def with_call_ids(messages: list[Message], form: re.Pattern[str]) -> list[Message]:
-    """With ids that have this form and never repeat. Each depends only on what precedes it, so the cache holds."""
+    """Return the messages with unique call ids of this form.
+
+    Each depends only on what precedes it, so the cache holds."""
     used: set[str] = set()
     renamed: dict[str, str] = {}
     suited = []
@@ -77,6 +79,8 @@ def _marked(message: Message) -> Message:
 
 
 def _holding(message: Message, parts: list[Message]) -> Message:
-    """Text alone goes as a string, since a server that takes no images may take no list either."""
+    """Return the message with these parts as its content.
+
+    Text alone goes as a string, since a server that takes no images may take no list either."""
     only_text = all("text" in part for part in parts)
     return message | {"content": "\n\n".join(part["text"] for part in parts) if only_text else parts}

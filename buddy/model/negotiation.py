@@ -41,7 +41,7 @@ class Negotiation:
         return self.dialect.body(request, self.max_tokens)
 
     def adapts_to(self, refusal: Refusal, request: Request, sent: Body) -> bool:
-        """Whether something has changed, so that the request is worth sending again at once."""
+        """Tell whether something has changed, so that the request is worth sending again at once."""
         if not self._options.api and self._changes_format(refusal, sent):
             return True
         kind, limit = refusal.kind(self._provider), self._own_limit(sent)
@@ -57,14 +57,16 @@ class Negotiation:
         return note is not None or bool(limit and self._limit.lower(refusal.message, limit))
 
     def asks_for_more_than(self, written: int) -> bool:
-        """A reply was cut after so many tokens. Whether the next request allows a longer one."""
+        """Tell whether the next request allows a longer reply than one that was cut after so many tokens."""
         return not self._options.max_tokens and self._limit.raise_above(written, self.window)
 
     def _own_limit(self, sent: Body) -> int | None:
         return next((sent[name] for name in self.dialect.unasked(sent) if name in LIMIT_FIELDS), None)
 
     def _changes_format(self, refusal: Refusal, sent: Body) -> bool:
-        """Judged by what was sent, since another session's request may have changed the format meanwhile."""
+        """Switch the wire format if the complaint calls for it, and tell whether to retry.
+
+        This is judged by what was sent, since another session's request may have changed the format meanwhile."""
         if "messages" in sent:
             if changes := refusal.wants_responses and not self.lacks_responses:
                 self.dialect = self._responses

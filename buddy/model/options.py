@@ -10,7 +10,7 @@ ThinkingLevel = Literal["on", "off", "minimal", "low", "medium", "high", "max"]
 
 
 def _switch_as_word(value: object) -> object:
-    """YAML reads a bare `on` or `off` as a boolean."""
+    """Turn a boolean into `on` or `off`. YAML reads a bare `on` or `off` as a boolean."""
     return ("on" if value else "off") if isinstance(value, bool) else value
 
 

@@ -22,7 +22,9 @@ class OutputLimit:
         return min(self._wanted, room) if self._wanted and room >= _SMALLEST_WORTH_ASKING else None
 
     def lower(self, complaint: str, sent: int) -> bool:
-        """If the complaint is about the limit, take the one that it states, or else ask for none."""
+        """Adapt to a complaint, and tell whether the limit changed.
+
+        If the complaint is about the limit, take the one that it states, or else ask for none."""
         if not re.search(r"max[_ ]?(completion_|output_|new_)?tokens|output tokens", complaint, re.I):
             return False
         stated = [int(digits) for digits in re.findall(r"\b\d{4,6}\b", complaint, re.ASCII)]
@@ -31,7 +33,7 @@ class OutputLimit:
         return True
 
     def raise_above(self, written: int, window: int) -> bool:
-        """A reply was cut after `written` tokens by the provider's own default. Whether to try a longer one."""
+        """Tell whether to try a longer reply, after the provider's own default cut one at `written` tokens."""
         if self._settled or self._wanted:
             return False
         self._wanted = quirks.LONG_REPLY

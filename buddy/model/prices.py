@@ -27,7 +27,7 @@ def cost_at(price: Price, usage: Usage) -> tuple[float, str]:
 
 
 def listed_price(entry: dict[str, Any]) -> Price | None:
-    """The price in a model list's entry. A negative one stands for "it depends"."""
+    """Return the price in a model list's entry. A negative one stands for "it depends"."""
     pricing = mapping(entry.get("pricing"))
     if not all(number(pricing.get(name)) or pricing.get(name) in ("0", 0) for name in ("prompt", "completion")):
         return None
@@ -42,14 +42,14 @@ def listed_price(entry: dict[str, Any]) -> Price | None:
 def published_cost(
     provider: Provider, model: str, usage: Usage, now: datetime | None = None
 ) -> tuple[float, str] | None:
-    """From genai-prices. Blocks."""
+    """Return the cost and its currency according to genai-prices. Blocks."""
     found = _look_up(provider, model, usage, now or datetime.now(UTC))
     free = found is not None and not found.total_price and (usage.input_tokens or usage.output_tokens)
     return None if found is None or free else (float(found.total_price), "USD")  # an entry may lack its prices
 
 
 def published_window(provider: Provider, model: str) -> int | None:
-    """From genai-prices. Blocks."""
+    """Return the context window according to genai-prices. Blocks."""
     found = _look_up(provider, model, Usage(), datetime.now(UTC))
     return found.model.context_window if found else None
 

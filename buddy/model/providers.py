@@ -238,14 +238,16 @@ def provider_owning(owner: object) -> Provider:
 
 
 def relaying(provider: Provider, model: str) -> Provider:
-    """An unknown server may be a gateway, which passes on the habits of the model's maker."""
+    """Return the provider facts for a model. An unknown server may be a gateway that passes on its maker's quirks."""
     if provider.name or (maker := _maker(model)) is None:
         return provider
     return replace(provider, always_sent=maker.always_sent, throttles_as_quota=maker.throttles_as_quota)
 
 
 def thinking_for(provider: Provider, model: str) -> Thinking:
-    """An unknown server may run the model itself or relay to its maker, so it is told in both ways."""
+    """Return how to switch a model's thinking.
+
+    An unknown server may run the model itself or relay to its maker, so it is told in both ways."""
     maker = _maker(model)
     if provider.name or maker is None:
         return _own_thinking(provider, model)

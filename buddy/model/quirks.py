@@ -38,10 +38,10 @@ _OUTPUT_TOKENS = ((_named("deepseek"), LONGEST_REPLY), (_named("doubao|claude|mi
 
 
 def call_id_form(model: str) -> re.Pattern[str] | None:
-    """The ids that the model takes, or None if it takes any."""
+    """Return the ids that the model takes, or None if it takes any."""
     return next((form for names, form in _CALL_IDS if names.search(model)), None)
 
 
 def output_tokens(model: str) -> int | None:
-    """What to ask of a model whose replies are cut short unless the request asks for more."""
+    """Return what to ask of a model whose replies are cut short unless the request asks for more."""
     return next((tokens for names, tokens in _OUTPUT_TOKENS if names.search(model)), None)

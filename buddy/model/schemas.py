@@ -32,7 +32,8 @@ _ANY_VALUE = [*_ANY_ITEM, {"type": "array", "items": {"anyOf": _ANY_ITEM}}]
 
 
 def with_plain_schema(tool: Schema) -> Schema:
-    """A declaration whose parameters are one object, with every value typed and nothing beside a union or a `$ref`."""
+    """Return a declaration whose parameters are one object, with every value typed and nothing beside a union or a
+    `$ref`."""
     root = mapping(tool["function"].get("parameters"))
     schema = _merged(_inlined(root, root, frozenset())[0], root)
     properties = dict(mapping(schema.get("properties")))
@@ -69,7 +70,7 @@ def _plain(node: object, root: Schema, followed: frozenset[str]) -> Schema:
 
 
 def _inlined(schema: Schema, root: Schema, followed: frozenset[str]) -> tuple[Schema, frozenset[str]]:
-    """With what its `$ref` points at written in place, unless that leads back to itself."""
+    """Return the schema with what its `$ref` points at written in place, unless that leads back to itself."""
     pointer = string(schema.get("$ref"))
     if not pointer.startswith("#/") or pointer in followed:
         return schema, followed

@@ -38,7 +38,7 @@ LOCAL_URLS = tuple(row.url for row in (providers.OLLAMA, providers.LM_STUDIO, pr
 
 
 async def list_models(url: str, key: str) -> list[str]:
-    """The endpoint's models, the usual choice first. Raises BuddyError with the cause and the fix."""
+    """Return the endpoint's models, the usual choice first. Raises BuddyError with the cause and the fix."""
     endpoint = await asyncio.to_thread(_endpoint, url, key)
     from buddy.model.transport.advice import explain_refusal, no_models
     from buddy.model.transport.lazy_connection import LazyConnection
@@ -59,7 +59,9 @@ async def list_models(url: str, key: str) -> list[str]:
 
 
 async def running_servers(urls: Iterable[str] | None = None) -> list[Preset]:
-    """The servers that answer at `urls`. The default is BUDDY_LOCAL_SERVERS, with commas, or else the usual ports."""
+    """Return the servers that answer at `urls`.
+
+    The default is BUDDY_LOCAL_SERVERS, with commas, or else the usual ports."""
     if urls is None:
         urls = os.environ.get("BUDDY_LOCAL_SERVERS", ",".join(LOCAL_URLS)).replace(",", " ").split()
     return [server for server in await asyncio.gather(*map(_running, urls)) if server]

@@ -58,7 +58,7 @@ class EndpointSources:
             self._env_file, self._unreadable = [], ""
 
     def endpoint(self, name: str | None) -> Endpoint:
-        """A named endpoint, another model on the default one, or the default. Raises UsageError."""
+        """Return a named endpoint, another model on the default one, or the default. Raises UsageError."""
         if name in self._config.endpoints:
             return self._named(str(name)).checked()
         default = self._default().checked()
@@ -103,7 +103,9 @@ class EndpointSources:
 
     @staticmethod
     def _refuse_a_misnamed_url(keyed: _Variables, families: list[_Variables]) -> None:
-        """A key that was meant for a gateway must not go to the provider that its variable is named after."""
+        """Raise an error if the URL seems to be in a misspelt variable.
+
+        A key that was meant for a gateway must not go to the provider that its variable is named after."""
         for family in families:
             if (url := family.misnamed_url) and family.prefix == keyed.prefix:
                 name = f"{family.prefix}_BASE_URL"
@@ -132,7 +134,9 @@ class EndpointSources:
         raise Untrusted(f"{cause} {fix}")
 
     def _with_options(self, url: Sourced, key: Sourced, model: Sourced) -> Endpoint:
-        """Options written beside a `base_url` belong to it: of those, only the network's go to another endpoint."""
+        """Return the endpoint with the settings' options.
+
+        Options written beside a `base_url` belong to it: of those, only the network's go to another endpoint."""
         config = self._config
         elsewhere = config.base_url and config.base_url.rstrip("/") != url.value.rstrip("/")
         usable = _OF_THE_NETWORK if elsewhere else EndpointOptions.model_fields.keys() - {"base_url", "api_key"}
@@ -215,7 +219,9 @@ def _first_with_url(families: list[_Variables]) -> _Variables | None:
 
 
 def _with_model(endpoint: Endpoint, model: Sourced) -> Endpoint:
-    """A price or a window that was written for one model says nothing of another."""
+    """Return the endpoint with another model.
+
+    A price or a window that was written for one model says nothing of another."""
     written_for = endpoint.model.value or provider_at(endpoint.checked().address).default_model
     other = written_for not in ("", model.value)
     return replace(endpoint, model=model, options=endpoint.options.model_copy(update=_OF_THE_MODEL if other else {}))

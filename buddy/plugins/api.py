@@ -113,7 +113,7 @@ class Context:
         self._own.provide(service, value)
 
     def get(self, service: str) -> Any:
-        """A service that this plugin names in `inject`."""
+        """Return a service that this plugin names in `inject`."""
         return self._own.get(service)
 
     def spawn(self, work: Coroutine[Any, Any, object]) -> None:
@@ -148,7 +148,7 @@ class Context:
         return self._own.add(COMMANDS, name, Command(name, summary.replace("{", "{{").replace("}", "}}"), run))
 
     async def _call(self, function: Callable[..., Any], argument: object) -> Any:
-        """An error in the plugin's own code is reported with its name and line."""
+        """Call one of the plugin's functions. An error in the plugin's own code is reported with its name and line."""
         try:
             return await call_function(function, argument)
         except BuddyError:
@@ -170,7 +170,9 @@ class Context:
                 events.task_done()
 
         async def finish() -> None:
-            """`buddy -p` exits as soon as the turn ends, and its listeners must still hear of that."""
+            """Let the listeners hear the remaining events.
+
+            `buddy -p` exits as soon as the turn ends, and its listeners must still hear of that."""
             async with asyncio.timeout(_LAST_EVENTS_SECONDS):
                 await events.join()
 
@@ -203,5 +205,5 @@ class Storage:
         return default if value is None else value
 
     async def set(self, key: str, value: Any) -> None:
-        """None deletes the key."""
+        """Store a value. None deletes the key."""
         await self._store.set_value(self._owner, key, value)

@@ -10,7 +10,9 @@ from buddy.toolkit.tool import Call, ToolError
 
 
 async def run_for_each_path(hook: Callable[..., Any], call: Call, *others: object) -> None:
-    """What the hook changes in the single calls becomes the arguments of the whole."""
+    """Run a hook once for each path of a call.
+
+    What the hook changes in the single calls becomes the arguments of the whole."""
     shared = dict(call.arguments)
     paths = [*filter(None, [shared.pop("path", None)]), *shared.pop("paths")]
     singles = [replace(call, arguments={**copy.deepcopy(shared), "path": path}) for path in paths]

@@ -20,10 +20,10 @@ class PluginControl(Protocol):
         """Whether a reload would have to wait for a step."""
 
     def problem(self, row: str) -> str | None:
-        """Why an enabled row's plugin is not running."""
+        """Return why an enabled row's plugin is not running."""
 
     async def look_again(self) -> WorkspaceConfig:
-        """The config, with the trust that the folder has as it is now."""
+        """Return the config, with the trust that the folder has as it is now."""
 
     async def reload(self, *restart: str) -> list[str]:
         """Apply changed settings and plugin files. Gives the rows that changed."""

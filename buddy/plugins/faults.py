@@ -10,7 +10,7 @@ FILE_MODULE = "buddy_plugin_"
 
 
 def explain_fault(error: BaseException) -> str:
-    """The error, with the line of the plugin's file that it came through last."""
+    """Return the error, with the line of the plugin's file that it came through last."""
     frames = traceback.walk_tb(error.__traceback__)
     lines = [line for frame, line in frames if frame.f_globals.get("__name__", "").startswith(FILE_MODULE)]
     return tr("line {line}: {reason}", line=lines[-1], reason=explain(error)) if lines else explain(error)

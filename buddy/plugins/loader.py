@@ -49,7 +49,9 @@ def check_row(row: Row, rows: dict[str, Row]) -> None:
 
 
 def borrowed_files(rows: dict[str, Row]) -> set[str]:
-    """The rows of files that another row names, as in `store: {plugin: mine}`. They run there, and only there."""
+    """Return the rows of files that another row names, as in `store: {plugin: mine}`.
+
+    They run there, and only there."""
     files = _files_by_name(rows)
     named = [(row.id, files.get(row.plugin, row.plugin)) for row in rows.values() if not row.built_in]
     own_rows = (row for row in rows.values() if row.origin_of(("plugin",)) == row.plugin)
@@ -63,7 +65,7 @@ def _is_copy(row: Row, rows: dict[str, Row]) -> bool:
 
 
 def _source(row: Row, rows: dict[str, Row]) -> str:
-    """A module's name, or the path of a file."""
+    """Return a module's name, or the path of a file."""
     if row.built_in:
         return BUILT_IN[row.plugin]
     if row.plugin.endswith(".py"):

@@ -16,7 +16,9 @@ from buddy.toolkit.tool import TOOLS, Tool
 
 
 def plugin_from(name: str, module: ModuleType) -> Plugin:
-    """A module may have `apply`, functions marked `@buddy.tool`, the TOOL_ constants, `front_end`, or any mix."""
+    """Build a plugin from a user's module.
+
+    A module may have `apply`, functions marked `@buddy.tool`, the TOOL_ constants, `front_end`, or any mix."""
     tools = [tool_from(item) for item in vars(module).values() if callable(item) and MARK in dir(item)]
     if hasattr(module, "TOOL_NAME"):
         tools.append(_described_tool(module))

@@ -72,7 +72,7 @@ class Autostart:
 
 
 def autostart(arguments: Sequence[str], home: Home, platform: str = sys.platform) -> Autostart:
-    """For `buddy` with these arguments."""
+    """Return the login service that runs `buddy` with these arguments."""
     environment = {
         name: value for name, value in os.environ.items() if name.upper() in _CARRIED and not has_password(value)
     }

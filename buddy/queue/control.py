@@ -24,7 +24,7 @@ def no_worker_advice() -> str:
 
 @contextlib.asynccontextmanager
 async def open_queue(location: Location) -> AsyncIterator["Queue"]:
-    """Its methods block, so call them on a thread."""
+    """Open the queue. Its methods block, so call them on a thread."""
 
     def connect() -> "Queue":
         from buddy.queue.queue import Queue

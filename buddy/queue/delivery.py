@@ -13,7 +13,7 @@ _PATIENCE_SECONDS = 180
 
 
 async def deliver(service: SessionService, delivery: Delivery) -> tuple[list[str], str]:
-    """Gives the channels that have it now, and what went wrong with the others.
+    """Send an announcement. Return the channels that have it now, and what went wrong with the others.
 
     The channels are those of the run's own settings. A worker that lacks the folder uses its own."""
     job, sent, errors = delivery.job, list(delivery.sent), []

@@ -61,7 +61,7 @@ class Producer:
     def enqueue(
         self, transaction: Connection, lane: str, task: str, *arguments: object, delay: float = 0, urgent: bool = False
     ) -> None:
-        """Only a worker that listens to `lane` gets the task."""
+        """Queue a task. Only a worker that listens to `lane` gets the task."""
         options = EnqueueOptions(
             queue_name=_queue_name(lane), workflow_name=task, app_version=_VERSION, priority=1 if urgent else 2
         )
@@ -70,7 +70,7 @@ class Producer:
         self._client.enqueue_in_transaction(transaction, options, *arguments)
 
     def start_ticking(self, name: str, cron: Cron) -> None:
-        """At each tick, one worker gets the task `tick` with its time and `name`."""
+        """Start firing a schedule. At each tick, one worker gets the task `tick` with its time and `name`."""
         self._client.apply_schedules(
             [
                 {
@@ -112,7 +112,7 @@ class Consumer:
         DBOS.launch()
 
     def close(self) -> None:
-        """A task that has not returned stays with this worker, until another one finds it gone."""
+        """Stop taking tasks. A task that has not returned stays with this worker, until another one finds it gone."""
         DBOS.destroy(destroy_registry=True)
 
     def listen(self, lane: str, concurrency: int, *, alone: bool) -> None:
@@ -142,7 +142,7 @@ class Consumer:
             DBOS.wake_queue(_queue_name(lane))
 
     def busy_workers(self) -> set[str]:
-        """Those that hold a task, alive or not."""
+        """Return the workers that hold a task, alive or not."""
         held = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
         return {task.executor_id for task in held if task.executor_id}
 

@@ -37,7 +37,7 @@ class Job:
         return one_line(redact(f"{os.path.basename(self.workflow)} {self.text}".strip()), 120)
 
     def expand(self) -> dict[str, Self]:
-        """The jobs that this one stands for, by their match. Blocks."""
+        """Return the jobs that this one stands for, by their match. Blocks."""
         if not self.each:
             return {"": self}
         matches = glob.glob(os.path.expanduser(self.each), root_dir=self.folder, recursive=True)

@@ -29,7 +29,9 @@ class Location:
 
 
 def find_queue(config: WorkspaceConfig, rows: Mapping[str, Row]) -> Location | None:
-    """None if there can be no queue: the extra is missing, or the store keeps nothing."""
+    """Return where the queue is kept.
+
+    That is None if there can be no queue: the extra is missing, or the store keeps nothing."""
     store, file = rows["store"], config.home.data / "queue.db"
     if find_spec("dbos") is None or (store.built_in and store.plugin == "memory"):
         return None

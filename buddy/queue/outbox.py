@@ -47,12 +47,14 @@ class Outbox:
         self._db.producer.enqueue(transaction.connection, LANE, "announce", delivery, 0, urgent=urgent)
 
     def get(self, delivery: str, tries: int) -> Delivery | None:
-        """None if that try has been made."""
+        """Return a delivery, or None if that try has been made."""
         rows = self._db.rows("SELECT * FROM buddy_queue_outbox WHERE id = :id AND tries = :n", id=delivery, n=tries)
         return _delivery(rows[0]) if rows else None
 
     def record_try(self, delivery: Delivery, sent: list[str], error: str) -> None:
-        """With no error, the delivery is done. With one, it is tried again, less and less often, for a day."""
+        """Record the outcome of a try.
+
+        With no error, the delivery is done. With one, it is tried again, less and less often, for a day."""
         if not error:
             self._db.rows("DELETE FROM buddy_queue_outbox WHERE id = :id", id=delivery.id)
             return
@@ -73,7 +75,7 @@ class Outbox:
         return not self._db.rows("SELECT 1 FROM buddy_queue_outbox WHERE tries = 0 LIMIT 1")
 
     def failed(self) -> list[Delivery]:
-        """Oldest first."""
+        """Return the deliveries that have failed, oldest first."""
         return list(map(_delivery, self._db.rows("SELECT * FROM buddy_queue_outbox WHERE tries > 0 ORDER BY created")))
 
     def forget_old(self) -> None:

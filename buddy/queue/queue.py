@@ -26,7 +26,7 @@ class Queue:
         self.database.close()
 
     def overview(self, finished: int | None = None) -> Overview:
-        """All that is unfinished, and the rest of the `finished` newest runs."""
+        """Return all that is unfinished, and the rest of the `finished` newest runs."""
         runs, schedules, alive = self.runs.recent(finished), self.schedules.all(), self.presence.alive()
 
         def as_now(run: Run) -> Run:

@@ -104,7 +104,9 @@ class Runner:
             await service.close(run.id)
 
     async def _outcome_elsewhere(self, run: Run, busy: SessionBusy) -> _Outcome:
-        """Someone has opened the session, and may have finished its turn there."""
+        """Return the outcome of a run whose session another process has.
+
+        Someone has opened the session, and may have finished its turn there."""
         turns = await self._service.records.history(run.id, types=[TurnStart.type, TurnEnd.type])
         if turns and isinstance(end := turns[-1], TurnEnd):
             return _ended(end)
@@ -145,7 +147,8 @@ class Runner:
         return None
 
     async def _keep_workspace(self, run: Run) -> None:
-        """For a moment, so that a batch does not start the folder's plugins and servers anew for each run."""
+        """Keep the run's workspace open for a moment, so that a batch does not start the folder's plugins and servers
+        anew for each run."""
         held = asyncio.Event()
 
         async def linger() -> None:

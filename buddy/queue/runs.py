@@ -111,7 +111,7 @@ class Runs:
         return next(iter(self._select("id = :id", id=run)), None)
 
     def find(self, prefix: str) -> Run:
-        """The run that an id, or a unique start of one, names. Raises UsageError."""
+        """Return the run that an id, or a unique start of one, names. Raises UsageError."""
         found = self._select("substr(id, 1, :size) = :prefix LIMIT 6", size=len(prefix), prefix=prefix)
         if not (prefix and found):
             raise UsageError(tr("There is no run {id}. `buddy queue` lists them.", id=prefix))
@@ -121,7 +121,7 @@ class Runs:
         return found[0]
 
     def recent(self, finished: int | None = None) -> list[Run]:
-        """The unfinished runs, and the others among the `finished` newest. Newest first."""
+        """Return the unfinished runs, and the others among the `finished` newest. Newest first."""
         limit = "" if finished is None else f"LIMIT {finished:d}"
         newest = f"SELECT id FROM buddy_queue_runs ORDER BY created DESC {limit}"
         return self._select(f"{UNFINISHED} OR id IN ({newest}) ORDER BY created DESC, title")

@@ -65,7 +65,9 @@ class Schedules:
         return schedule
 
     def remove(self, name: str) -> None:
-        """Its runs stay, finished or not, but a later schedule of the same name does not inherit them."""
+        """Remove a schedule.
+
+        Its runs stay, finished or not, but a later schedule of the same name does not inherit them."""
         self.find(name)
         with self._db.transaction() as transaction:
             transaction.run("DELETE FROM buddy_queue_schedules WHERE name = :name", name=name)
@@ -78,7 +80,7 @@ class Schedules:
         self._db.rows("UPDATE buddy_queue_schedules SET due = NULL WHERE name = :name", name=name)
 
     def resume(self, name: str) -> None:
-        """The ticks of the pause are not made up for."""
+        """Resume a paused schedule. The ticks of the pause are not made up for."""
         due = self.find(name).cron.next_after(time.time())
         self._db.rows(
             "UPDATE buddy_queue_schedules SET due = coalesce(due, :due) WHERE name = :name", name=name, due=due

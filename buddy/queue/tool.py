@@ -41,7 +41,10 @@ class Proposal(Arguments):
 
 def apply(ctx: PluginContext, config: None) -> None:
     def offered(session: Caller) -> bool:
-        """Never to a run, so that no schedule can make another. A question that was left open can still be answered."""
+        """Tell whether a session gets the tool.
+
+        It is offered never to a run, so that no schedule can make another. A question that was left open can still be
+        answered."""
         asking = isinstance(session, Session) and any(key.startswith(_QUESTION) for key in session.state.calls)
         in_chat = session.root is session and (session.attended or asking)
         return in_chat and find_queue(ctx.get(WORKSPACE_CONFIG), ctx.get(PLUGIN_CONTROL).rows) is not None
@@ -85,7 +88,9 @@ async def _run(call: Call, proposal: Proposal) -> str:
 
 
 def _job(session: Session, proposal: Proposal) -> "Job":
-    """It gets the chat's mode, model and tools. The task is the model's, so it names no command or attachment."""
+    """Build the job of a proposed schedule.
+
+    It gets the chat's mode, model and tools. The task is the model's, so it names no command or attachment."""
     from buddy.queue.job import Job
 
     config, now = session.get(WORKSPACE_CONFIG), session.options

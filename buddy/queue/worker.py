@@ -92,7 +92,9 @@ class Worker:
     def _handler(
         self, work: Handler, lanes: Callable[[], list[str]], places: asyncio.Semaphore | None = None
     ) -> Handler:
-        """The engine takes a task that returns or raises for finished. So one that could not be done never returns,
+        """Wrap a task's function for the engine.
+
+        The engine takes a task that returns or raises for finished. So one that could not be done never returns,
         and passes to another worker when this one has gone. After each task, `lanes` are looked at for the next."""
         wake_calls: list[asyncio.TimerHandle] = []
 
@@ -173,7 +175,9 @@ class Worker:
                 self._engine.recover(dead)
 
     async def _requeue_answered(self) -> None:
-        """A question can be decided by any front end, and it expires with nobody doing anything."""
+        """Queue the runs whose question has been settled.
+
+        A question can be decided by any front end, and it expires with nobody doing anything."""
         if waiting := await asyncio.to_thread(self._queue.runs.waiting):
             pending = {approval.asked.approval for approval in await self._service.records.pending()}
             for run in waiting:
@@ -208,13 +212,13 @@ class Worker:
         return not (await self._listen() or self._at_work) and await asyncio.to_thread(self._queue.outbox.all_tried)
 
     async def _rest(self, seconds: float) -> bool:
-        """Gives whether the worker is stopping, which cuts the rest short."""
+        """Sleep, and tell whether the worker is stopping, which cuts the sleep short."""
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(self._stopping.wait(), seconds)
         return self._stopping.is_set()
 
     def _complain(self, error: BaseException) -> None:
-        """Once for as long as the same fault lasts, as when the database is down."""
+        """Report a fault once for as long as the same fault lasts, as when the database is down."""
         if (fault := explain(error)) != self._fault:
             self._fault = fault
             log.error("The worker will try again", exc_info=None if isinstance(error, BuddyError) else error)

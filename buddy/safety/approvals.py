@@ -33,7 +33,7 @@ def apply(ctx: Context, config: Config) -> None:
 
 
 def operator(via: str) -> str:
-    """Who is deciding, and through which front end."""
+    """Return who is deciding, and through which front end."""
     try:
         return f"{getpass.getuser()} ({via})"
     except (OSError, KeyError):  # a container's user may have no name

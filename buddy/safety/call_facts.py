@@ -60,7 +60,7 @@ class CallFacts:
         return [self.doubt, tr("This command deletes something.") if self.deletes else "", outside]
 
     async def taken_away(self) -> list[PurePath]:
-        """What a command may move, less the files of which undo takes a copy because the command names them."""
+        """Return what a command may move, less the files of which undo takes a copy because the command names them."""
         return []
 
     async def reaches_denied(self) -> bool:
@@ -72,7 +72,7 @@ class CallFacts:
         return False
 
     async def sensitivity(self) -> str:
-        """Why no rule may allow it, if it touches a secret or changes a protected path."""
+        """Return why no rule may allow it, if it touches a secret or changes a protected path."""
         given = self._call.arguments.get("path")  # a link named .env is as secret as a file of that name
         as_named = (
             [path_normalisation.join(self._host.workspace, given)] if isinstance(given, str) and self._paths else []
@@ -107,7 +107,7 @@ class CallFacts:
         return any(isinstance(value, str) and rule.matches_text(value) for value in self._call.arguments.values())
 
     async def is_allowed_by(self, rules: Sequence[Rule], *, read_only: bool) -> bool:
-        """`rules` are this tool's, and have patterns."""
+        """Tell whether rules allow the call. `rules` are this tool's, and have patterns."""
         if subject := self._call.preview.subject:
             return any(rule.matches_text(subject) for rule in rules)
         for path in self._paths:
@@ -116,7 +116,7 @@ class CallFacts:
         return bool(self._paths)
 
     async def always(self, rules: Sequence[Rule], *, read_only: bool) -> list[str]:
-        """The rules that would allow it, on top of those that there are."""
+        """Return the rules that would allow it, on top of those that there are."""
         call = self._call
         if call.preview.subject:
             return self._offer([None if "*" in call.preview.subject else call.preview.subject])
@@ -125,7 +125,7 @@ class CallFacts:
         return [] if call.risk in ("execute", "delete") else [call.name]
 
     async def _path_pattern(self, path: PurePath) -> str | None:
-        """The file's folder where that is of use and modest; otherwise the path alone."""
+        """Return the file's folder where that is of use and modest; otherwise the path alone."""
         shown, folder = self._host.shown(path), path.parent
         if "*" in shown or shown != shown.strip() or shown.startswith("~") or not shown.isprintable():
             return None
@@ -184,7 +184,7 @@ class CommandFacts(CallFacts):
         return self._explain(secrets, guarded)
 
     async def _named(self, words: Sequence[Word]) -> dict[Word, list[PurePath]]:
-        """The paths that each word may name, also as the end of `--file=x` or `HEAD:x`."""
+        """Return the paths that each word may name, also as the end of `--file=x` or `HEAD:x`."""
         folders = await self.targets.folders() or [self._start]
         named: dict[Word, list[PurePath]] = {}
         for word in dict.fromkeys(words):
@@ -194,7 +194,9 @@ class CommandFacts(CallFacts):
         return named
 
     async def is_denied_by(self, rule: Rule) -> bool:
-        """A pattern for `shell` holds for every tool that runs a command line, and one for `*` for its paths too."""
+        """Tell whether a rule denies the command.
+
+        A pattern for `shell` holds for every tool that runs a command line, and one for `*` for its paths too."""
         if not rule.pattern:
             return rule.is_for(self._call.name)
         if not (rule.is_for(self._call.name) or rule.tool == "shell"):

@@ -16,7 +16,9 @@ class PathBoundaries:
         self._keys = (home.settings_file, home.mcp_tokens) if host.is_local else ()
 
     def is_outside(self, path: PurePath) -> bool:
-        """Buddy's home is no part of a workspace, even of one that contains it."""
+        """Tell whether a path is outside the workspace.
+
+        Buddy's home is no part of a workspace, even of one that contains it."""
         return not path.is_relative_to(self._workspace) or self._in_home(path)
 
     def is_secret(self, path: PurePath) -> bool:
@@ -32,7 +34,7 @@ class PathBoundaries:
         return sensitive.is_protected(path, self._workspace) or self._in_home(path)
 
     def holds_protected(self, path: PurePath) -> bool:
-        """Whether moving or deleting it would take a protected path along."""
+        """Tell whether moving or deleting it would take a protected path along."""
         return self.is_protected(path) or any(inner.is_relative_to(path) for inner in (self._workspace, *self._homes))
 
     def _in_home(self, path: PurePath) -> bool:

@@ -69,7 +69,7 @@ class Permissions:
                 self._ctx.warn(said + did_you_mean(rule.tool, tools))
 
     async def saved(self) -> list[str]:
-        """This workspace's "always" rules. They are read each time, since another process may revoke one."""
+        """Return this workspace's "always" rules. They are read each time, since another process may revoke one."""
         return await self._store.get_value(*self._key) or []
 
     async def remember(self, rules: list[str]) -> None:
@@ -88,7 +88,7 @@ class Permissions:
         return replace(verdict, hidden=hidden, offers_auto=offers_auto)
 
     async def _auto_would_confine(self, tool: Tool[Any], call: Call, facts: CallFacts, denials: list[Rule]) -> bool:
-        """Whether `auto` would run the call unasked, in the sandbox."""
+        """Tell whether `auto` would run the call unasked, in the sandbox."""
         if call.risk != "execute" or call.session.options.mode == "auto" or await _why_unconfined(call):
             return False
         return (await self._judge_in("auto", tool, call, facts, denials)).action == "run"
@@ -140,7 +140,7 @@ class Permissions:
         return Verdict("ask", _sentences(question, unconfined_because, *facts.concerns), confined, always)
 
     async def _beyond_undo(self, call: Call, facts: CallFacts) -> str:
-        """The question about a command that moves what undo could not bring back."""
+        """Return the question about a command that moves what undo could not bring back."""
         paths = await facts.taken_away()
         if paths and (uncovered := self._ctx.find(UNCOVERED)):
             paths = await uncovered(paths)

@@ -22,7 +22,7 @@ class Rule:
 
     @classmethod
     def parse(cls, text: str) -> "Rule":
-        """Raises ValueError, with a message for the user."""
+        """Parse a rule. Raises ValueError, with a message for the user."""
         match = re.fullmatch(r"([\w*.-]+)(?:\(\s*(\S.*?)\s*\))?", text.strip(), re.DOTALL)
         if match is None:
             message = tr(
@@ -57,7 +57,10 @@ class Rule:
         return self._matches_words(["\1" if word.dynamic else word.text for word in command])
 
     def denies_command(self, command: Command) -> bool:
-        """Also by the bare program name, past options before a subcommand, and with flags in any order or spelling."""
+        """Tell whether the rule denies a command.
+
+        It matches also by the bare program name, past options before a subcommand, and with flags in any order or
+        spelling."""
         name, arguments = program(command), [word.text for word in command[1:]]
         forms = [arguments, *([word.text for word in rest] for rest in past_options(command[1:]))]
         if self._matches_words([command[0].text, *arguments]) or self._matches_words([name, *arguments]):
@@ -73,7 +76,9 @@ class Rule:
         return _matches(pattern, text) or (pattern.endswith("\0*") and _matches(pattern[:-2], text))
 
     async def allows_path(self, path: PurePath, host: Host) -> bool:
-        """A relative pattern reaches no further than the workspace. One that names a folder covers what it holds."""
+        """Tell whether the rule allows a path.
+
+        A relative pattern reaches no further than the workspace. One that names a folder covers what it holds."""
         pattern = self._path_pattern(host).removeprefix("./")
         if pattern.startswith("~/"):
             pattern = (await host.resolve("~") / pattern[2:]).as_posix()
@@ -88,7 +93,7 @@ class Rule:
         return _matches_path(pattern, text)
 
     async def denies_path(self, path: PurePath, host: Host, *, whole: bool) -> bool:
-        """With `whole`, a folder stands for all that it holds."""
+        """Tell whether the rule denies a path. With `whole`, a folder stands for all that it holds."""
         denied = await self.denied_paths(host)
         if denied.covers(path):
             return True
@@ -127,7 +132,9 @@ class DeniedPaths:
 
 
 def _matches(pattern: str, text: str) -> bool:
-    """Each piece between wildcards is taken at its first place, so that no pattern can make this slow."""
+    """Tell whether a text matches a pattern.
+
+    Each piece between wildcards is taken at its first place, so that no pattern can make this slow."""
     first, *others = pattern.split("*")
     if not others or not text.startswith(first):
         return pattern == text

@@ -29,7 +29,7 @@ _PDF_CODE = {"/JS", "/JavaScript", "/Launch", "/XFA", "/RichMedia", "/GoToE", "/
 
 
 def why_not_open(name: str, data: bytes) -> str | None:
-    """A sentence for the user, or None if the file is safe to open. It blocks."""
+    """Return a sentence for the user, or None if the file is safe to open. It blocks."""
     suffix = name.rpartition(".")[2].lower() if "." in name[1:] and ":" not in name else ""
     if suffix not in _HOLDS_CODE:
         return tr("Buddy does not open this kind of file, because it could run a program.")
@@ -45,7 +45,9 @@ def _never(data: bytes) -> bool:
 
 
 def _in_text(data: bytes) -> bool:
-    """Desktops and spreadsheets go by the content when it disagrees with the name."""
+    """Check a text file for content that could run.
+
+    Desktops and spreadsheets go by the content when it disagrees with the name."""
     return _SNIFFED_AS_CODE.match(decode(data[:4096]) or "") is not None
 
 
@@ -64,7 +66,9 @@ def _in_package(data: bytes) -> bool:
 
 
 def _in_part(data: bytes) -> bool:
-    """A part can have any name, so its content says what it is."""
+    """Check one part of a package for content that could run.
+
+    A part can have any name, so its content says what it is."""
     from lxml import etree
 
     if data.startswith((b"\xd0\xcf\x11\xe0", b"{\\rt")):
@@ -89,7 +93,9 @@ def _in_part(data: bytes) -> bool:
 
 
 def _leads_to_code(attributes: dict[str, str]) -> bool:
-    """Of what lies outside the file, only a web or mail link is harmless, and another workbook's cells."""
+    """Tell whether a package's link could run code.
+
+    Of what lies outside the file, only a web or mail link is harmless, and another workbook's cells."""
     kind, target = attributes.get("Type", ""), attributes.get("Target", "")
     if attributes.get("TargetMode") == "External":
         is_link = kind.endswith("/hyperlink") and re.match(r"(?i)https?://|mailto:|#", target)

@@ -13,7 +13,9 @@ from buddy.text.i18n import tr
 
 
 def locate(folder: Path, home: Home, composition: Composition, *, trust: bool = False) -> WorkspaceConfig:
-    """The config of a folder, trusted if it is as the user last approved it. `trust` approves it for this run."""
+    """Return the config of a folder, trusted if it is as the user last approved it.
+
+    `trust` approves it for this run."""
     if not folder.is_dir():
         raise UsageError(tr("The folder {folder} does not exist. Restore it, or choose one with --cwd.", folder=folder))
     config = WorkspaceConfig(folder.resolve(), home, composition)
@@ -28,13 +30,13 @@ def locate(folder: Path, home: Home, composition: Composition, *, trust: bool = 
 
 
 def has_own_settings(config: WorkspaceConfig) -> bool:
-    """Whether the folder has a `.buddy/`, other than the user's own home."""
+    """Tell whether the folder has a `.buddy/`, other than the user's own home."""
     own = config.folder / ".buddy"
     return own.is_dir() and own.resolve() != config.home.config and any(own.iterdir())
 
 
 def own_files(config: WorkspaceConfig) -> list[Path]:
-    """All that `.buddy/` holds, through links too, since loading follows them."""
+    """Return all that `.buddy/` holds, through links too, since loading follows them."""
     files: list[Path] = []
     visited: set[Path] = set()
     for folder, subfolders, names in os.walk(config.folder / ".buddy", followlinks=True):

@@ -59,7 +59,7 @@ class Changes:
         self._sessions, self._rescue = sessions, Rescue(data)
 
     async def files(self, session: str, turn: int | None = None) -> list[ChangedFile]:
-        """The net changes, by tools, commands and subagents alike. Empty where undo is not working."""
+        """Return the net changes, by tools, commands and subagents alike. Empty where undo is not working."""
         from buddy.undo.service import UNDO
 
         found = self._sessions.get(session)
@@ -70,14 +70,14 @@ class Changes:
         return [ChangedFile(path, shown(path), kind, origin and shown(origin)) for path, kind, origin in changes]
 
     async def turns(self, session: str) -> list[ChangedTurn]:
-        """Those that can be taken back, the next to go first."""
+        """Return the turns that can be taken back, the next to go first."""
         found = self._sessions.get(session)
         undo = _working_undo(found)
         turns = await (undo.turns(found) if session in self._sessions.owned else undo.logged_turns(session))
         return [ChangedTurn(t.id, t.time, t.text, await self.files(session, t.id)) for t in reversed(turns.applied)]
 
     async def diff(self, session: str, path: str, turn: int | None = None) -> str:
-        """One file's changes as a unified diff, that is safe to show. A document is compared by its text."""
+        """Return one file's changes as a unified diff, that is safe to show. A document is compared by its text."""
         found = self._sessions.get(session)
         undo, path = _working_undo(found), await self._resolve(session, path)
         turns = (await undo.logged_turns(found.info.root)).chosen(turn)
@@ -92,7 +92,7 @@ class Changes:
         return UndoResult(report.for_user(), report.complete)
 
     async def rescued(self) -> list[RescuedFolder]:
-        """What the rescue folder holds, from every workspace, the newest first."""
+        """Return what the rescue folder holds, from every workspace, the newest first."""
 
         def look() -> list[RescuedFolder]:
             self._rescue.expire()

@@ -38,7 +38,9 @@ class Drafts:
             await self._store.set_value(session, _DRAFT, redact(text) or None)
 
     async def keep_unsent(self, folder: str, text: str) -> None:
-        """A session with no first message is not stored, so its draft waits for the folder's next new session."""
+        """Store the draft of a session that has no message yet.
+
+        A session with no first message is not stored, so its draft waits for the folder's next new session."""
         if text:
             await self.set(_unsent(folder), "\n".join([await self.get(_unsent(folder)), text]).strip())
 

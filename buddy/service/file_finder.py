@@ -43,7 +43,7 @@ class FileFinder:
         return [folder + name for name in visible if name.casefold().startswith(start.casefold())]
 
     async def _list_all(self) -> list[str]:
-        """The shallowest paths first, so that a huge tree loses only its depths."""
+        """List the workspace with the shallowest paths first, so that a huge tree loses only its depths."""
         paths = list[str]()
         folders = deque([(self.host.workspace, IgnoreRules(in_repository=False))])
         deadline = time.monotonic() + _LISTING_SECONDS
@@ -74,7 +74,8 @@ def _ending(entry: Entry) -> str:
 
 
 def best_matches(typed: str, paths: list[str]) -> list[str]:
-    """Names that start with what was typed, then paths that hold it, then those that hold its letters in order."""
+    """Rank the paths: names that start with what was typed, then paths that hold it, then those that hold its letters
+    in order."""
     typed = typed.casefold()
     scattered = re.compile("".join(f"[^{re.escape(letter)}]*+{re.escape(letter)}" for letter in typed))
 

@@ -26,12 +26,14 @@ class Interactive:
         self._finder: FileFinder | None = None
 
     def add_command(self, info: CommandInfo, run: Callable[[str], Awaitable[str | None]]) -> None:
-        """A slash command of the front end's own. It gets what follows its name, and runs in read-only sessions too."""
+        """Add a slash command of the front end's own.
+
+        It gets what follows its name, and runs in read-only sessions too."""
         command = Command(info.name, info.help, lambda _session, argument, _ui: run(argument), info.usage)
         self._context.add(COMMANDS, info.name, command)
 
     def start_onboarding(self, ui: OnboardingUi) -> Onboarding:
-        """From now on, /reload also asks for trust through `ui`."""
+        """Return the onboarding. From now on, /reload also asks for trust through `ui`."""
         onboarding = Onboarding(self._sessions, ui)
         self._context.provide(TRUST_QUESTION, onboarding.ask_for_trust)
         return onboarding
@@ -41,12 +43,12 @@ class Interactive:
         return self._sessions.get(session).workspace.kernel.bus.on(hooks.RELOAD, listener)
 
     def row_options(self, session: str, row: str) -> Mapping[str, Any]:
-        """The checked options of a row of the session's settings."""
+        """Return the checked options of a row of the session's settings."""
         rows = self._sessions.get(session).get(WORKSPACE).rows
         return dict(rows[row].options) if row in rows else {}
 
     async def find_files(self, session: str, typed: str) -> list[str]:
-        """Paths that the start of a mention could become. A folder's ends in a slash."""
+        """Return paths that the start of a mention could become. A folder's ends in a slash."""
         from buddy.service.file_finder import FileFinder
 
         if (host := self._sessions.get(session).find(HOST)) is None:
@@ -59,5 +61,5 @@ class Interactive:
         return await self._sessions.get(session).get(HOST).why_no_sandbox()
 
     def resume_command(self, session: str, flags: Mapping[str, Any]) -> str:
-        """The command line that goes on with a session, for a Buddy that was started with `flags`."""
+        """Return the command line that goes on with a session, for a Buddy that was started with `flags`."""
         return resume_command(self._sessions.get(session), flags)

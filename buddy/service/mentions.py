@@ -25,8 +25,8 @@ _FILE_NAME = re.compile(
 
 
 async def attachments_for(session: Session, text: str) -> list[Attachment]:
-    """The files that `text` mentions. A mention of nothing that exists stays plain text, since it may be a decorator
-    or a person; if it looks like a file's name, the user is told."""
+    """Return the files that `text` mentions. A mention of nothing that exists stays plain text, since it may be a
+    decorator or a person; if it looks like a file's name, the user is told."""
     host = session.workspace.get(HOST)
     found: dict[str, list[Attachment]] = {}
     for quoted, bare in dict.fromkeys(_MENTION.findall(text)[:50]):
@@ -44,7 +44,9 @@ async def attachments_for(session: Session, text: str) -> list[Attachment]:
 
 
 def _readings(word: str) -> list[str]:
-    """The sentence may go on right after the name: with a comma, a line number, or more Chinese."""
+    """Return the paths that a mention could mean.
+
+    The sentence may go on right after the name: with a comma, a line number, or more Chinese."""
     extensions = [word[: found.end()] for found in _EXTENSION.finditer(word)]
     return list(dict.fromkeys(filter(None, [word, word.rstrip(".,;:!?)"), *extensions[:4]])))
 
@@ -59,7 +61,8 @@ async def _existing(host: Host, names: list[str]) -> Entry | None:
 
 
 async def _look_alike(host: Host, path: PurePath) -> Entry | None:
-    """The one file whose name looks the same, but has another kind of space, bracket or accent than can be typed."""
+    """Return the one file whose name looks the same, but has another kind of space, bracket or accent than can be
+    typed."""
     folder = await host.stat(path.parent) or await _look_alike(host, path.parent) if path.name else None
     if folder is None:
         return None
@@ -69,7 +72,9 @@ async def _look_alike(host: Host, path: PurePath) -> Entry | None:
 
 
 async def _attach(session: Session, entry: Entry, name: str) -> list[Attachment]:
-    """It is a call of a file tool, so limits, encodings, documents, hooks and deny rules are as the model's."""
+    """Read a mentioned path.
+
+    It is a call of a file tool, so limits, encodings, documents, hooks and deny rules are as the model's."""
     tool = "list_dir" if entry.kind == "folder" else "read_file"
     if tool not in session.items(TOOLS):
         raise ToolError(tr("the file tools are disabled."))

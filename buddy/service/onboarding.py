@@ -47,7 +47,9 @@ class Onboarding:
                 await self._set_up_model(workspace)
 
     async def require_model(self, session_id: str) -> None:
-        """A message cannot go without an answer that was withheld, so ask again."""
+        """Ask again for trust or a model, if the session still lacks one.
+
+        A message cannot go without an answer that was withheld, so ask again."""
         session = self._sessions.writable(session_id)
         workspace = session.get(WORKSPACE)
         match self._obstacle(workspace, session.options.model):

@@ -47,12 +47,12 @@ class Records:
         return prefix in self._sessions.owned or bool(await self._sessions.store.find(prefix))
 
     async def find(self, prefix: str) -> SessionInfo:
-        """The session that an id, or a unique start of one, names. Raises UsageError."""
+        """Return the session that an id, or a unique start of one, names. Raises UsageError."""
         live = self._sessions.owned.get(prefix)
         return (await self._as_now(live.info if live else await self._sessions.stored(prefix)))[0]
 
     async def latest(self) -> SessionInfo:
-        """The launch folder's most recent session. Raises UsageError."""
+        """Return the launch folder's most recent session. Raises UsageError."""
         folder = self._sessions.config.folder
         for info in await self.sessions(workspace=str(folder), limit=1):
             return info
@@ -68,29 +68,29 @@ class Records:
         return await self._sessions.store.history(session, types=types)
 
     async def tree(self, session: str, *, types: Collection[str] = ()) -> list[Event]:
-        """The events of a session and its subagents, in the order in which they were logged."""
+        """Return the events of a session and its subagents, in the order in which they were logged."""
         return await tree_events(self._sessions.store, session, types)
 
     async def markdown(self, session: str) -> str:
-        """The whole history, as /export writes it."""
+        """Return the whole history, as /export writes it."""
         return await export_markdown(self._sessions.store, await self._sessions.stored(session))
 
     async def trace(self, session: str) -> str:
-        """A timeline of the session and its subagents."""
+        """Return a timeline of the session and its subagents."""
         from buddy.workflow.trace import trace
 
         return await trace(self._sessions.store, session)
 
     async def pending(self, session: str | None = None) -> list[Approval]:
-        """The approvals that wait for a decision, oldest first: a root session's, or all."""
+        """Return the approvals that wait for a decision, oldest first: a root session's, or all."""
         return (await self._sessions.store.approvals(root=session, pending=True, limit=_ALL))[::-1]
 
     async def approvals(self, session: str) -> list[Approval]:
-        """All of a root session's approvals, decided or not, oldest first."""
+        """Return all of a root session's approvals, decided or not, oldest first."""
         return (await self._sessions.store.approvals(root=session))[::-1]
 
     async def approval(self, prefix: str) -> Approval:
-        """The approval that an id, or a unique start of one, names. Raises UsageError."""
+        """Return the approval that an id, or a unique start of one, names. Raises UsageError."""
         found = await self._sessions.store.approvals(prefix=prefix, limit=5) if prefix else []
         if not found:
             raise UsageError(tr("There is no approval {id}. `buddy approvals` lists them.", id=prefix))
@@ -106,7 +106,7 @@ class Records:
         return await self._sessions.store.spending_by(key, since)
 
     async def describe_store(self) -> str:
-        """Where the data lives. Raises BuddyError if it is damaged."""
+        """Return where the data lives. Raises BuddyError if it is damaged."""
         return await self._sessions.store.check()
 
     async def copy_from(self, path: Path | None) -> "CopyReport":

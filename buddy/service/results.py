@@ -62,7 +62,7 @@ class Results:
         return await asyncio.to_thread(_preview_of, text, suffix, entry.size, is_document=is_document)
 
     async def content(self, session: str, path: str) -> bytes:
-        """For a download: a file inside the workspace that is neither secret nor denied."""
+        """Return a file's bytes for a download. It must be inside the workspace, and neither secret nor denied."""
         entry, data = await self._file(session, path), b""
         if not entry.path.is_relative_to(self._host(session).workspace):
             raise BuddyError(tr("Only files inside the workspace can be downloaded."))
@@ -76,7 +76,7 @@ class Results:
         return data
 
     async def open(self, session: str, path: str) -> None:
-        """In its own program, unless that could run code."""
+        """Open a file in its own program, unless that could run code."""
         from buddy.safety.safe_to_open import why_not_open
 
         self._require_local(session)
@@ -97,7 +97,7 @@ class Results:
         return self._sessions.get(session).get(HOST)
 
     def _require_local(self, session: str) -> None:
-        """The same path on this computer would be another file."""
+        """Raise an error unless the host is this computer. The same path on this computer would be another file."""
         if not (host := self._host(session)).is_local:
             raise BuddyError(tr("This file is on {host}, so it cannot be opened here.", host=host.label))
 
@@ -116,7 +116,7 @@ class Results:
         return entry
 
     async def _read(self, session: str, entry: Entry, body: Body) -> str:
-        """As the user's own `read_file`, so that deny rules hold and keys are redacted."""
+        """Read a file as the user's own `read_file`, so that deny rules hold and keys are redacted."""
         found = self._sessions.get(session)
         wanted = ("preview", "read_file", {"path": str(entry.path)})
         result = await read_as(found.workspace.kernel, found, wanted, body, by_user=True)

@@ -11,7 +11,9 @@ from buddy.config.workspace_config import Composition
 
 
 def resume_command(session: Session, flags: Mapping[str, Any]) -> str:
-    """It repeats the flags that chose the plugins and the model. Rights are given afresh each time, so not those."""
+    """Return the command that reopens a session.
+
+    It repeats the flags that chose the plugins and the model. Rights are given afresh each time, so not those."""
     config, words = session.workspace.config, ["buddy"]
     model = config.composition.overrides.get("model", {})
     if model.get("plugin") == "scripted":

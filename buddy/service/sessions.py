@@ -72,7 +72,7 @@ class SessionService:
 
     @classmethod
     def of(cls, launch: Launch, client: Client | None = None) -> Self:
-        """The service for a front end that the command line started."""
+        """Return the service for a front end that the command line started."""
         return cls(launch.config, launch.options, client=client, kernel=launch.kernel)
 
     async def __aenter__(self) -> Self:
@@ -154,7 +154,8 @@ class SessionService:
     async def provided(
         self, registry: Registry[T], folder: Path | None = None, composition: Composition | None = None
     ) -> AsyncIterator[Mapping[str, T]]:
-        """What a folder's plugins have added to one of a front end's own registries, for the length of the block."""
+        """Give what a folder's plugins have added to one of a front end's own registries, for the length of the
+        block."""
         async with self._sessions.workspaces.hold(folder, composition) as workspace:
             yield workspace.kernel.items(registry)
 
@@ -169,15 +170,15 @@ class SessionService:
         return self._sessions.find(session) is not None
 
     def root_of(self, session: str) -> str | None:
-        """The root of an open session or a running subagent, such as the `session` of an event."""
+        """Return the root of an open session or a running subagent, such as the `session` of an event."""
         return found.info.root if (found := self._sessions.find(session)) else None
 
     def snapshot(self, session: str) -> Snapshot:
-        """An open session as it is now. Cheap enough to call for every frame."""
+        """Return an open session as it is now. Cheap enough to call for every frame."""
         return self._sessions.snapshot(session)
 
     def subscribe(self, session: str, after: int | None = None) -> Subscription:
-        """A session's events from now on, after the logged ones whose id is above `after`, if that is given."""
+        """Return a session's events from now on, after the logged ones whose id is above `after`, if that is given."""
         return Subscription(self._feed, self._sessions, session, after)
 
     def listen(self, listener: Callable[[Event], object]) -> Callable[[], None]:
@@ -189,7 +190,7 @@ class SessionService:
         return await self._sessions.get(session).wait()
 
     async def context_window(self, session: str) -> int:
-        """The model's, in tokens. Finding it out may take a request."""
+        """Return the model's context window in tokens. Finding it out may take a request."""
         return await self._sessions.get(session).model.context_window()
 
     # Input.
@@ -198,7 +199,7 @@ class SessionService:
         return self._router.commands(session)
 
     def route(self, session: str, text: str, *, typed: str | None = None) -> Route:
-        """What `submit` would take a line for. A mistyped command raises UsageError."""
+        """Return what `submit` would take a line for. A mistyped command raises UsageError."""
         return self._router.route(session, text, text if typed is None else typed)
 
     async def submit(

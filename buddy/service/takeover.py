@@ -38,7 +38,9 @@ async def take_over(sessions: SessionPool, approval: Approval, decision: Approva
 
 
 async def _ready_session(sessions: SessionPool, approval: Approval) -> Session | None:
-    """The session, if it is free and still waits for this. Raises before an approval is spent on a turn that fails."""
+    """Return the session, if it is free and still waits for this.
+
+    Raises before an approval is spent on a turn that fails."""
     with contextlib.suppress(SessionBusy):
         if not await _taken_up(sessions.store, approval):
             session = await sessions.open(approval.root, as_started=True)
@@ -48,7 +50,7 @@ async def _ready_session(sessions: SessionPool, approval: Approval) -> Session |
 
 
 async def _once_free(sessions: SessionPool, approval: Approval) -> Session | None:
-    """The session, unless its owner takes the decision up. One that is just leaving is waited for."""
+    """Return the session, unless its owner takes the decision up. One that is just leaving is waited for."""
     for _ in range(_OWNER_POLLS):
         if await _taken_up(sessions.store, approval):
             return None

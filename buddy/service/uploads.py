@@ -22,7 +22,7 @@ _DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|com[\d¹²³]|lpt[\d¹�
 
 
 def safe_name(given: str) -> str:
-    """A plain name that any system takes: no folder, device or hidden file, and no invisible character."""
+    """Return a plain name that any system takes: no folder, device or hidden file, and no invisible character."""
     name = re.split(r"[/\\]", unicodedata.normalize("NFC", given))[-1]
     name = "".join(" " if character.isspace() else character for character in name)
     name = re.sub(r'[<>:"|?*]', "_", "".join(filter(str.isprintable, name)))
@@ -41,7 +41,9 @@ class Uploads:
         self._naming = asyncio.Lock()
 
     async def add(self, session: str, name: str, data: bytes) -> str:
-        """Gives the name that it got, which is numbered if another file has it. It appears whole, or not at all."""
+        """Store a file, and return its name, which is numbered if another file has it.
+
+        It appears whole, or not at all."""
         found, wanted = self._sessions.get(session), PurePosixPath(safe_name(name))
         host = found.get(HOST)
         draft = host.workspace / f".buddy-{secrets.token_hex(6)}.tmp"

@@ -19,7 +19,7 @@ class Workflows:
         self._sessions = sessions
 
     async def find(self, name: str, folders: Sequence[Path]) -> Path:
-        """The file of a workflow: a path from one of `folders`, or the name of a saved one."""
+        """Return the file of a workflow: a path from one of `folders`, or the name of a saved one."""
         from buddy.workflow.loading import find_workflow
 
         return await asyncio.to_thread(find_workflow, name, self._sessions.config, list(folders))

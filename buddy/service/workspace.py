@@ -45,7 +45,7 @@ class Workspace:
         self._checked = time.monotonic()
 
     def get(self, service: Service[T]) -> T:
-        """A service that work cannot go on without. If its plugin failed, that is the error."""
+        """Return a service that work cannot go on without. If its plugin failed, that is the error."""
         if (found := self.kernel.find(service)) is not None:
             return found
         slots = self.kernel.slots
@@ -57,14 +57,14 @@ class Workspace:
         self.kernel.bus.emit(Notice.type, Notice(text=message, level="warning"))
 
     def problem(self, row: str) -> str | None:
-        """Why an enabled row's plugin is not running."""
+        """Return why an enabled row's plugin is not running."""
         slot = self.kernel.slots.get(row)
         if slot is None or slot.context:
             return self._broken.get(row) if slot is None else None
         return explain_fault(slot.error) if slot.error else self.kernel.why_waiting(row)
 
     def _faults(self, rows: Iterable[str]) -> list[str]:
-        """One line for each reason, since a missing host pauses a dozen plugins."""
+        """Return one line for each reason, since a missing host pauses a dozen plugins."""
         by_reason: dict[str, list[str]] = {}
         for row in rows:
             if reason := self.problem(row):
@@ -79,7 +79,7 @@ class Workspace:
 
     @contextlib.asynccontextmanager
     async def step(self) -> AsyncIterator[None]:
-        """Held by each step of a turn, so that plugins change only between steps."""
+        """Keep the plugins as they are for the length of the block, which is one step of a turn."""
         async with self._turnstile:
             # A step inside a step, as a subagent's is, must not wait for a change that waits for the outer one.
             await self._turnstile.wait_for(lambda: self._steps or not self._changes)
@@ -100,7 +100,7 @@ class Workspace:
         await self._compose(self.config, restart=())
 
     async def look_again(self) -> WorkspaceConfig:
-        """The config, with the trust that the folder has as it is now."""
+        """Return the config, with the trust that the folder has as it is now."""
         config = await asyncio.to_thread(locate, self.config.folder, self.config.home, self.config.composition)
         return replace(config, environ=self.config.environ)
 

@@ -39,7 +39,7 @@ class Workspaces:
         return HostInfo(host.label, host.is_local, host.workspace)
 
     def skips_own_settings(self, session: str) -> bool:
-        """Whether the folder has a `.buddy/` that was not loaded, for want of trust."""
+        """Tell whether the folder has a `.buddy/` that was not loaded, for want of trust."""
         config = self._sessions.get(session).workspace.config
         return has_own_settings(config) and not config.trusted
 
@@ -63,14 +63,16 @@ class Workspaces:
             workspace.warn(tr("The editor's MCP servers were left out, because the mcp plugin is not running."))
 
     async def read_document(self, session: str, name: str, data: bytes) -> str | None:
-        """A document's text in the plain layout, or None if it is no document. A damaged one raises ToolError."""
+        """Return a document's text in the plain layout, or None if it is no document.
+
+        A damaged one raises ToolError."""
         documents = self._sessions.get(session).workspace.kernel.find(DOCUMENTS)
         if documents is None or not documents.recognises(name, data[:HEAD], plain=True):
             return None
         return await documents.read(name, data, PLAIN)
 
     async def read_sheet(self, session: str, name: str, data: bytes, sheet: str | None) -> list[list[Any]]:
-        """The typed rows of a workbook's sheet, or of a CSV. Raises ToolError if it is neither."""
+        """Return the typed rows of a workbook's sheet, or of a CSV. Raises ToolError if it is neither."""
         documents = self._sessions.get(session).workspace.kernel.get(DOCUMENTS)
         if documents.recognises(name, data[:HEAD]):
             rows = (await documents.sheet(data, sheet)).rows

@@ -78,7 +78,7 @@ class Store(ABC):
         return await self.acquire(session)
 
     async def owned(self, sessions: Collection[str]) -> set[str]:
-        """Those of the root sessions that some process owns."""
+        """Return those of the root sessions that some process owns."""
         taken = set(sessions)
         for session in sessions:
             with contextlib.suppress(SessionBusy):
@@ -95,30 +95,30 @@ class Store(ABC):
 
     @abstractmethod
     async def branch(self, head: int, *, limit: int | None = None, types: Collection[str] = ()) -> list[Event]:
-        """The events that lead to `head`, itself included, oldest first: the last `limit`, or those of `types`.
+        """Return the events that lead to `head`, itself included, oldest first: the last `limit`, or those of `types`.
 
         This is for showing, so a compaction comes without the events that it carries."""
 
     @abstractmethod
     async def since_compaction(self, head: int) -> list[Event]:
-        """The end of the branch, from its latest compaction: all that a resume needs."""
+        """Return the end of the branch, from its latest compaction: all that a resume needs."""
 
     @abstractmethod
     async def predecessor(self, event: int) -> int | None: ...
 
     @abstractmethod
     async def history(self, session: str, *, types: Collection[str] = ()) -> list[Event]:
-        """Every event of a session, oldest first: what it was forked from, and abandoned branches too."""
+        """Return every event of a session, oldest first: what it was forked from, and abandoned branches too."""
 
     @abstractmethod
     async def sessions(
         self, *, workspace: str | None = None, parent: str | None = None, limit: int | None = None
     ) -> list[SessionInfo]:
-        """Root sessions, or the children of `parent`, the most recently active first."""
+        """Return root sessions, or the children of `parent`, the most recently active first."""
 
     @abstractmethod
     async def find(self, prefix: str) -> list[SessionInfo]:
-        """A few sessions whose id starts with `prefix`, children included."""
+        """Return a few sessions whose id starts with `prefix`, children included."""
 
     @abstractmethod
     async def rename(self, session: str, title: str) -> None: ...
@@ -129,13 +129,13 @@ class Store(ABC):
 
     @abstractmethod
     async def search(self, text: str, limit: int = 50) -> list[Hit]:
-        """Root sessions whose title or messages have every word of `text`, each with its newest match."""
+        """Return root sessions whose title or messages have every word of `text`, each with its newest match."""
 
     @abstractmethod
     async def approvals(
         self, *, prefix: str = "", root: str | None = None, pending: bool = False, limit: int = 200
     ) -> list[Approval]:
-        """Approvals, newest first. One whose time has run out is expired from then on."""
+        """Return approvals, newest first. One whose time has run out is expired from then on."""
 
     @abstractmethod
     async def decide(self, decision: ApprovalDecided) -> bool:
@@ -150,11 +150,11 @@ class Store(ABC):
 
     @abstractmethod
     async def get_value(self, owner: str, key: str) -> Any:
-        """A JSON value from the small key-value storage that plugins have, or None."""
+        """Return a JSON value from the small key-value storage that plugins have, or None."""
 
     @abstractmethod
     async def set_value(self, owner: str, key: str, value: Any) -> None:
-        """None deletes the key. Values whose owner is a session's id go when it is deleted."""
+        """Store a JSON value. None deletes the key. Values whose owner is a session's id go when it is deleted."""
 
     async def check(self) -> str:
         """Look for damage, raising BuddyError if there is any, and say where the data lives."""

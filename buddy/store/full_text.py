@@ -16,19 +16,19 @@ def indexed(text: str) -> str:
 
 
 def query(text: str) -> str:
-    """An FTS5 query for every word of `text`, whatever punctuation it holds. Empty if it has no words."""
+    """Return an FTS5 query for every word of `text`, whatever punctuation it holds. Empty if it has no words."""
     phrases = (" ".join(_WORD.findall(indexed(word))) for word in text.split())
     return " ".join(f'"{phrase}"*' for phrase in phrases if phrase)
 
 
 def words(text: str) -> list[str]:
-    """The words as FTS5 sees them, without case or accents, for a database that does not have it."""
+    """Return the words as FTS5 sees them, without case or accents, for a database that does not have it."""
     bare = _ACCENTS.sub("", unicodedata.normalize("NFD", text.lower()))
     return _WORD.findall(indexed(unicodedata.normalize("NFC", bare)))
 
 
 def keys(words: list[str]) -> list[str]:
-    """What such a database indexes. A message has all the keys of any query that it matches."""
+    """Return what such a database indexes. A message has all the keys of any query that it matches."""
     return list({word[:_KEY_LENGTH] for word in words if len(word) >= _KEY_LENGTH or _UNSPACED.match(word)})
 
 

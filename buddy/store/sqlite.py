@@ -53,7 +53,7 @@ class SqliteStore(SqlStore):
         return lock.release
 
     def _require_owner(self, run: Run, root: str) -> None:
-        """A file lock cannot be lost."""
+        """Do nothing, since a file lock cannot be lost."""
 
     def _index(self, run: Run, event: int, root: str, text: str) -> None:
         run("INSERT INTO search (rowid, words, root) VALUES (?, ?, ?)", event, full_text.indexed(text), root)

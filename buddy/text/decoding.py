@@ -29,7 +29,9 @@ class Encoding:
 
     @classmethod
     def named(cls, name: str, data: bytes, *, doubtful: bool = False) -> "Encoding":
-        """With the byte order and the mark that `data` has. Raises LookupError or ValueError for a bad name."""
+        """Return the named encoding, with the byte order and mark of `data`.
+
+        Raises LookupError or ValueError for a bad name."""
         name = codecs.lookup(name).name.removesuffix("-sig")
         if name in ("utf-16", "utf-32"):
             name += "-be" if data.startswith("\ufeff".encode(f"{name}-be")) else "-le"
@@ -37,7 +39,7 @@ class Encoding:
         return cls(name, mark if data.startswith(mark) else b"", doubtful)
 
     def decode(self, data: bytes) -> str:
-        """Without the mark, with line endings as they are, and with U+FFFD for bytes that make no sense."""
+        """Decode data without the mark, with line endings as they are, and with U+FFFD for bytes that make no sense."""
         return data.removeprefix(self.mark).decode(self.name, "replace")
 
     def encode(self, text: str) -> bytes:
@@ -55,7 +57,7 @@ UTF_8 = Encoding("utf-8")
 
 
 def as_utf8(data: bytes, *, cut: bool = False) -> Encoding | None:
-    """None unless the data is valid UTF-8 text. This much of `detect` is quick."""
+    """Return UTF-8 if the data is valid UTF-8 text, and otherwise None. This much of `detect` is quick."""
     with contextlib.suppress(UnicodeDecodeError):
         if b"\0" not in data:
             codecs.getincrementaldecoder("utf-8")().decode(data, final=not cut)
@@ -64,7 +66,9 @@ def as_utf8(data: bytes, *, cut: bool = False) -> Encoding | None:
 
 
 def detect(data: bytes, *, cut: bool = False, among: Sequence[str] = _USUAL) -> Encoding | None:
-    """None for binary data. `cut` says that this is only the start, which may end within a character."""
+    """Return the data's encoding, or None for binary data.
+
+    `cut` says that this is only the start, which may end within a character."""
     # Valid UTF-8 leaves nothing to guess. Loading chardet for it would add 0.1 s and 30 MB to every launch.
     if evident := as_utf8(data, cut=cut):
         return evident
@@ -81,7 +85,7 @@ def detect(data: bytes, *, cut: bool = False, among: Sequence[str] = _USUAL) -> 
 
 
 def decode(data: bytes, *, among: Sequence[str] = _USUAL) -> str | None:
-    """None for binary data."""
+    """Decode text in whatever encoding it has. Return None for binary data."""
     encoding = detect(data, among=among)
     return encoding.decode(data) if encoding else None
 
@@ -93,17 +97,20 @@ def decode_text(data: bytes, *, cut: bool = False, among: Sequence[str] = _USUAL
 
 
 def decode_settings(data: bytes) -> str:
-    """Settings hold too few words to tell all the usual encodings apart, so they are Unicode or GBK."""
+    """Decode a settings file.
+
+    Settings hold too few words to tell all the usual encodings apart, so they are Unicode or GBK."""
     return decode_text(data, among=OF_SETTINGS)
 
 
 def ends_lines_in_cr(text: str) -> bool:
-    """As Excel for the Mac saved CSV. Where there are line feeds too, a lone carriage return is part of its line."""
+    """Tell whether lines end in CR alone, as Excel for the Mac saved CSV. Where there are line feeds too, a lone
+    carriage return is part of its line."""
     body = text.rstrip("\r\n")
     return "\r" in body and "\n" not in body
 
 
 def with_line_feeds(text: str) -> str:
-    """A whole file's text, with each line ending in LF alone."""
+    """Return a whole file's text, with each line ending in LF alone."""
     text = text.replace("\r\n", "\n")
     return text.replace("\r", "\n") if ends_lines_in_cr(text) else text

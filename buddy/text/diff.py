@@ -12,7 +12,7 @@ _RANGE_START = re.compile(r"(?<=[-+])\d+")
 
 
 def unified(name: str, old: str | None, new: str | None) -> str:
-    """`old` is None for a new file, and `new` for a deleted one. Blocks."""
+    """Return a unified diff. `old` is None for a new file, and `new` for a deleted one. Blocks."""
     before, after = (_LINE.findall(text.replace("\r\n", "\n")) for text in (old or "", new or ""))
     if before == after:
         return ""
@@ -28,7 +28,9 @@ def unified(name: str, old: str | None, new: str | None) -> str:
 
 
 def _hunks(before: list[str], after: list[str]) -> Iterator[str]:
-    """difflib can take quadratic time, so it gets only the part that differs, and a piece of that at a time."""
+    """Yield the hunks of a diff.
+
+    difflib can take quadratic time, so it gets only the part that differs, and a piece of that at a time."""
     start = max(_shared(before, after) - _CONTEXT, 0)
     end = max(_shared(before[start:][::-1], after[start:][::-1]) - _CONTEXT, 0)
     before, after = before[: len(before) - end], after[: len(after) - end]

@@ -23,7 +23,7 @@ class FileGroup(TypedDict):
 
 
 def summary(changes: Mapping[str, FileGroup], most_names: int = NAMES_KEPT) -> str:
-    """`changes` is by kind: made, changed, moved or removed."""
+    """Sum up file changes in one line. `changes` is by kind: made, changed, moved or removed."""
     phrases = (tr(text, files=_files(changes[kind], most_names)) for kind, text in _PHRASES.items() if kind in changes)
     return " · ".join(phrases)
 

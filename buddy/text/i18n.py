@@ -36,7 +36,7 @@ def set_language(choice: str = "auto") -> None:
 
 
 def set_auto_language(code: str) -> None:
-    """What `auto` means from now on: the language of the browser that shows Buddy."""
+    """Set what `auto` means from now on: the language of the browser that shows Buddy."""
     global _auto_language
     _auto_language = code
     set_language(_choice)

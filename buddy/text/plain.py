@@ -23,5 +23,7 @@ def one_line(text: str, width: int = 80) -> str:
 
 
 def markdown_escaped(text: str) -> str:
-    """Markdown that shows `text` as it is written. A Windows path becomes code, as its backslashes are no escapes."""
+    """Return Markdown that shows `text` as it is written.
+
+    A Windows path becomes code, as its backslashes are no escapes."""
     return _MARKUP.sub(lambda found: f"`{found[0]}`" if found["path"] else f"\\{found[0]}", text)

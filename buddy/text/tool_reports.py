@@ -40,7 +40,7 @@ def translated(text: str) -> str:
 
 
 def _line(line: str) -> str:
-    """A value is often a sentence of its own, such as a cause or some advice."""
+    """Translate one line of a report. A value is often a sentence of its own, such as a cause or some advice."""
     exact, templates = _catalog(language())
     if (text := line.strip()) in exact:
         return exact[text]
@@ -55,7 +55,9 @@ def _line(line: str) -> str:
 
 @cache
 def _catalog(code: str) -> tuple[dict[str, str], list[_Template]]:
-    """The templates with the most words come first, since a short one may fit their lines too."""
+    """Load a language's translations.
+
+    The templates with the most words come first, since a short one may fit their lines too."""
     entries: dict[str, str] = json.loads((Path(__file__).parents[1] / "locales" / f"{code}.tools.json").read_bytes())
     ordered = sorted((english for english in entries if "{}" in english), key=len, reverse=True)
     return entries, [_Template(english.split("{}"), entries[english]) for english in ordered]

@@ -27,7 +27,7 @@ def tokens(count: int) -> str:
 
 
 def money(costs: Mapping[str, float]) -> str:
-    """Amounts by currency, side by side: currencies are never summed."""
+    """Write amounts by currency, side by side: currencies are never summed."""
     return " + ".join(_amount(amount, currency) for currency, amount in sorted(costs.items()))
 
 

@@ -32,7 +32,9 @@ Schema = Mapping[str, Any]
 
 
 def mended(schema: Schema, value: Any) -> Any:
-    """`value` with the names and shapes that `schema` asks for. A name that the schema declares never changes."""
+    """Return `value` with the names and shapes that `schema` asks for.
+
+    A name that the schema declares never changes."""
     return _mended([schema], value, schema)
 
 
@@ -64,7 +66,8 @@ def _mended_object(fields: list[Schema], given: dict[str, Any], root: Schema) ->
 
 
 def _shapes(schemas: list[Schema], root: Schema) -> list[Schema]:
-    """With all that their unions and references lead to, which is how most tools declare an optional list."""
+    """Return the schemas with all that their unions and references lead to, which is how most tools declare an optional
+    list."""
     found: dict[int, Schema] = {}
     waiting = list(schemas)
     while waiting:

@@ -58,7 +58,9 @@ def tool(function: Any = None, /, **details: Any) -> Any:
 
 
 def tool_from(function: Callable[..., Any], /, **details: Any) -> Tool[Any]:
-    """Takes `Details`. Raises BuddyError if the function cannot be the tool that is described."""
+    """Build a tool from a function.
+
+    Takes `Details`. Raises BuddyError if the function cannot be the tool that is described."""
     details = getattr(function, MARK, {}) | details
     for key in details.keys() - Details.__optional_keys__:
         raise BuddyError(tr("A tool has no detail {name}.", name=key) + did_you_mean(key, Details.__optional_keys__))
@@ -101,7 +103,7 @@ async def call_function(function: Callable[..., Any], /, *arguments: Any, **keyw
 
 
 async def _called(function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-    """A sync function gets a daemon thread, so a stuck one never holds up the exit."""
+    """Call a sync or async function. A sync function gets a daemon thread, so a stuck one never holds up the exit."""
     if inspect.iscoroutinefunction(function):
         return await function(*arguments, **keywords)
     done: Future[Any] = Future()
@@ -119,14 +121,16 @@ async def _called(function: Callable[..., Any], arguments: tuple[Any, ...], keyw
 
 
 def _for_any_thread(call: Call) -> Call:
-    """Front ends hear `show` at once, so it must happen on their loop."""
+    """Return a call whose `show` works from any thread.
+
+    Front ends hear `show` at once, so it must happen on their loop."""
     twin, loop = copy.copy(call), asyncio.get_running_loop()
     vars(twin)["show"] = lambda text: loop.call_soon_threadsafe(call.show, text)
     return twin
 
 
 def _hints(function: Callable[..., Any]) -> dict[str, Any]:
-    """Each on its own, so that one which cannot be resolved does not cost the others."""
+    """Resolve a function's annotations one by one, so that one which cannot be resolved does not cost the others."""
     inner = inspect.unwrap(function.func if isinstance(function, functools.partial) else function)
     names = getattr(inner, "__globals__", None) or vars(inspect.getmodule(inner) or builtins)
     hints: dict[str, Any] = {}
@@ -185,7 +189,7 @@ def _check_fit(name: str, schema: Any, taken: dict[str, inspect.Parameter]) -> N
 
 
 def _as_result(value: Any) -> str | Result:
-    """In a form that the log can hold, whatever the function gave."""
+    """Return whatever the function gave in a form that the log can hold."""
     if isinstance(value, Result):
         return replace(value, content=_as_text(value.content), details=_plain(value.details))
     return _as_text(value)

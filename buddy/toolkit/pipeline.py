@@ -207,7 +207,9 @@ class _CallRun:
         return result
 
     async def _take_back_seen(self, before: Mapping[str, str | None]) -> None:
-        """A hook has masked what the call read, so the model does not know those files as they are."""
+        """Forget what the call showed of files.
+
+        A hook has masked what the call read, so the model does not know those files as they are."""
         seen = self._session.seen
         masked = {path: Seen.parse(seen[path]) for path, known in before.items() if seen.get(path, known) != known}
         if hashes := {path: str(replace(now, spans=(), total=None)) for path, now in masked.items()}:

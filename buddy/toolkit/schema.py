@@ -46,7 +46,7 @@ def _plain(schema: dict[str, Any], definitions: dict[str, Any], inside: tuple[st
 
 
 def parse(parameters: Any, arguments: dict[str, Any]) -> Any:
-    """The arguments as the tool takes them. Raises ValueError with a few words on each fault."""
+    """Return the arguments as the tool takes them. Raises ValueError with a few words on each fault."""
     if isinstance(parameters, dict):
         from jsonschema import Draft202012Validator
         from jsonschema.validators import validator_for

@@ -36,7 +36,7 @@ class Seen:
         return sum(last - first + 1 for first, last in self.spans or ())
 
     def with_lines(self, lines: Iterable[int], total: int | None) -> "Seen":
-        """After these lines were shown too."""
+        """Return what is known after these lines were shown too."""
         if self.spans is None:
             return self
         spans: list[Span] = []
@@ -49,7 +49,8 @@ class Seen:
         return replace(seen, spans=None, total=None) if seen.lines_shown == seen.total else seen
 
     def edited(self, places: Sequence[int], growth: int) -> "Seen":
-        """After an edit that added `growth` lines at each of these lines, which moves those below."""
+        """Return what is known after an edit that added `growth` lines at each of these lines, which moves those
+        below."""
         if self.spans is None:
             return self
         moved = (

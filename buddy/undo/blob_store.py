@@ -139,5 +139,7 @@ class Vault:
 
 
 def _compresses(data: bytes) -> bool:
-    """Photos, archives and office files do not, and trying is most of the cost of saving them."""
+    """Tell whether data is worth compressing.
+
+    Photos, archives and office files do not, and trying is most of the cost of saving them."""
     return len(data) < 65_536 or len(zlib.compress(data[-4096:], 1)) < 3_700

@@ -31,7 +31,9 @@ class Claims:
         self._vault = vault
 
     def take(self, session: str, call: str, scope: Scope, *, insist: bool) -> bool:
-        """False if another session's command is running in the folder, unless the caller insists."""
+        """Claim the folder for a command.
+
+        Return False if another session's command is running in the folder, unless the caller insists."""
         now = time.time()
         self._vault.run("DELETE FROM claims WHERE began < ?", now - _DAY)  # a write, so other processes wait from here
         if scope.tree and not insist and any(_meets(claim, scope) for claim in self._others(session, now)):
@@ -45,7 +47,7 @@ class Claims:
         self._vault.run(update, killed_at or time.time(), session, call)
 
     def own_part(self, record: Record, session: str, scope: Scope, began: float, killed_at: float | None) -> Record:
-        """A command's record, less what others did while it ran. What could be either's is marked as unsure."""
+        """Return a command's record, less what others did while it ran. What could be either's is marked as unsure."""
         named = set(scope.paths)
         for claim in self._others(session, began):
             if claim.record:
@@ -60,7 +62,7 @@ class Claims:
         return record
 
     def _others(self, session: str, since: float) -> Iterator[_Claim]:
-        """The claims of other sessions that are running, or ended after `since`."""
+        """Yield the claims of other sessions that are running, or ended after `since`."""
         query = """SELECT tree, named, process, began, claims.ended, record FROM claims
             LEFT JOIN watches USING (session, call)
             WHERE session != ? AND (claims.ended IS NULL OR claims.ended > ?) ORDER BY claims.ended NULLS LAST"""
@@ -70,7 +72,7 @@ class Claims:
 
 
 def is_running(process: int, since: float) -> bool:
-    """Whether the process that had this id at that time still runs."""
+    """Tell whether the process that had this id at that time still runs."""
     import psutil
 
     try:

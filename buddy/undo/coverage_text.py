@@ -19,7 +19,9 @@ _GAPS: dict[Gap, str] = {
 
 
 def promise(risk: Risk, scope: Scope, gaps: Mapping[str, Gap] | None, shown: Shown) -> list[str]:
-    """What a question says. Undo knows only files, and must not seem to cover a ticket filed or a commit pushed."""
+    """Return what a question says of undo.
+
+    Undo knows only files, and must not seem to cover a ticket or a pushed commit."""
     if risk == "effect" or not (scope.named or scope.moves or risk == "execute"):
         return [tr("Undo cannot take this back. At most, it can restore files in this folder.")]
     if not scope.tree:
@@ -39,7 +41,7 @@ def about_gaps(gaps: Mapping[str, Gap] | None, shown: Shown) -> list[str]:
 
 
 def listed(paths: Collection[str], shown: Shown, most: int) -> str:
-    """In a list that is too long, a folder stands for what it holds."""
+    """Name some paths. In a list that is too long, a folder stands for what it holds."""
     picked = sorted(outermost(paths) if len(paths) > most else paths)[:most]
     names = [revealed(shown(path)).replace("\n", "\\n") for path in picked]
     return ", ".join(names) + (f", … (+{len(paths) - len(names)})" if len(paths) > most else "")

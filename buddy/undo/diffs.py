@@ -20,7 +20,7 @@ _MOST_LINES = 2_000
 
 
 def net(records: Sequence[Record]) -> list[Change]:
-    """From each file's first version to its last."""
+    """Return the net changes, from each file's first version to its last."""
     changes: dict[str, Change] = {}
     for change in (change for record in records for change in record.changes):
         if not (change.after and change.after.is_unsure):
@@ -65,7 +65,7 @@ class Differ:
         return [tr("Created {path}", path=name) if after else tr("Deleted {path}", path=name)]
 
     async def _text(self, path: PurePath, version: Version | None) -> str | None:
-        """None for what cannot be shown as lines."""
+        """Return a version's text, or None if it cannot be shown as lines."""
         if version is None or version.is_folder:
             return ""
         document = self.formats.get(path.suffix.lower())

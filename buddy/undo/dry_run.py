@@ -56,7 +56,7 @@ class Rehearsal:
                 found.copy = found.copy if unchanged else shift.copy
 
     def _admit(self, shift: Shift, renamed: set[tuple[str, str]]) -> tuple[Shift, Node | None] | None:
-        """What can be done of a shift, given what is at its source."""
+        """Return what can be done of a shift, given what is at its source."""
         source, old, target, new, _ = shift
         node = self.tree.find(source) if source else None
         intact = node is not None and (old is None or node.holds(old, self._vault))
@@ -91,7 +91,7 @@ class Rehearsal:
         return "last copy" if stands_in else None
 
     def _is_back(self, shift: Shift) -> bool:
-        """Whether the target already is as wanted, and nothing else is to be done with it."""
+        """Tell whether the target already is as wanted, and nothing else is to be done with it."""
         node = self.tree.find(shift.target)
         if shift.source != shift.target and shift.new and not _lacks_copy(shift):
             return False  # what is there now may be about to leave
@@ -120,7 +120,7 @@ class Rehearsal:
         return stuck
 
     def _folder(self, path: str) -> Node | None:
-        """It is made if it is missing."""
+        """Return a folder's node, which is made if it is missing."""
         if node := self.tree.find(path):
             return node if node.version.is_folder else None
         above, name = os.path.split(path)
@@ -150,7 +150,7 @@ def _moves_with_its_folder(shift: Shift, renamed: set[tuple[str, str]]) -> bool:
 
 
 def _only_renames(shift: Shift) -> bool:
-    """Whether its source holds the content that is wanted."""
+    """Tell whether its source holds the content that is wanted."""
     return bool(shift.source) and (not shift.old or not shift.new or alike(shift.old, shift.new))
 
 

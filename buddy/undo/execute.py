@@ -97,7 +97,7 @@ def complete(plan: Plan) -> None:
 
 
 def _arrival(step: Step) -> str:
-    """The temporary name of what is to take the target's."""
+    """Return the temporary name of what is to take the target's."""
     if not step.shift.new:
         return ""
     return step.draft if step.draft and not step.in_place else step.aside
@@ -158,7 +158,9 @@ def _rescue(path: str, rescued: str, *, may_link: bool = False) -> None:
 
 
 def _place(waiting: str, path: str, plan: Plan) -> None:
-    """If the name has been taken since the plan was made, the rescue folder gets it instead."""
+    """Give an arriving file its final name.
+
+    If the name has been taken since the plan was made, the rescue folder gets it instead."""
     folder = os.path.dirname(path)
     above = next(parent for parent in map(str, PurePath(path).parents) if os.path.lexists(parent))
     if os.path.lexists(path) or not os.path.isdir(above) or os.path.realpath(folder) != folder:
@@ -198,7 +200,7 @@ def _divert(waiting: str, path: str, plan: Plan) -> str:
 
 
 def _discard(path: str) -> None:
-    """Only for undo's own drafts, and for what the rescue folder has."""
+    """Delete a path for good. This is only for undo's own drafts, and for what the rescue folder has."""
     if stat.S_ISDIR(os.lstat(path).st_mode):
         os.rmdir(path)
     else:

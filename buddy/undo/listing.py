@@ -17,7 +17,7 @@ class FileChange(NamedTuple):
 
 
 def steps_of(record: Record) -> list[Step]:
-    """A folder counts only if undo does not know what it holds."""
+    """Return the steps that a record stands for. A folder counts only if undo does not know what it holds."""
     steps = [
         [
             [source, target]

@@ -26,7 +26,9 @@ def plan(pairs: Sequence[tuple[str, str]]) -> list[Move]:
 
 
 def carried_out(moves: Sequence[Move]) -> list[Move]:
-    """Those that ran, since a call can fail or be killed part-way: up to the last whose target holds what it moved."""
+    """Return the moves that ran, up to the last whose target holds what it moved.
+
+    A call can fail or be killed part-way."""
     planned = {move.inode for move in moves}
     for count, move in reversed(list(enumerate(moves, 1))):
         found = _inode(move.target)
@@ -37,7 +39,7 @@ def carried_out(moves: Sequence[Move]) -> list[Move]:
 
 
 def _inode_after(moves: Sequence[Move], path: str, *, made_folders: bool = True) -> int | None:
-    """The inode that will be at `path`. With `made_folders`, 0 for one that is sure to be there by then."""
+    """Return the inode that will be at `path`. With `made_folders`, 0 for one that is sure to be there by then."""
     for move in reversed(moves):
         if _within(path, move.target):
             path = move.source + path[len(move.target) :]

@@ -85,7 +85,7 @@ class Planner:
         self._workspace, self._vault, self._rescue = workspace, vault, rescue
 
     def plan(self, goal: Goal, batches: Sequence[Batch]) -> Plan:
-        """Changes nothing. Raises Dropped unless every copy that it needs is there."""
+        """Plan the steps. Changes nothing. Raises Dropped unless every copy that it needs is there."""
         rehearsal = Rehearsal(batches, self._vault)
         plan = Plan(goal, str(self._rescue.new_folder("redo" if goal.redo else "undo")))
         temporary = f".buddy-undo-{os.urandom(4).hex()}"
@@ -132,7 +132,9 @@ class Planner:
                 step.twin = "" if twin == own or step.in_place else twin
 
     def _must_keep_inode(self, path: str, wanted: Version) -> bool:
-        """Replacing a file would cut its hard links, or change its owner. A link that the turn itself put here must
+        """Tell whether a file must be rewritten in place.
+
+        Replacing a file would cut its hard links, or change its owner. A link that the turn itself put here must
         be cut, since it shares its content with a file that is to stay as it is."""
         found = os.lstat(path)
         shared, foreign = found.st_nlink > 1, found.st_uid != self._rescue.path.stat().st_uid
@@ -150,7 +152,7 @@ class Planner:
         return plan.extracts[-1].target
 
     def _in_sandbox(self, version: Version) -> str:
-        """Where a confined command moved it, going by the date, which a move keeps."""
+        """Return where a confined command moved it, going by the date, which a move keeps."""
         folders = (folder for folder in self._rescue.folders() if folder.name.endswith(SANDBOX))
         for path in map(str, islice(chain.from_iterable(folder.rglob("*") for folder in folders), _MOST_SEARCHED)):
             if (stamp := look(path)) and stamp[2] == version.stamp[2] and alike(Version(stamp, None), version):
@@ -165,7 +167,9 @@ class Planner:
 
 
 def _steady_folder(path: str, rehearsal: Rehearsal) -> str:
-    """The nearest folder above a path that keeps its place throughout. It is on the same disk, so a rename reaches."""
+    """Return the nearest folder above a path that keeps its place throughout.
+
+    It is on the same disk, so a rename reaches."""
     root, *names = PurePath(path).parent.parts
     steady = rehearsal.tree.find(root)
     assert steady

@@ -46,13 +46,13 @@ class Recorder:
         self._huge = False
 
     def gaps(self, scope: Scope) -> dict[str, Gap] | None:
-        """What would not be covered, or None if the tree as a whole would not."""
+        """Return what would not be covered, or None if the tree as a whole would not."""
         survey = self._survey(scope)
         survey.leave_out(self._known, self._budget())
         return None if self._huge and scope.tree else survey.gaps
 
     def uncovered(self, tree: str, paths: Sequence[str]) -> list[str]:
-        """Those of the paths that are, hold or lie in something that a confined command could destroy for good.
+        """Return those of the paths that are, hold or lie in something that a confined command could destroy for good.
 
         The sandbox keeps secrets and version control from it."""
         if (gaps := self.gaps(Scope(tree))) is None:
@@ -101,7 +101,7 @@ class Recorder:
         return record.save(self.vault) if record else None
 
     def record_of(self, session: str, call: str) -> Record:
-        """What a call changed, if it ended within the last day."""
+        """Return what a call changed, if it ended within the last day."""
         for (name,) in self.vault.run("SELECT record FROM watches WHERE (session, call) = (?, ?)", session, call):
             with contextlib.suppress(Dropped):
                 return Record.load(self.vault, name) if name else Record()
@@ -128,7 +128,7 @@ class Recorder:
         return [call for (call,) in rows]
 
     def recover(self, session: str, call: str) -> str | None:
-        """`finish` for a call whose process was killed."""
+        """Do what `finish` does, for a call whose process was killed."""
         [(snapshot, alive)] = self.vault.run(
             "SELECT snapshot, alive FROM watches WHERE (session, call) = (?, ?)", session, call
         )
@@ -143,7 +143,9 @@ class Recorder:
         return None
 
     def _budget(self) -> int:
-        """Bytes for one snapshot. It must leave room for the next, and never fill the disk that the log is on."""
+        """Return the bytes that one snapshot may take.
+
+        It must leave room for the next, and never fill the log's disk."""
         return min(self._cap // 2, shutil.disk_usage(self._path.parent).free // 3 + self.vault.size // 2)
 
     def _survey(self, scope: Scope) -> Survey:

@@ -52,7 +52,7 @@ def forwards(records: Sequence[Record]) -> list[Batch]:
 
 
 def only(batches: Sequence[Batch], path: str) -> list[Batch]:
-    """The shifts that concern one file, under its earlier names too, and any file whose name it took.
+    """Return the shifts that concern one file, under its earlier names too, and any file whose name it took.
 
     Later undos pass over all these names, so a file that it displaced must come back now or never."""
     names, chosen = {path}, []
@@ -133,5 +133,5 @@ class _Pairing:
 
 
 def _mark(version: Version) -> Hashable:
-    """What a rename leaves as it is. Where there are no inodes, the content stands in."""
+    """Return what a rename leaves as it is. Where there are no inodes, the content stands in."""
     return version.stamp[1:3], version.inode or version.content

@@ -49,7 +49,7 @@ class UndoReport:
         return {step.shift.source for step in self.plan.steps if not step.shift.target} - self._restored
 
     def for_user(self) -> list[str]:
-        """Plain-text lines."""
+        """Return the report as lines of plain text."""
         lines = [self._heading()]
         if restored := self._restored:
             lines.append(tr("Restored: {paths}", paths=listed(restored, self.shown, 20)))
@@ -80,7 +80,9 @@ class UndoReport:
         return tr("Undid only some of the changes of “{message}”.", message=message)
 
     def _missed(self) -> list[str]:
-        """Every path is named, however many there are. Those whose content has a place of its own get a line each."""
+        """Describe what undo could not do.
+
+        Every path is named, however many there are. Those whose content has a place of its own get a line each."""
         missed, earlier = sorted(self.plan.missed.items()), f"{self.plan.folder}-earlier"
         lines, rest = [], {reason: list[str]() for reason in _MISSED}
         for number, (path, (reason, place)) in enumerate(missed):

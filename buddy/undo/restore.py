@@ -29,7 +29,7 @@ class Restorer:
         self._planner = Planner(workspace, vault, rescue)
 
     def run(self, session: str, goal: Goal, batches: Sequence[Batch]) -> Plan:
-        """Raises Dropped or Obstacle with nothing changed, or else Unfinished."""
+        """Plan and carry out an undo or a redo. Raises Dropped or Obstacle with nothing changed, or else Unfinished."""
         plan = self._planner.plan(goal, batches)
         paths = [path for s in plan.steps for path in (s.shift.source, s.shift.target, s.aside, s.draft) if path]
         self._claims.take(session, plan.name, Scope(named=paths), insist=True)

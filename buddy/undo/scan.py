@@ -96,7 +96,9 @@ class Survey:
         return fresh
 
     def _look(self, path: str) -> Stamp | None:
-        """Nothing is at a path once a folder above it has become a link: what shows through has a path of its own.
+        """Return a path's stamp, or None.
+
+        Nothing is at a path once a folder above it has become a link: what shows through has a path of its own.
 
         The same goes for a name that is now written in another case, which the real path tells on Windows."""
         folder = os.path.dirname(path)
@@ -168,5 +170,5 @@ class Survey:
 
 @lru_cache(maxsize=10_000)
 def _verdict(rules: bytes, folder: str) -> bool | None:
-    """Whether a .gitignore ignores a folder below it, or None if it does not say."""
+    """Tell whether a .gitignore ignores a folder below it, or None if it does not say."""
     return parse_gitignore(rules).check_file(folder.replace(os.sep, "/") + "/").include

@@ -57,7 +57,7 @@ class Undo:
         return await read_turns(self._store, session.id)
 
     async def logged_turns(self, session: str) -> Turns:
-        """For a session that may be running, or be another process's."""
+        """Read the turns from the log, for a session that may be running, or be another process's."""
         return await read_turns(self._store, session)
 
     async def files(self, turns: Sequence[Turn]) -> list[FileChange]:
@@ -89,7 +89,8 @@ class Undo:
         return await Differ(self._read, self._formats(), self.watcher.shown).render(records, only)
 
     async def earlier(self, call: Call, suffixes: Collection[str]) -> dict[PurePath, bytes]:
-        """For a `tools/post-execute` hook: what the files that the call rewrote held before it, by their paths now.
+        """Return what the files that a call rewrote held before it, by their paths now. It is for `tools/post-execute`
+        hooks.
 
         It gives those with one of these lower-case suffixes, of which undo has a copy."""
         if self.why_not or call.risk == "read":
@@ -190,7 +191,7 @@ def _records(turn: Turn, vault: Vault) -> list[Record]:
 
 
 def _remaining(turns: Sequence[Turn], vault: Vault) -> list[Record]:
-    """Their records, less the files that were taken back alone."""
+    """Return the turns' records, less the files that were taken back alone."""
     return [record.less(turn.left_out) for turn in turns for record in _records(turn, vault)]
 
 
@@ -203,7 +204,7 @@ def _undoing(turns: Sequence[Turn], vault: Vault) -> list[Batch]:
 
 
 def _redoing(turn: Turn, undone: FilesUndone, vault: Vault) -> list[Batch]:
-    """A redo is the undo of what the undo did."""
+    """Return the operations of a redo. A redo is the undo of what the undo did."""
     if not undone.plan:  # format 1 did not keep that
         return renames.forwards(_records(turn, vault))
     return [list(map(Shift.from_json, vault.get_json(undone.inverse)))] if undone.inverse else []

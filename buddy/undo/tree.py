@@ -73,7 +73,7 @@ class Node:
             parent.children[name] = self
 
     def holds(self, version: Version, vault: Vault) -> bool:
-        """Whether it is that version. One folder is as good as another."""
+        """Tell whether it is that version. One folder is as good as another."""
         if self.version.is_folder or version.is_folder:
             return self.version.is_folder and version.is_folder
         if not self.wanted and self.found.content is None and version.is_file and version.content is not None:

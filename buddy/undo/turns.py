@@ -30,7 +30,7 @@ class Turns:
     plans: set[str] = field(default_factory=set)
 
     def chosen(self, turn: int | None) -> list[Turn]:
-        """The one with this id, or all of them."""
+        """Return the turn with this id, or all turns."""
         return [found for found in self.applied if not turn or found.id == turn]
 
     def note_undo(self, event: FilesUndone) -> None:
@@ -52,7 +52,9 @@ class Turns:
 
 
 async def read_turns(store: Store, session: str) -> Turns:
-    """Abandoned branches count too: a rewind that leaves the files leaves their changes on disk."""
+    """Read a session's turns from its log.
+
+    Abandoned branches count too: a rewind that leaves the files leaves their changes on disk."""
     turns, current = Turns(), Turn(0)
     types = [kind.type for kind in (TurnStart, UserMessage, FilesChanged, FilesUndone)]
     for event in await store.history(session, types=types):

@@ -20,8 +20,8 @@ _posix_stamp = attrgetter("st_mode", "st_size", "st_mtime_ns", "st_ino", "st_cti
 
 
 def windows_stamp(found: os.stat_result) -> Stamp:
-    """The same whether a file was listed or looked up. A listing there has no inodes, and only a lookup marks a file
-    as a program, going by a name such as `.bat`."""
+    """Return a stamp that is the same whether a file was listed or looked up. A listing there has no inodes, and only a
+    lookup marks a file as a program, going by a name such as `.bat`."""
     mode = found.st_mode if stat.S_ISDIR(found.st_mode) else found.st_mode & ~0o111
     return mode, found.st_size if stat.S_ISREG(mode) else 0, found.st_mtime_ns, 0, found.st_ctime_ns
 
@@ -122,7 +122,7 @@ def same(one: Version | None, other: Version | None) -> bool:
 
 
 def alike(one: Version, other: Version) -> bool:
-    """Whether they have the same content, whatever their modes."""
+    """Tell whether they have the same content, whatever their modes."""
     if one.is_folder or one.kind != other.kind:
         return one.kind == other.kind
     if one.content is None or other.content is None:

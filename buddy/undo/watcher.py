@@ -43,7 +43,8 @@ class Watcher:
         return self._host.shown(Path(path))
 
     async def uncovered(self, paths: Sequence[PurePath]) -> list[PurePath]:
-        """Those of the paths that undo could not bring back whole, if a command destroyed them without naming them."""
+        """Return those of the paths that undo could not bring back whole, if a command destroyed them without naming
+        them."""
         tree, names = str(self._host.workspace), list(map(str, paths))
         with contextlib.suppress(StorageFault):
             if not self.why_not:
@@ -93,7 +94,9 @@ class Watcher:
 
     @contextlib.asynccontextmanager
     async def by_user(self, path: PurePath) -> AsyncIterator[None]:
-        """What the block does to `path` is the user's own work, so a command that runs meanwhile does not record it."""
+        """Mark a change as the user's.
+
+        What the block does to `path` is the user's own work, so a command that runs meanwhile does not record it."""
         key, scope = secrets.token_hex(8), Scope(named=[str(path)])
 
         async def note(work: Callable[[Claims], object]) -> None:
@@ -133,7 +136,9 @@ class Watcher:
         return watch
 
     async def _take_turn(self, call: Call, scope: Scope) -> None:
-        """The wait has an end, since the other command may be a server, or be waiting for this one."""
+        """Wait for another session's command in the folder.
+
+        The wait has an end, since the other command may be a server, or be waiting for this one."""
         root, deadline = call.session.root, time.monotonic() + LONGEST_WAIT
 
         def take(recorder: Recorder) -> bool:
@@ -153,7 +158,9 @@ class Watcher:
             await root.record(Notice(text=" ".join(news), level="warning" if call.preview.deletes else "info"))
 
     async def _beat(self, watch: Watch) -> None:
-        """After a kill, the last beat tells the command's changes from the user's later ones."""
+        """Record at intervals that the command still runs.
+
+        After a kill, the last beat tells the command's changes from the user's later ones."""
         with contextlib.suppress(StorageFault):
             while True:
                 await asyncio.sleep(HEARTBEAT)
@@ -201,7 +208,8 @@ def _in_background(call: Call) -> bool:
 
 
 def _scope(call: Call) -> Scope | None:
-    """None for a call that changes no files, or changes them after it has returned."""
+    """Return what a call may change, or None for a call that changes no files, or changes them after it has
+    returned."""
     preview = call.preview
     named, moves = [*preview.writes, *preview.deletes], preview.moves
     anything = call.risk == "execute" or bool(preview.command) or not (named or moves or preview.subject)

@@ -33,7 +33,7 @@ def check(steps: Sequence[Step]) -> None:
 
 
 def successors(steps: Sequence[Step]) -> dict[str, str]:
-    """Where each step leads when it succeeds and makes no choice."""
+    """Return where each step leads when it succeeds and makes no choice."""
     return {step.name: step.next or (below.name if below else END) for step, below in pairwise([*steps, None]) if step}
 
 
@@ -144,7 +144,9 @@ class _Graph:
         return None
 
     def loops(self) -> None:
-        """A step with `max_visits` breaks every loop through it, except by the exit that it takes once used up."""
+        """Raise an error for a loop with no limit.
+
+        A step with `max_visits` breaks every loop through it, except by the exit that it takes once used up."""
         edges: Mapping[str, list[str]] = self._edges | {
             step.name: [step.after_error("max_visits") or END] for step in self._steps if step.max_visits
         }
@@ -160,5 +162,5 @@ class _Graph:
 
 
 def groups(step: Step) -> list[str]:
-    """The named groups of a route's rules, which are the keys of its field."""
+    """Return the named groups of a route's rules, which are the keys of its field."""
     return [name for pattern in step.rules for name in re.compile(pattern).groupindex]

@@ -47,7 +47,9 @@ async def run_in_background(ctx: PluginContext, origin: Session, argument: str) 
 
 
 def _report(ctx: PluginContext, run: Session, origin: Session) -> None:
-    """The run's own session keeps the record, so these lines are only announced."""
+    """Announce a run's progress in the session that started it.
+
+    The run's own session keeps the record, so these lines are only announced."""
 
     def relay(event: Event) -> None:
         if event.session == run.id and (notice := _notice(event)):

@@ -22,13 +22,13 @@ _SUFFIXES = (".yaml", ".yml", ".py")
 
 
 def saved_workflows(config: WorkspaceConfig) -> dict[str, Path]:
-    """Those in `workflows/` of the home and of a trusted `.buddy/`, by name."""
+    """Return those in `workflows/` of the home and of a trusted `.buddy/`, by name."""
     found = (path for folder in config.settings_folders for path in sorted(folder.glob("workflows/*")))
     return {path.stem: path for path in found if path.suffix in _SUFFIXES}
 
 
 def find_workflow(name: str, config: WorkspaceConfig, folders: Sequence[Path]) -> Path:
-    """A file in one of `folders`, or else a saved workflow."""
+    """Return a file in one of `folders`, or else a saved workflow."""
     for path in (folder / os.path.expanduser(name) for folder in folders):
         if os.path.isfile(path):  # Path's own raises if the input was given in place of the name, and is long
             return path.resolve()
@@ -41,7 +41,7 @@ def find_workflow(name: str, config: WorkspaceConfig, folders: Sequence[Path]) -
 
 
 def load_workflow(path: Path) -> tuple[Workflow, Callable[..., str]]:
-    """The workflow, and a function that gives the place in the file of a path of keys."""
+    """Return the workflow, and a function that gives the place in the file of a path of keys."""
     if path.suffix == ".py":
         return _from_python(path), lambda *keys: str(path)
     file = YamlFile.read(path)

@@ -21,7 +21,7 @@ from buddy.workflow.loading import load_workflow
 
 
 def run_id(turn: TurnStart) -> str:
-    """Unique everywhere, and kept by the turns that take up a failed run."""
+    """Return a run's id. It is unique everywhere, and kept by the turns that take up a failed run."""
     return str(turn.input.get("run") or f"wf-{turn.session}-{turn.id}")
 
 

@@ -11,7 +11,7 @@ from buddy.store.spending import Spending
 
 
 async def tree_events(store: Store, session: str, types: Collection[str] = ()) -> list[Event]:
-    """In the order in which they were logged."""
+    """Return the events of a session and its children, in the order in which they were logged."""
     own = await store.history(session, types=[*types, ChildStarted.type] if types else ())
     events = [event for event in own if not types or event.type in types]
     for child in dict.fromkeys(event.child for event in own if isinstance(event, ChildStarted)):

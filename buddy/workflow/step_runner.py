@@ -95,7 +95,9 @@ class StepRunner:
             return StepResult(advice, "bad_arguments")
 
     async def ask_to_repeat(self) -> StepResult:
-        """For a step that an earlier turn began: if it may have had effects, only the user can have it run again."""
+        """Ask whether to repeat a step that an earlier turn began.
+
+        If it may have had effects, only the user can decide."""
         known = self.session.items(TOOLS)
         started = await self._started_earlier()
         unsafe = [n for n in started if n not in known or not (known[n].risk == "read" or self._keeps_key(n))]
@@ -109,7 +111,9 @@ class StepRunner:
         return await self._confirm(f"{self.key}.repeat", question)
 
     def _keeps_key(self, tool: str) -> bool:
-        """A model that starts afresh makes new calls with new keys, so being idempotent helps only a tool step."""
+        """Tell whether a step is safe to repeat.
+
+        A model that starts afresh makes new calls with new keys, so being idempotent helps only a tool step."""
         return tool == self.step.tool and self.session.items(TOOLS)[tool].idempotent
 
     async def _started_earlier(self) -> set[str]:
@@ -243,6 +247,8 @@ def _refusal(decided: ApprovalDecided) -> StepResult:
 
 
 def _choice(reply: str, choices: Mapping[str, str]) -> str | None:
-    """The choice that a reply is, perhaps with a remark after it. A sentence may say "not search", so it is none."""
+    """Return the choice that a reply is, perhaps with a remark after it.
+
+    A sentence may say "not search", so it is none."""
     word = re.split(r"[:：\n]", reply.strip())[0].strip("`'\"*.。-[] \n").casefold()
     return next((name for name in choices if name.casefold() == word), None)

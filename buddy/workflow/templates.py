@@ -16,7 +16,7 @@ class MissingKey(Exception):
 
 
 def references(template: Any) -> Iterator[list[str]]:
-    """Each field that a text, list or mapping refers to, followed by its keys."""
+    """Yield each field that a text, list or mapping refers to, followed by its keys."""
     if isinstance(template, str):
         yield from (found.split(".") for found in _REFERENCE.findall(template))
     elif isinstance(template, dict | list):
@@ -25,7 +25,9 @@ def references(template: Any) -> Iterator[list[str]]:
 
 
 def fill_text(template: str, state: Mapping[str, str]) -> str:
-    """What is filled in is never read as a template. A field that no step has written yet is empty."""
+    """Fill in a text's fields.
+
+    What is filled in is never read as a template. A field that no step has written yet is empty."""
     return _REFERENCE.sub(lambda found: _as_text(_look_up(found[1], state)), template)
 
 
@@ -51,7 +53,7 @@ def fill_code(template: str, state: Mapping[str, str], language: str) -> str:
 
 
 def json_object(text: str) -> dict[str, Any] | None:
-    """The JSON object in a text, whatever fence or remark a model has put around it."""
+    """Return the JSON object in a text, whatever fence or remark a model has put around it."""
     try:
         found: dict[str, Any] = json.JSONDecoder().raw_decode(text, text.index("{"))[0]
     except (ValueError, RecursionError):

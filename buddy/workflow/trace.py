@@ -61,7 +61,7 @@ async def trace(store: Store, session_id: str) -> str:
 
 
 def scrubbed(text: str) -> str:
-    """One line, with no key that Buddy knows and nothing that looks like one."""
+    """Return one line, with no key that Buddy knows and nothing that looks like one."""
 
     def hide(found: re.Match[str]) -> str:
         return (found["label"] or found["scheme"] or found["user"] or "") + "\0"
@@ -71,7 +71,7 @@ def scrubbed(text: str) -> str:
 
 
 def _facts(event: Event) -> list[str]:
-    """A label, and what is worth knowing. Like event types, they are for tools too and are not translated."""
+    """Return a label, and what is worth knowing. Like event types, they are for tools too and are not translated."""
     match event:
         case TurnStart():
             return ["turn", event.driver, f"mode={event.options.get('mode')}"]

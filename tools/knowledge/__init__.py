@@ -65,7 +65,9 @@ def apply(ctx: PluginContext, config: Config) -> None:
 
 
 async def _is_denied(ctx: PluginContext, call: Call, hit: Hit) -> bool:
-    """A file that a deny rule keeps from `read_file` must not come out here instead."""
+    """Tell whether the rules keep a hit from the model.
+
+    A file that a deny rule keeps from `read_file` must not come out here instead."""
     path, tools = type(call.host.workspace)(hit.path), ctx.items(TOOLS)
     reading = replace(call, name="read_file", arguments={"path": hit.path}, preview=Preview(reads=[path]), by_user=True)
     verdict = await ctx.get(POLICY).judge(tools.get("read_file", tools[call.name]), reading)

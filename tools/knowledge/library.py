@@ -45,11 +45,13 @@ class Library:
         ctx.defer(self._leave)
 
     def expire(self) -> None:
-        """Files may have changed, so the next search needs a check that starts after now."""
+        """Mark the index as out of date.
+
+        Files may have changed, so the next search needs a check that starts after now."""
         self._trusted_until = 0
 
     def expect_changes(self) -> None:
-        """Buddy itself may have changed files, so the next search waits for that check."""
+        """Make the next search wait for a check, since Buddy itself may have changed files."""
         self._may_hurry = False
         self.expire()
 
@@ -88,7 +90,7 @@ class Library:
         return await self._index.atomically(lambda run: ranking.search(run, question))
 
     async def _current_hits(self, question: str) -> list[ranking.Hit]:
-        """From the index as it stands, or none if one of their files has changed."""
+        """Return hits from the index as it stands, or none if one of their files has changed."""
         hits = await self._hits(question)
         stamps = dict(list({hit.path: hit.stamp for hit in hits}.items())[:_SOURCES_VERIFIED])
         try:
@@ -111,7 +113,7 @@ class Library:
             self._trusted_until, self._may_hurry = time.monotonic() + _TRUSTED_SECONDS, files > _LARGE
 
     async def _compare(self) -> int:
-        """Gives the number of files."""
+        """Bring the index in step with the folders, and return the number of files."""
         index, home = self._index, (self._home.config, self._home.data) if self._host.is_local else ()
         assert index is not None
         sources = Sources(self._host, self._ctx.find(DOCUMENTS), home)
@@ -155,7 +157,9 @@ class Library:
             await index.close()
 
     async def _leave(self) -> None:
-        """An index of folders in a workspace that has gone, as an evaluation's does, would never be used again."""
+        """Delete the index if its workspace has gone.
+
+        An index of folders in a workspace that has gone, as an evaluation's does, would never be used again."""
         await self._close()
         workspace = Path(self._host.workspace)
         is_own = self._host.is_local and any(Path(folder).is_relative_to(workspace) for folder in self._folders)

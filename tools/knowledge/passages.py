@@ -24,7 +24,7 @@ class Passage:
 
 
 def passages(text: str, name: str) -> list[Passage]:
-    """`name` is the title of whatever stands under no top-level heading."""
+    """Cut a document into passages. `name` is the title of whatever stands under no top-level heading."""
     found = (Passage(title, piece) for title, lines in _sections(text, name) for piece in _pieces(title, lines))
     return list(dict.fromkeys(found))
 
@@ -63,7 +63,7 @@ def _pieces(title: str, lines: list[str]) -> Iterator[str]:
 
 
 def _cut(line: str) -> Iterator[str]:
-    """A long line in parts, which end with a sentence or a word where they can."""
+    """Cut a long line into parts, which end with a sentence or a word where they can."""
     start = 0
     while found := _SENTENCE.match(line, start) or _WORDS.match(line, start):
         yield found[0]
@@ -71,7 +71,7 @@ def _cut(line: str) -> Iterator[str]:
 
 
 def json_as_text(source: str) -> str:
-    """JSON, or JSON Lines, with each record as a section. What is not JSON after all stays as it is."""
+    """Rewrite JSON, or JSON Lines, with each record as a section. What is not JSON after all stays as it is."""
     for parse in (json.loads, lambda text: [json.loads(line) for line in text.split("\n") if line.strip()]):
         try:
             return "\n".join(_json_lines(parse(source), "", 1))

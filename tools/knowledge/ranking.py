@@ -31,7 +31,7 @@ class Hit:
 
 
 def search(run: Run, question: str) -> list[Hit]:
-    """The relevant passages, best first. Blocks."""
+    """Return the relevant passages, best first. Blocks."""
     wanted = units(question)
     terms = dict.fromkeys(term for unit in wanted for term in unit.terms)
     counted = {term: run("SELECT count(*) FROM words(?)", term)[0][0] for term in terms}
@@ -58,7 +58,9 @@ def search(run: Run, question: str) -> list[Hit]:
 
 
 def _candidates(run: Run, counts: dict[str, int]) -> list[int]:
-    """Scoring costs time for each match, so the commonest terms do not bring in passages of their own."""
+    """Return the passages that are worth scoring.
+
+    Scoring costs time for each match, so the commonest terms do not bring in passages of their own."""
     rare: list[str] = []
     for term in sorted(counts, key=counts.__getitem__):
         if not rare or sum(counts[one] for one in (*rare, term)) <= _MOST_SCORED:
@@ -71,7 +73,9 @@ def _candidates(run: Run, counts: dict[str, int]) -> list[int]:
 
 
 def _weight(unit: Unit, counts: dict[str, int], total: int) -> float:
-    """A word that no document has may be the subject, or just a way of speaking. So it counts as only fairly rare,
+    """Return a term's weight.
+
+    A word that no document has may be the subject, or just a way of speaking. So it counts as only fairly rare,
     and for less still in a small library, which lacks most words."""
     if count := max(counts.get(term, 0) for term in unit.terms):
         return unit.size * math.log(2 + total / count)

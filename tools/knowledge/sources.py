@@ -84,7 +84,9 @@ class Sources:
         return document
 
     async def _text_of(self, document: Document, path: PurePath, data: bytes) -> str | None:
-        """None if it is no document. A sheet comes plain, since each passage repeats its first row as the header."""
+        """Return a document's text, or None if it is none.
+
+        A sheet comes plain, since each passage repeats its first row."""
         if not (self._documents and self._documents.recognises(path.name, data[:HEAD])):
             return None
         view = View(plain=path.suffix.lower() in SHEET_SUFFIXES, quick=True)

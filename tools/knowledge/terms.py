@@ -44,12 +44,14 @@ class Unit:
 
 
 def indexed(text: str) -> str:
-    """The last character of a run stands alone as well, so that each character starts some token."""
+    """Return a text's tokens for the index.
+
+    The last character of a run stands alone as well, so that each character starts some token."""
     return _RUN.sub(lambda run: f" {' '.join(_pairs(run[0]))} {run[0][-1]} ", unicodedata.normalize("NFKC", text))
 
 
 def units(question: str) -> list[Unit]:
-    """What a question is about, less the words that only make it a question."""
+    """Return what a question is about, less the words that only make it a question."""
     text = unicodedata.normalize("NFKC", question).lower()
     pieces = _PIECE.findall(_CHINESE_FILLER.sub(" ", text))
     pieces = [piece for piece in pieces if not _ENGLISH_FILLER.fullmatch(piece) and piece.strip(_PARTICLES)]

@@ -74,7 +74,9 @@ class Servers:
         return next((server for server in self.all if path.suffix in server.settings.suffixes), None)
 
     def note_effects(self, call: Call, result: Result) -> None:
-        """A write is shown to the server as it is checked; after anything else, it must look for itself."""
+        """Note that a call may have changed files.
+
+        A write is shown to the server as it is checked; after anything else, it must look for itself."""
         checked = call.risk == "write" and self._config.wait and not call.preview.moves
         for server in self.all if call.risk != "read" and not checked else ():
             server.stale = True

@@ -55,7 +55,7 @@ def language_of(path: PurePath) -> str:
 async def available(
     host: Host, configured: Mapping[str, ServerSettings], trusted: bool
 ) -> tuple[list[ServerSettings], list[str]]:
-    """The servers that are installed, the preferred first; and the names of configured ones that are not."""
+    """Return the servers that are installed, the preferred first; and the names of configured ones that are not."""
     found, missing = [], []
     for name, server in configured.items():
         if program := await _locate(host, server.command[0]):
@@ -70,12 +70,14 @@ async def available(
 
 
 async def _locate(host: Host, program: str) -> str | None:
-    """On the PATH, or else installed beside Buddy."""
+    """Find a server's program on the PATH, or else beside Buddy."""
     found = await host.which(program)
     return found or (await host.which(str(Path(sys.executable).parent / program)) if host.is_local else None)
 
 
 async def _outside_python(host: Host) -> dict[str, Any]:
-    """Left to itself, basedpyright runs whatever the folder has at `.venv/bin/python`."""
+    """Return settings that name a Python outside the workspace.
+
+    Left to itself, basedpyright runs whatever the folder has at `.venv/bin/python`."""
     python = await _locate(host, "python3") or await _locate(host, "python") or "/usr/bin/python3"
     return {"python": {"pythonPath": python}}

@@ -20,7 +20,8 @@ log = logging.getLogger(__name__)
 
 
 def _plain_converter() -> Converter:
-    """Leaves payloads as plain JSON. With the typed ones, a reply that strays from the protocol is never delivered."""
+    """Return a converter that leaves payloads as JSON. With typed ones, a reply that strays from the protocol is
+    lost."""
     converter: Converter = default_converter()  # type: ignore[no-untyped-call]
     for kind in (JsonRPCRequestMessage, JsonRPCNotification):
         converter.register_structure_hook(kind, lambda data, kind: kind(**{"params": None, **data}))
@@ -103,4 +104,4 @@ class _Writer:
         self._outbox.put_nowait(data)
 
     def close(self) -> None:
-        """The process is killed instead."""
+        """Do nothing, since the process is killed instead."""

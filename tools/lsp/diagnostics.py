@@ -34,7 +34,9 @@ class EditChecker:
             self._before[call.id] = before
 
     async def report(self, call: Call, result: Result) -> None:
-        """The edit is made by now, so nothing that goes wrong here may fail the call."""
+        """Add an edit's new errors to its result.
+
+        The edit is made by now, so nothing that goes wrong here may fail the call."""
         before = self._before.pop(call.id, None)
         if not before or result.error:
             return
@@ -60,7 +62,9 @@ class EditChecker:
 
 
 def new_errors(before: Diagnostics, after: Diagnostics) -> Diagnostics:
-    """Errors are told apart by their words, since an edit moves their lines."""
+    """Return the errors that an edit brought in.
+
+    Errors are told apart by their words, since an edit moves their lines."""
 
     def words(message: str) -> str:
         return re.sub(r"\bline \d+", "line", message)

@@ -59,7 +59,9 @@ async def answer(host: Host, server: LanguageServer, path: PurePath, query: Quer
 async def _first_answer(
     server: LanguageServer, method: str, params: Mapping[str, Any], positions: list[Position]
 ) -> Any:
-    """A name's first use is often in a comment, of which the server knows nothing."""
+    """Ask at each position until the server answers.
+
+    A name's first use is often in a comment, of which the server knows nothing."""
     for position in positions[:_MOST_TRIES]:
         if found := await server.request(method, {**params, "position": position}):
             return found
@@ -67,7 +69,9 @@ async def _first_answer(
 
 
 def _positions(text: str, symbol: str, line: int | None) -> list[Position]:
-    """Models cannot count columns, so they name the symbol. In `a.b`, `b` is meant."""
+    """Return the positions of a symbol.
+
+    Models cannot count columns, so they name the symbol. In `a.b`, `b` is meant."""
     if not symbol:
         raise ToolError("Give the symbol's name.", "bad_arguments")
     pattern = re.compile(rf"(?<!\w){re.escape(symbol)}(?!\w)")
@@ -94,7 +98,7 @@ async def _places(host: Host, locations: list[dict[str, Any]]) -> list[str]:
 
 
 async def _quotable_lines(host: Host, path: PurePath) -> list[str]:
-    """Nothing, for a file that reading would ask about."""
+    """Return a file's lines, or none if reading it would need approval."""
     with contextlib.suppress(OSError, ToolError):
         path = await host.resolve(path)
         if path.is_relative_to(host.workspace) and not is_secret(path):

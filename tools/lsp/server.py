@@ -149,7 +149,7 @@ class LanguageServer:
         self._announce_settings()
 
     async def _catch_up(self) -> None:
-        """Anything may have changed the files since the last call."""
+        """Show the server the files that have changed. Anything may have changed the files since the last call."""
         if self.stale:
             self.stale = False
             self._announce_settings()  # the one portable way to make a server look at the disk again

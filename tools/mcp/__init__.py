@@ -165,5 +165,5 @@ def _state(server: Server) -> str:
 
 
 def _code(text: object) -> str:
-    """As Markdown that a server's words cannot break out of."""
+    """Quote text as Markdown that a server's words cannot break out of."""
     return "`" + " ".join(str(text).replace("`", "'").split()) + "`"

@@ -27,7 +27,7 @@ class ToolLookup:
         self._found.pop(session, None)
 
     def arrange(self, tools: Sequence[Tool[Any]], servers: Sequence[str]) -> list[Tool[Any]]:
-        """The tools, each listed only where there is room or it was looked up, and the tool that looks them up.
+        """Return the tools, each listed only where there is room or it was looked up, and the tool that looks them up.
 
         That one names `servers`, or the model would have no cause to look."""
         if len(tools) <= self._most_listed:

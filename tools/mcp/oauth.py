@@ -37,7 +37,9 @@ def _guarded(value: str | None) -> str | None:
 def auth_for(
     server: ServerSettings, home: Home, open_url: Callable[[str], Awaitable[object]] | None = None
 ) -> UserAuth:
-    """Without `open_url` it only uses and renews stored tokens, so no server can open the user's browser by itself."""
+    """Return a server's OAuth handler.
+
+    Without `open_url` it only uses and renews stored tokens, so no server can open the user's browser by itself."""
     url = server.url
     app = OAuthApp(
         "Buddy",

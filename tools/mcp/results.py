@@ -17,7 +17,9 @@ _MOST_IMAGES = 8
 
 
 async def result_of(answer: "types.CallToolResult", painter: Documents | None, *, for_model: bool) -> Result:
-    """Images are passed on if there is a `painter` to make them fit. A program gets the text alone, as it is."""
+    """Turn a server's answer into a result.
+
+    Images are passed on if there is a `painter` to make them fit. A program gets the text alone, as it is."""
     from mcp import types
 
     parts: list[str] = []
@@ -50,7 +52,9 @@ async def _drawn(painter: Documents, encoded: str) -> list[str]:
 
 
 def _repeats(data: Any, parts: list[str]) -> bool:
-    """Most servers send the same thing twice: as text, and as data that may be wrapped in `result`."""
+    """Tell whether an answer's data only repeats its text.
+
+    Most servers send the same thing twice: as text, and as data that may be wrapped in `result`."""
     candidates = [data, data["result"]] if isinstance(data, dict) and list(data) == ["result"] else [data]
     values = [_parsed(part) for part in parts]
     return any(each in (parts, values) or each in parts or each in values for each in candidates)

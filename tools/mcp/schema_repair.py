@@ -15,7 +15,8 @@ _MOST_FAULTS = 200
 
 
 def repaired(schema: dict[str, Any]) -> dict[str, Any]:
-    """An object's schema that is valid, with only patterns that Python reads and references that lead somewhere."""
+    """Return an object's schema that is valid, with only patterns that Python reads and references that lead
+    somewhere."""
     schema = {"properties": {}, **copy.deepcopy(schema), "type": "object"}
     if not isinstance(schema.get("$schema", ""), str):
         del schema["$schema"]

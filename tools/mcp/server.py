@@ -151,7 +151,7 @@ class Server:
             raise BuddyError(tr("it closed the connection"))
 
     async def _subscribe(self, client: "Client") -> None:
-        """Servers of the newer protocol report changes only to those who ask."""
+        """Ask to hear of changes to the tools. Servers of the newer protocol report changes only to those who ask."""
         if (tools := client.server_capabilities.tools) and tools.list_changed:
             with contextlib.suppress(Exception):
                 async with client.listen(tools_list_changed=True) as changes:

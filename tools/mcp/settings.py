@@ -58,7 +58,7 @@ class ServerSettings(Options):
         return is_safe and not address.username and "authorization" not in map(str.lower, self.headers)
 
     def expanded(self, environ: Mapping[str, str]) -> Self:
-        """With `${NAME}` and `${NAME:-default}` filled in, and the secrets guarded."""
+        """Return the settings with `${NAME}` and `${NAME:-default}` filled in, and the secrets guarded."""
 
         def value_of(found: re.Match[str]) -> str:
             if (value := environ.get(found[1]) or found[2]) is None:
@@ -103,7 +103,8 @@ class Config(Options):
 
 
 def _guard_named(name: str, value: str) -> None:
-    """Only what is named like a secret: blanking a long path would mangle every result that mentions it."""
+    """Register for redaction only what is named like a secret: blanking a long path would mangle every result that
+    mentions it."""
     if _SECRET_NAME.search(name) and not re.match(r"[/~]|[A-Za-z]:\\|https?://", value):
         guard(value)
 
@@ -118,7 +119,7 @@ def parse_server(name: str, given: object) -> ServerSettings:
 
 
 def read_servers(path: Path) -> dict[str, Any]:
-    """What an `mcp.json` lists, if there is one. Blocks."""
+    """Return what an `mcp.json` lists, if there is one. Blocks."""
     try:
         text = decode_settings(path.read_bytes())
         import json5  # editors allow comments and trailing commas in this file

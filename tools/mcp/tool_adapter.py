@@ -59,7 +59,9 @@ def tools_of(servers: Iterable[tuple[Owner, Server]], documents: Callable[[], Do
 
 
 def wire_name(server: str, tool: str) -> str:
-    """A name that every provider accepts. One that had to lose something gets a tag, to stay apart from others."""
+    """Return a name that every provider accepts.
+
+    One that had to lose something gets a tag, to stay apart from others."""
     whole = f"{PREFIX}{server}__{tool}"
     name = re.sub(r"[^A-Za-z0-9_-]", "_", whole)
     return name if whole.isascii() and len(name) <= _LONGEST_NAME else _tagged(name, whole)

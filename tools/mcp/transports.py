@@ -36,7 +36,9 @@ _NETWORK_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "SSL
 async def over_stdio(
     settings: ServerSettings, workspace_config: WorkspaceConfig, complaints: deque[str]
 ) -> AsyncIterator[Streams]:
-    """What the server writes to stderr goes to `complaints`, and never to the user's terminal."""
+    """Connect to a server that runs as a process.
+
+    What the server writes to stderr goes to `complaints`, and never to the user's terminal."""
     cleanup = Cleanup()  # the SDK ends a server when Buddy leaves in order; this does if Buddy is killed
     users = await asyncio.to_thread(users_environment, workspace_config.environ)
     network = {name: value for name, value in users.items() if name.upper() in _NETWORK_VARIABLES}
@@ -66,7 +68,9 @@ def _keep_lines(descriptor: int, lines: deque[str]) -> None:
 
 @contextlib.asynccontextmanager
 async def over_http(settings: ServerSettings, home: Home, complaints: deque[str]) -> AsyncIterator[Streams]:
-    """The latest refusal's status goes to `complaints`: the SDK's own error does not give it."""
+    """Connect to a server over HTTP.
+
+    The latest refusal's status goes to `complaints`: the SDK's own error does not give it."""
 
     async def note_status(response: httpx2.Response) -> None:
         complaints.clear()
@@ -92,7 +96,7 @@ async def over_http(settings: ServerSettings, home: Home, complaints: deque[str]
 async def watched(
     transport: contextlib.AbstractAsyncContextManager[Streams], on_end: Callable[[], object]
 ) -> AsyncIterator[Streams]:
-    """The same streams, with word of their end, which the SDK gives only to a call in flight."""
+    """Pass streams on and report their end, which the SDK tells only to a call in flight."""
     onward, incoming = anyio.create_memory_object_stream[Any]()
 
     async def relay(source: Any) -> None:

@@ -51,7 +51,8 @@ class Memory:
         self._reminder: str | None = None
 
     async def remind(self, session: Session) -> None:
-        """A reminder, since a change to the system prompt would cost every open session its cached prefix."""
+        """Give the model the notes as a reminder, since a change to the system prompt would cost every open session its
+        cached prefix."""
         if session.state.steps == 0 or self._reminder is None:
             self._reminder = await self._compose()
         if self._reminder or _TOPIC in session.state.reminded:

@@ -39,7 +39,7 @@ class Notebook:
         return [note for note in _parse(self._lines()) if note.text and note.folder in ("", self.folder)]
 
     def add(self, note: Note, *, limit: int) -> bool:
-        """False if the notes would then have more than `limit` characters."""
+        """Add a note. Return False if the notes would then have more than `limit` characters."""
         from filelock import FileLock
 
         with FileLock(f"{self.path}.lock"):
@@ -91,7 +91,7 @@ class Notebook:
 
 
 def _parse(lines: list[str]) -> list[Note]:
-    """One note for each line. That of a heading or a blank line has no text."""
+    """Parse one note from each line. That of a heading or a blank line has no text."""
     notes, folder = [], ""
     for line in map(str.strip, lines):
         if heading := _HEADING.fullmatch(line):

@@ -85,7 +85,7 @@ class Runner:
         await asyncio.gather(*(python.close() for python in self._pythons.values()))
 
     async def _python_for(self, call: Call, own: bool | None) -> tuple[Python, str]:
-        """The session's interpreter, and a note for the model if it had to be replaced."""
+        """Return the session's interpreter, and a note for the model if it had to be replaced."""
         # In auto mode, code that needed approval also stays in the sandbox, where its variables are.
         confined = call.confined or (call.session.options.mode == "auto" and not await call.host.why_no_sandbox())
         session, note = call.session.id, ""

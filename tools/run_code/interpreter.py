@@ -44,7 +44,7 @@ def interrupt(*_: object) -> None:
 
 
 def execute(code: str, name: str, namespace: dict[str, Any]) -> None:
-    """As in a notebook, the value of a final expression is printed."""
+    """Run a snippet. As in a notebook, the value of a final expression is printed."""
     linecache.cache[name] = (len(code), None, code.splitlines(True), name)
     tree = ast.parse(code, name)
     last = tree.body[-1] if tree.body else None

@@ -31,7 +31,7 @@ class Python:
 
     @classmethod
     async def start(cls, call: Call, program: str | None) -> "Python":
-        """Without a `program`, the host's Python. On this computer, Buddy's own stands in if none will start."""
+        """Start `program`, or else the host's Python. On this computer, Buddy's own stands in if none will start."""
         if program:
             return await cls._start(call, program)
         if found := await _find(call.host):
@@ -63,7 +63,7 @@ class Python:
         return python
 
     async def run(self, code: str, show: Callable[[str], None]) -> bool:
-        """Whether the code ran without an error. If this is cancelled, so is the code."""
+        """Run code, and tell whether it ran without an error. If this is cancelled, so is the code."""
         self._mark = f"\0{secrets.token_hex(8)}"
         try:
             await self._send([code, self._mark])
@@ -99,7 +99,7 @@ class Python:
         return False
 
     async def _interrupt(self, show: Callable[[str], None]) -> None:
-        """Ctrl+C keeps the variables. Code that ignores it is killed."""
+        """Interrupt the running code. Ctrl+C keeps the variables. Code that ignores it is killed."""
         stopped = False
         try:
             with contextlib.suppress(OSError):

@@ -50,7 +50,9 @@ def apply(ctx: PluginContext, config: Config) -> None:
 
 
 async def _preview(call: Call, arguments: Script) -> Preview:
-    """Policy takes the script for a read, since it judges each call inside. An opening comment is the title."""
+    """Describe a script.
+
+    Policy takes the script for a read, since it judges each call inside. An opening comment is the title."""
     code = arguments.code.strip()
     title = code.partition("\n")[0].lstrip("# ") if code.startswith("#") else code
     return Preview(one_line(title), risk="read")

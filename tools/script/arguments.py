@@ -11,7 +11,9 @@ from .interpreter import Request
 
 
 def bind(request: Request, parameters: Sequence[str]) -> dict[str, Any]:
-    """Raises TypeError or ValueError, for the script. The tool's own schema checks the rest."""
+    """Turn a call's Python arguments into JSON ones.
+
+    Raises TypeError or ValueError, for the script. The tool's own schema checks the rest."""
     signature = f"{request.name}({', '.join(parameters)})"
     if len(request.positional) > len(parameters):
         raise TypeError(f"{signature} got {len(request.positional)} arguments.")
@@ -22,7 +24,9 @@ def bind(request: Request, parameters: Sequence[str]) -> dict[str, Any]:
 
 
 def _as_json(value: object, *, cells: bool = False) -> Any:
-    """In the `cells` of a `set`, dates and times stay so, and rows from `read_table` can be written as they are."""
+    """Convert a script's value to JSON.
+
+    In the `cells` of a `set`, dates and times stay so, and rows from `read_table` can be written as they are."""
     match value:
         case decimal.Decimal():
             return int(value) if value.is_finite() and value == int(value) else _as_json(float(value))

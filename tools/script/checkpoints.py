@@ -38,7 +38,7 @@ class Checkpoints:
         await self._store.set_value(*_place(call), None)
 
     async def forget_abandoned(self, result: ToolResult) -> None:
-        """The turn has ended without the script running again."""
+        """Delete the state of scripts whose turn has ended without their running again."""
         for session in await self._store.find(result.session):
             await self._store.set_value(session.root, _key(result.session, result.call), None)
 

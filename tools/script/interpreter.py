@@ -53,7 +53,7 @@ class Interpreter:
         self._waiting: AsyncFunctionSnapshot
 
     async def start(self, code: str, prelude: str = "") -> Request | Finished:
-        """The prelude only defines things for the code. Its lines are left out of errors."""
+        """Start a script. The prelude only defines things for the code. Its lines are left out of errors."""
         await self._run(self._session.feed_start(prelude))
         return await self._run(self._session.feed_start(code, print_callback=self._print))
 
@@ -61,13 +61,13 @@ class Interpreter:
         return await self._run(self._session.load_snapshot(state, print_callback=self._print))
 
     async def answer(self, value: object) -> Request | Finished:
-        """An exception is raised in the script."""
+        """Resume the script with a call's value. An exception is raised in the script."""
         if isinstance(value, Exception):
             return await self._run(self._waiting.resume({"exception": value}))
         return await self._run(self._waiting.resume({"return_value": value}))
 
     async def save(self) -> bytes:
-        """The whole state of a script that waits for an answer."""
+        """Return the whole state of a script that waits for an answer."""
         return await asyncio.to_thread(self._waiting.dump)
 
     def _print(self, stream: str, text: str) -> None:
@@ -130,7 +130,9 @@ async def interpreter(
 
 
 def _stand_in(name: str) -> Callable[[], None]:
-    """For a function that the script passes around. A call to it comes back as a request under this name."""
+    """Return a stand-in for a function that the script passes around.
+
+    A call to it comes back as a request of this name."""
 
     def function() -> None: ...
 

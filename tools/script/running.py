@@ -89,7 +89,9 @@ class ScriptRun:
         return Result(_joined(printed, *self._warnings[:_CALLS_NAMED], *self._rejections()))
 
     async def _serve(self, python: Interpreter, request: Request) -> object:
-        """The call's value or exception. If a question comes of it, at any depth, the script's state is saved."""
+        """Return the call's value or exception.
+
+        If a question comes of it, at any depth, the script's state is saved."""
         if next(self._requests) > self._limits.calls:
             raise ScriptFailed(f"Stopped at the limit of {self._limits.calls} calls. Give each call more to do.")
         saving: list[asyncio.Task[None]] = []
@@ -135,7 +137,9 @@ class ScriptRun:
         return self._stopped("Buddy stopped while this script ran, and it cannot go on from there.", "interrupted")
 
     async def _record_stop(self, duration_ms: int) -> None:
-        """Left to the end of the turn, the result would not say what is already done."""
+        """Log the result of a cancelled script.
+
+        Left to the end of the turn, the result would not say what is already done."""
         await self._close_open_call("cancelled")
         call, content = self._call, _joined("The script was stopped part-way.", self._changes())
         await self._session.record(
@@ -159,7 +163,9 @@ class ScriptRun:
         return effects_of(self._calls(), {tool.name for tool in self._tools.values() if tool.risk == "read"})
 
     def _rejections(self) -> list[str]:
-        """A script can catch the error, but the user's refusal must still reach the model."""
+        """List the calls that the user rejected.
+
+        A script can catch the error, but the user's refusal must still reach the model."""
         return [
             f"[The user rejected {call.called.name} {call.called.title}. {call.decided.reason}".strip() + "]"
             for call in self._calls()

@@ -59,7 +59,8 @@ def apply(ctx: PluginContext, config: Config) -> None:
 
 
 async def _tell_of_sandbox(session: Session) -> None:
-    """So that the model spends no step on a command that the sandbox would stop."""
+    """Tell the model the sandbox's limits, so that the model spends no step on a command that the sandbox would
+    stop."""
     if "shell" not in session.tools:
         return
     host = session.get(HOST)

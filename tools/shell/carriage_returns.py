@@ -11,7 +11,9 @@ _CHANGING = re.compile(r"[\d\s.|/\\-]+")
 
 
 def without_redrawing(text: str) -> str:
-    """Only the last state of each progress bar, and each row on a line of its own. In doubt, nothing is dropped."""
+    """Keep only the last state of each progress bar, and each row on a line of its own.
+
+    In doubt, nothing is dropped."""
     return _LINE.sub(_settled, text) if "\r" in text else text
 
 

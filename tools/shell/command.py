@@ -41,7 +41,7 @@ async def follow(process: Process, timeout: float | None, *takers: Callable[[byt
 
 
 def sandbox_hint(process: Process, may_leave: bool, output: str) -> str:
-    """Why a confined command seems to have failed, if it does, and what the model can do about it."""
+    """Return why a confined command seems to have failed, if it does, and what the model can do about it."""
     if not (process.confined and _BLOCKED.search(output)):
         return ""
     if may_leave:

@@ -33,7 +33,7 @@ class Capture:
         self._size += len(data)
 
     async def report(self, saved: SavedOutput, session: str) -> str:
-        """All of it; or its head and tail, and where the rest is."""
+        """Return all of the output; or its head and tail, and where the rest is."""
         lost = self._size - len(self._head) - len(self._tail)
         text = await asyncio.to_thread(_readable, bytes(self._head), lost, bytes(self._tail))
         if len(text) <= _HEAD + _TAIL:
@@ -44,7 +44,9 @@ class Capture:
 
 
 def _decoded(head: bytes, lost: int, tail: bytes) -> str:
-    """The gap may split a character at either edge, so the encoding is never judged across it."""
+    """Decode the head and the tail of an output.
+
+    The gap may split a character at either edge, so the encoding is never judged across it."""
     if not lost:
         return (detect(head + tail, among=OF_OUTPUT) or UTF_8).decode(head + tail)
     ascii_only = head.isascii() and b"\0" not in head
@@ -55,7 +57,7 @@ def _decoded(head: bytes, lost: int, tail: bytes) -> str:
 
 
 def _readable(head: bytes, lost: int, tail: bytes) -> str:
-    """As a terminal would leave it: no escapes, and only the last state of a progress bar."""
+    """Return output as a terminal would leave it: no escapes, and only the last state of a progress bar."""
     text = _decoded(head, lost, tail)
     return redact(printable(without_redrawing(text))).rstrip("\n")
 

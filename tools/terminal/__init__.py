@@ -52,7 +52,7 @@ class Terminals:
         self.tool = Tool("terminal", _DESCRIPTION, TerminalCall, self._run, "execute", self._preview)
 
     async def close(self, session: Session | None = None) -> None:
-        """A session's terminals, or all."""
+        """Close a session's terminals, or all."""
         keys = [key for key in self._open if session is None or key[0] == session.id]
         await asyncio.gather(*[self._open.pop(key).close() for key in keys])
 
@@ -90,7 +90,9 @@ class Terminals:
         return Preview(title=wanted.command, command=wanted.command, folder=str(call.host.workspace))
 
     async def _obey_shell_denials(self, call: Call, command: str) -> None:
-        """What `shell` may not run, a terminal may not be given either."""
+        """Raise an error if a rule for `shell` denies the input.
+
+        What `shell` may not run, a terminal may not be given either."""
         preview = Preview(command=command, folder=str(call.host.workspace))
         as_shell = replace(call, name="shell", arguments={"command": command}, risk="execute", preview=preview)
         verdict = await self._ctx.get(POLICY).judge(replace(self.tool, name="shell"), as_shell)
@@ -138,7 +140,7 @@ def _typed(wanted: TerminalCall) -> str:
 
 
 def _as_lines(typed: str) -> str:
-    """The text that keys spell, as far as it can be told without knowing the program."""
+    """Return the text that keys spell, as far as it can be told without knowing the program."""
     spelt: list[str] = []
     for character in re.sub(r"\x1b(\[\d?.)?", "", typed):
         if character == "\x7f":

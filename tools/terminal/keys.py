@@ -27,7 +27,7 @@ _SYNONYMS = {"esc": "escape", "return": "enter", "ctrl+m": "enter", "ctrl+j": "e
 
 
 def key_code(key: str) -> str:
-    """What a terminal sends for a named key, or for one character."""
+    """Return what a terminal sends for a named key, or for one character."""
     if len(key) == 1 and key.isprintable():
         return key
     name = re.sub(r"^(c|ctrl)-", "ctrl+", key.lower())

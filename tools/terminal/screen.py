@@ -81,7 +81,7 @@ class Terminal:
             self.ending = f"ended: {error}"
 
     async def _reply(self) -> None:
-        """Some programs ask where the cursor is, and wait."""
+        """Send the terminal's answer to the program. Some programs ask where the cursor is, and wait."""
         if replies := "".join(self._replies):
             self._replies.clear()
             with contextlib.suppress(OSError):

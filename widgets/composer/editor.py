@@ -24,7 +24,7 @@ cast("dict[str, object]", ANSI_SEQUENCES_KEYS)["\x1b\r"] = (Keys.ControlJ,)
 
 
 def is_shell(text: str) -> bool:
-    """Markdown that starts with an image is no command."""
+    """Tell whether the text is a `!` command. Markdown that starts with an image is no command."""
     return text.startswith("!") and not text.startswith("![")
 
 
@@ -59,7 +59,7 @@ class Composer(TextArea):
         self.completions.offer(())
 
     def switch_to(self, draft: str) -> None:
-        """Another session's draft: undo must not lead back to this one's."""
+        """Show another session's draft. Undo must not lead back to this one's."""
         self.put(self.pastes.fold(draft))
         self.history.clear()
         self.sent.rewind()
@@ -159,7 +159,9 @@ class Composer(TextArea):
         self.call_after_refresh(self._place_cursor)
 
     def _place_cursor(self) -> None:
-        """An input method draws at the terminal's cursor, which Textual leaves behind when the composer moves."""
+        """Move the terminal's cursor to the composer's.
+
+        An input method draws at the terminal's cursor, which Textual leaves behind when the composer moves."""
         if self.has_focus and self.app.cursor_position != self.cursor_screen_offset:
             self.app.cursor_position = self.cursor_screen_offset
             self.refresh()

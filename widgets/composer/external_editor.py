@@ -19,7 +19,7 @@ from .pastes import split_words
 
 
 async def edit_outside(app: App[Any], text: str) -> str:
-    """Sessions go on working while the editor has the terminal."""
+    """Edit text in the user's editor. Sessions go on working while the editor has the terminal."""
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
     with tempfile.TemporaryDirectory(prefix="buddy-") as folder:
         path = Path(folder, "message.md")
@@ -36,7 +36,7 @@ async def edit_outside(app: App[Any], text: str) -> str:
 
 
 async def _run(editor: str, path: Path) -> str:
-    """What went wrong, if anything. An exception would leave the app suspended."""
+    """Run the editor, and return what went wrong, if anything. An exception would leave the app suspended."""
     before = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C gives up on the editor, not on every session
     try:
         command = await asyncio.to_thread(located, split_words(editor))

@@ -19,11 +19,11 @@ class SentMessages:
         self._back = 0
 
     def shows(self, text: str) -> bool:
-        """Whether `text` is the entry last recalled, unedited."""
+        """Tell whether `text` is the entry last recalled, unedited."""
         return self._back > 0 and self._entries[-self._back] == text
 
     async def step(self, by: int, current: str) -> str | None:
-        """The entry `by` steps further back, or None at either end. Stepping forward ends at the draft."""
+        """Return the entry `by` steps further back, or None at either end. Stepping forward ends at the draft."""
         if self.earlier:
             earlier, self.earlier = self.earlier, None
             newest_first = dict.fromkeys(reversed([*await earlier(), *self._entries]))

@@ -16,12 +16,12 @@ def mention(path: str) -> str:
 
 
 def split_words(text: str) -> list[str]:
-    """As the platform's shell would. Raises ValueError."""
+    """Split text into words as the platform's shell would. Raises ValueError."""
     return [word.strip('"') for word in shlex.split(text, posix=False)] if os.name == "nt" else shlex.split(text)
 
 
 def dragged_files(text: str) -> list[str]:
-    """The files whose paths are all that `text` holds, quoted in any of the ways that terminals use."""
+    """Return the files whose paths are all that `text` holds, quoted in any of the ways that terminals use."""
     text = text.strip()
     if len(text) > 4096:
         return []
@@ -41,7 +41,7 @@ class Pastes:
         self._folded: dict[str, str] = {}
 
     def take(self, pasted: str) -> str:
-        """What the composer shows for a paste."""
+        """Return what the composer shows for a paste."""
         text = printable(pasted.replace("\r\n", "\n").replace("\r", "\n"))
         if files := dragged_files(text):
             return "".join(f"{mention(path)} " for path in files)

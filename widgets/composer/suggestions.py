@@ -40,7 +40,7 @@ async def suggestions_for(
 
 
 def _completed(path: str) -> str:
-    """A folder is left open, to go on into it."""
+    """Return the text that completes a path. A folder is left open, to go on into it."""
     return mention(path).removesuffix('"') if path.endswith("/") else f"{mention(path)} "
 
 

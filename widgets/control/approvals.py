@@ -147,6 +147,8 @@ class ApprovalPrompts:
 
 
 def _with_command(asked: ApprovalAsked, command: str) -> dict[str, object]:
-    """A tool may call its command something else, as `run_code` does."""
+    """Return a call's arguments with an edited command.
+
+    A tool may call its command something else, as `run_code` does."""
     name = next((name for name, value in asked.arguments.items() if value == asked.command), "command")
     return asked.arguments | {name: command}

@@ -38,7 +38,7 @@ class BrowserPage:
         service.interactive.add_command(command, self._download)
 
     async def serve(self, started: asyncio.Event) -> None:
-        """It runs as long as the app. `started` is set once the first session is open."""
+        """Answer the page's requests. It runs as long as the app. `started` is set once the first session is open."""
         app = self._main.app
         for signal in (app.screen_change_signal, app.theme_changed_signal):
             signal.subscribe(app, lambda _: app.screen.call_after_refresh(self._send_state))
@@ -73,7 +73,9 @@ class BrowserPage:
             self._workers.start(self._relabel())
 
     def _press(self, action: str) -> None:
-        """A button presses its action's key, so that a dialog in front treats both alike."""
+        """Handle a button of the page.
+
+        A button presses its action's key, so that a dialog in front treats both alike."""
         for key in ["escape"] if action == "back" else self._main.keymap.keys(action)[:1]:
             self._main.app.post_message(events.Key(key, None))
 
@@ -91,7 +93,7 @@ class BrowserPage:
         self._driver.write_meta({"type": "uploaded", "key": key, "name": name})
 
     async def _download(self, named: str) -> str:
-        """For a file that Results does not list, such as one on another host."""
+        """Download a file that Results does not list, such as one on another host."""
         if not (path := named.strip().removeprefix("@").strip('"')):
             raise UsageError(tr("Name the file, as in /download report.xlsx."))
         data = await self._service.results.content(self._selection.id, path)

@@ -31,7 +31,9 @@ def connect_composer(
 
 
 async def _sent_in(service: SessionService, folder: str) -> list[str]:
-    """History comes from the log, so a deleted session leaves none behind."""
+    """Return the messages that were sent in a folder.
+
+    History comes from the log, so a deleted session leaves none behind."""
     records = service.records
     try:
         sessions = await records.sessions(workspace=folder, limit=_SESSIONS_RECALLED)

@@ -142,7 +142,7 @@ class Controller:
         await self._switcher.open(session)
 
     def _return_queue(self) -> None:
-        """What was queued for a turn that has stopped returns to the composer."""
+        """Give back to the composer what was queued for a turn that has stopped."""
         if not self.selection.snapshot().running:
             self._sender.take_back()
 
@@ -160,7 +160,7 @@ class Controller:
             self._note(str(error), "error")
 
     async def _on_exit(self) -> None:
-        """The app has gone, and the sessions are about to be closed."""
+        """Finish up. The app has gone, and the sessions are about to be closed."""
         await self._switcher.save_drafts()
         composer, root = self._main.composer, self.selection.root
         if self.service.records.durable and self.service.is_open(root) and self.service.snapshot(root).info.head:

@@ -40,7 +40,7 @@ class OnboardingDialogs:
 
 
 async def _set_up_model(app: App[Any], home: Home, load_saved: Callable[[], Awaitable[str]]) -> bool:
-    """Whether a model is now set up. Esc goes back a step, and from the first leaves."""
+    """Ask for a model, and tell whether one is now set up. Esc goes back a step, and from the first leaves."""
     problem = ""
     running = await while_waiting(app, tr("Looking for a model server on this computer…"), running_servers()) or []
     heading = tr("Welcome to Buddy. Where should its model run?")
@@ -75,7 +75,7 @@ def _sources(running: list[Preset]) -> list[tuple[Content, Source]]:
 
 
 async def _connect(app: App[Any], home: Home, preset: Preset | None) -> str | None:
-    """The name of the model that was saved, if any."""
+    """Set up one endpoint, and return the name of the model that was saved, if any."""
     own_url = preset is None or preset.per_account
     url, key = preset.url if preset and not own_url else "", ""
     while True:

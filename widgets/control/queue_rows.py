@@ -20,7 +20,7 @@ _LAST_STATES: dict[str, State] = {"failed": "failed", "stopped": "stopped"}
 
 
 def queue_rows(overview: "Overview", folder: str, shown: str) -> list[SessionRow | str]:
-    """`folder` is the launch's, and `shown` the session on screen."""
+    """Return the queue's rows. `folder` is the launch's, and `shown` the session on screen."""
     rows: list[SessionRow | str] = []
     runs = sorted(overview.runs, key=lambda run: (list(_STATES).index(run.status), run.created))
     listed = [run for place, run in enumerate(runs) if place < _RUNS_SHOWN or run.id == shown]

@@ -64,7 +64,7 @@ class QueueWatcher:
         return self._queue
 
     async def is_run(self, session: str) -> bool:
-        """Whether a worker has this session, or will."""
+        """Tell whether a worker has this session, or will."""
         if self._location and self._location.may_exist:
             with contextlib.suppress(BuddyError):  # a damaged queue must not lock the user out of their sessions
                 run = await asyncio.to_thread((await self.connect()).runs.get, session)
@@ -108,7 +108,7 @@ class QueueWatcher:
         self._after_look()
 
     def _warn_of_undelivered(self, before: "Overview | None", now: "Overview") -> None:
-        """Once, when it begins. The list of sessions goes on showing it."""
+        """Warn once when announcements begin to fail. The list of sessions goes on showing it."""
         if before and now.undelivered and not before.undelivered:
             self._view.note(tr("A notification was not delivered: {reason}", reason=now.undelivered[-1][1]), "warning")
 

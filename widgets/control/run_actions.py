@@ -29,7 +29,7 @@ class RunActions:
     """A run that was chosen before it had begun, and the session that was on screen then."""
 
     def has(self, row: str) -> bool:
-        """Whether a row of the list is one of the queue's."""
+        """Tell whether a row of the list is one of the queue's."""
         runs = self.selection.queue.runs if self.selection.queue else []
         return row == MORE or row.startswith(SCHEDULE) or any(run.id == row for run in runs)
 
@@ -42,7 +42,7 @@ class RunActions:
             await (self._open if verb == "open" else self.cancel)(row)
 
     async def open_awaited(self) -> None:
-        """Once it has begun, unless the user has turned to something else."""
+        """Open the awaited run once it has begun, unless the user has turned to something else."""
         if (awaited := self._awaited) and await self.service.records.exists(awaited[0]) and self._awaited:
             self._awaited = None
             busy = self.main.composer.text or self.selection.snapshot().running or self.main.app.screen is not self.main

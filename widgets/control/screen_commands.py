@@ -153,7 +153,7 @@ class ScreenCommands:
         await self._remember(language=code)
 
     async def relabel(self) -> None:
-        """The language has changed."""
+        """Label the commands afresh after a change of language."""
         self.main.relabel()
         self.view.sidebar.show([])
         await self.switcher.show(self.selection.id)

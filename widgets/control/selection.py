@@ -53,14 +53,14 @@ class Selection:
         return self._service.is_open(self.id)
 
     def snapshot(self) -> Snapshot:
-        """The session on screen as it is now, or as it last was."""
+        """Return the session on screen as it is now, or as it last was."""
         if self.is_open:
             self._last = self._service.snapshot(self.id)
         assert self._last is not None
         return replace(self._last, approvals=self.followed.approvals) if self.followed else self._last
 
     def owned(self) -> list[Snapshot]:
-        """Every root session that this process has open, on screen or not."""
+        """Return every root session that this process has open, on screen or not."""
         return [self._service.snapshot(session) for session in self._service.owned]
 
     def commands_here(self) -> dict[asyncio.Task[Any], str]:

@@ -36,7 +36,7 @@ class SessionRows:
         self._service = service
 
     async def recent(self, here: int, elsewhere: int) -> tuple[list[SessionInfo], list[SessionInfo]]:
-        """The latest sessions of the launch's folder, and those of other folders."""
+        """Return the latest sessions of the launch's folder, and those of other folders."""
         ours = await self._records.sessions(workspace=self._folder, limit=here)
         stored = {info.id: info for info in (*ours, *await self._records.sessions(limit=here + elsewhere))}
         unlisted = [

@@ -94,7 +94,9 @@ class SessionView:
                 self.redraw()
 
     def _focus_changed(self, focused: bool) -> None:
-        """No timer keeps the ages fresh or looks for other terminals' sessions, so coming back does."""
+        """Refresh the list of sessions on regaining the focus.
+
+        No timer keeps the ages fresh or looks for other terminals' sessions, so coming back does."""
         if focused and self._main.actions:
             self.sessions_changed()
 
@@ -126,7 +128,9 @@ class SessionView:
             self.transcript.note(markdown, level)
 
     def note_in(self, session: str, markdown: str, level: str = "info") -> None:
-        """A session that is not on screen is marked unread, and shows the note when it is opened."""
+        """Show a note in a session.
+
+        A session that is not on screen is marked unread, and shows the note when it is opened."""
         if session == self._selection.id:
             self.note(markdown, level)
         elif session in self._service.owned:
@@ -135,7 +139,7 @@ class SessionView:
             self.sessions_changed()
 
     def feed(self, event: Event) -> None:
-        """An event of any session."""
+        """Take in an event of any session."""
         if isinstance(event, Retry):
             self._retry_at[event.session] = event.time + event.wait
         elif isinstance(event, TurnEnd):
@@ -176,7 +180,7 @@ class SessionView:
             self._main.set_timer(_REDRAW_SECONDS, self.redraw)
 
     def redraw(self) -> None:
-        """Everything but the transcript and the list of sessions. What has not changed is not drawn."""
+        """Redraw everything but the transcript and the list of sessions. What has not changed is not drawn."""
         self._redraw_due = False
         main, session = self._main, self._selection.snapshot()
         self._follow_window(session)
@@ -197,7 +201,9 @@ class SessionView:
         self._cost.show_state(session, self._window)
 
     def _follow_window(self, session: Snapshot) -> None:
-        """Finding it out may take a request, so it is left until the session has made one of its own."""
+        """Keep the size of the context window up to date.
+
+        Finding it out may take a request, so it is left until the session has made one of its own."""
         model = (session.info.workspace, session.model) if session.model else None
         if (model, session.last_usage) == self._window_of:
             return

@@ -20,7 +20,7 @@ _MODE_STYLES = {
 
 
 def status(session: Snapshot, selection: Selection, keymap: Keymap) -> tuple[Content, Content, float | None]:
-    """What is going on, an aside, and when the work began if there is any."""
+    """Return what is going on, an aside, and when the work began if there is any."""
     key = keymap.label
     aside = _others(selection, keymap)
     if session.approvals:

@@ -119,7 +119,7 @@ class Switcher:
             yield
 
     def _is_unused(self, folder: Path) -> bool:
-        """Whether the session on screen is as good as a new one in that folder."""
+        """Tell whether the session on screen is as good as a new one in that folder."""
         if self._selection.id not in self._service.owned:
             return False
         info = self._selection.snapshot().info

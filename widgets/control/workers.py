@@ -31,7 +31,7 @@ class Workers:
         return self._app.run_worker(attempt, description="")
 
     def describe(self, error: Exception) -> str:
-        """Words for the user. An unexpected error is also logged."""
+        """Return words for the user. An unexpected error is also logged."""
         if isinstance(error, BuddyError):
             return redact(str(error))
         log.error("An action of the TUI failed", exc_info=error)

@@ -53,7 +53,9 @@ class ApprovalDialog(Docked[Reply], Question[Reply]):
         self.answer("reject")
 
     def answer(self, answer: Reply | None) -> None:
-        """A rule is never saved unseen. If it is scrolled out of sight, asking for it first brings it into view."""
+        """Take an answer.
+
+        A rule is never saved unseen. If it is scrolled out of sight, asking for it first brings it into view."""
         end = self._notes.virtual_region.bottom
         if answer == "always" and not 0 < end - self.body.scroll_y <= self.body.size.height:
             self.body.scroll_to(y=end - self.body.size.height, animate=False, immediate=True)
@@ -74,7 +76,9 @@ def _heading(asked: ApprovalAsked) -> str:
 
 
 def _answers(asked: ApprovalAsked) -> list[Answer[Reply]]:
-    """The first three are always the same, so that a digit never changes from refusing to allowing."""
+    """Return the dialog's answers.
+
+    The first three are always the same, so that a digit never changes from refusing to allowing."""
     answers: list[Answer[Reply]] = [
         Answer("y", tr("Go on") if asked.risk == "question" else tr("Allow"), "allow"),
         Answer("n", tr("Reject"), "reject"),
@@ -101,7 +105,9 @@ def _subject(asked: ApprovalAsked) -> Content:
 
 
 def _without_padding(text: str) -> str:
-    """Blank space could push the rest of a command out of sight, so long runs of it are counted instead."""
+    """Shorten blank space.
+
+    Blank space could push the rest of a command out of sight, so long runs of it are counted instead."""
     text = re.sub(r" {40,}", lambda run: f" [␣ ×{len(run[0])}] ", text)
     return re.sub(r"\n(?: *\n){3,}", lambda run: "\n[⏎ ×{}]\n".format(run[0].count("\n")), text)
 
@@ -121,7 +127,7 @@ def _notes(asked: ApprovalAsked, subagent: str) -> list[Content]:
 
 
 def _without_sole_header(asked: ApprovalAsked) -> str:
-    """The diff, less a header that would only repeat the title."""
+    """Return the diff, less a header that would only repeat the title."""
     header = _FILE_HEADER.match(asked.diff)
     repeats = header and not asked.command and _FILE_HEADER.findall(asked.diff) == [f"b/{asked.title}"]
     return asked.diff[header.end() :] if header and repeats else asked.diff

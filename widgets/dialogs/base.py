@@ -59,7 +59,9 @@ class Dialog(ModalScreen[T | None]):
             self.answer(None)
 
     def answer(self, answer: T | None) -> None:
-        """Only the first answer counts. If another dialog covers this one, it closes when that has gone."""
+        """Close the dialog with an answer.
+
+        Only the first answer counts. If another dialog covers this one, it closes when that has gone."""
         if not self._answered:
             self._answered, self._answer = True, answer
             self.on_screen_resume()

@@ -24,7 +24,7 @@ _ROWS_AROUND_LIST = 10
 
 
 def filtering(choices: Choices[T]) -> Finder[T]:
-    """Finds the choices that hold every word typed, those that start with it first."""
+    """Return a finder of the choices that hold every word typed, those that start with it first."""
 
     async def find(typed: str) -> Choices[T]:
         words = typed.casefold().split()

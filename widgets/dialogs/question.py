@@ -77,7 +77,7 @@ class Question(Dialog[T]):
             self.call_after_refresh(self._lift_guard_after, SENTENCE_SECONDS if self._typing else GUARD_SECONDS)
 
     def columns(self) -> int:
-        """The answers share one row if they can."""
+        """Return the number of columns. The answers share one row if they can."""
         widths, room = [choice.cells + 1 for choice in self._values], self._row.size.width + 1
         return len(widths) if sum(widths) <= room else max(room // max(widths), 1)
 
@@ -192,7 +192,9 @@ class Question(Dialog[T]):
         return held
 
     def _keep_typing(self) -> None:
-        """A sentence goes on, and its next letter may be an answer's. The dialog covers the composer, so it echoes."""
+        """Keep a key as part of the user's next message.
+
+        A sentence goes on, and its next letter may be an answer's. The dialog covers the composer, so it echoes."""
         text = " ".join(self.main.composer.text[-_KEPT_SHOWN - 1 :].split())
         self._kept.update(muted(tr("Kept for your next message: {text}", text=_end_of(text))))
         self._kept.display = self._typing = True

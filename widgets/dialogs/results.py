@@ -78,7 +78,9 @@ class ResultsDialog(Dialog[ChangedFile]):
         self._load()
 
     def _load(self) -> None:
-        """A key may come before the list has been laid out, so the list follows `_index`."""
+        """Load the preview of the chosen file.
+
+        A key may come before the list has been laid out, so the list follows `_index`."""
         if not self._list.option_count:
             return
         self._list.highlighted = self._index
@@ -152,7 +154,7 @@ class ResultsDialog(Dialog[ChangedFile]):
 
 
 def _answers(web: bool) -> list[Answer[Verb]]:
-    """A browser may be on another computer than the folder."""
+    """Return the actions on offer. A browser may be on another computer than the folder."""
     answers: list[Answer[Verb]] = [
         Answer("o", tr("Download") if web else tr("Open"), "open"),
         Answer("d", tr("Changes"), "switch"),

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 async def while_waiting(app: App[Any], text: str, work: Coroutine[Any, Any, T]) -> T | None:
-    """The result of `work`, or None if the user backs out."""
+    """Return the result of `work`, or None if the user backs out."""
     dialog, task = Dialog[None]("", [Static(printable(text), markup=False)]), asyncio.create_task(work)
     dialog.add_class("-waiting")
     dialog.hint(tr("Esc goes back"))

@@ -44,7 +44,7 @@ class _Call:
 
 
 def _cause(result: ToolResult) -> str:
-    """What the model is told of a call that was stopped is no news to the user."""
+    """Return why a call failed. What the model is told of a call that was stopped is no news to the user."""
     if result.error is None:
         return ""
     if result.error in _STOPPED:

@@ -20,7 +20,7 @@ _NEARLY_FULL = 0.8
 
 class CostPanel(Section):
     def show_state(self, session: Snapshot, window: int | None) -> None:
-        """A subagent's spending is counted with its root's."""
+        """Show a session's spending. A subagent's spending is counted with its root's."""
         spent, last = session.spent, session.last_usage
         lines = [*_spending(tr("This turn"), session.turn_spent), *_spending(tr("Session"), spent)]
         rate = f"{spent.cached_tokens / spent.input_tokens:.0%}" if spent.input_tokens else "-"

@@ -23,7 +23,7 @@ _MOST_SHOWN = 8
 
 
 def file_row(file: ChangedFile, width: int) -> Content:
-    """A long path loses its start, since its end says what the file is."""
+    """Return a file's row. A long path loses its start, since its end says what the file is."""
     sign, word, style = _KINDS[file.kind]
     name, state = " ".join(revealed(file.name).split()), muted(tr(word))
     while name[2:] and cell_len(name) > width - state.cell_length - 3:

@@ -20,7 +20,7 @@ class Section(Widget):
     _text = Content()
 
     def show(self, heading: str, lines: Sequence[Content], aside: str = "") -> None:
-        """With no lines it takes no room."""
+        """Show the section's lines. With no lines it takes no room."""
         self.display = bool(lines)
         if not (text := with_heading(heading, lines, aside)).is_same(self._text):
             resized = text.plain.count("\n") != self._text.plain.count("\n")

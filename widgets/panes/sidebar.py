@@ -65,7 +65,7 @@ class SessionList(OptionList):
         self._rows: Sequence[SessionRow | str] = ()
 
     def show(self, rows: Sequence[SessionRow | str]) -> None:
-        """A string is a heading."""
+        """Show the rows. A string is a heading."""
         if rows == self._rows:
             return
         self._rows, held, scrolled = rows, self._highlighted_id(), self.scroll_y
@@ -88,7 +88,7 @@ class SessionList(OptionList):
         return (self.highlighted_option and self.highlighted_option.id) or ""
 
     def _highlight(self, session: str) -> None:
-        """That session's row if it is there, else the row of the one on screen."""
+        """Highlight that session's row if it is there, else the row of the one on screen."""
         rows = {index: row for index, row in enumerate(self._rows) if not isinstance(row, str)}
         self.highlighted = max(rows, key=lambda index: (rows[index].id == session, rows[index].shown), default=None)
 

@@ -35,7 +35,7 @@ class TaskList(Section):
 
 
 def _first_shown(tasks: Sequence[Task]) -> int:
-    """A long list shows the part where the work is."""
+    """Return the index of the first task to show. A long list shows the part where the work is."""
     unfinished = next((index for index, task in enumerate(tasks) if task["status"] != "done"), len(tasks))
     return max(min(unfinished - 1, len(tasks) - _MOST_SHOWN), 0)
 

@@ -23,7 +23,7 @@ class Container(NamedTuple):
     """Where its marker does."""
 
     def entered(self) -> "Container":
-        """The same container after its first line."""
+        """Return the same container after its first line."""
         return self if self == QUOTE else self._replace(marker=" " * len(self.marker))
 
 

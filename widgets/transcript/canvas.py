@@ -94,7 +94,7 @@ class Canvas(Widget):
         self._scroll_lines(_WHEEL_LINES)
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
-        """Dragging a selection along the top or bottom row scrolls."""
+        """Extend the selection. Dragging a selection along the top or bottom row scrolls."""
         if event.button and self.text_selection and event.y in (0, self.size.height - 1):
             self._scroll_lines(1 if event.y else -1)
 
@@ -133,7 +133,9 @@ class Canvas(Widget):
         return "".join(copied[:-1]).strip("\n"), "\n"
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        """Finished strips are reused as they scroll, where the default would style every row of every frame."""
+        """Render the visible rows.
+
+        Finished strips are reused as they scroll, where the default would style every row of every frame."""
         if self._language != language() or self._viewport.width != self._text_width:
             self._lay_out()
         lines = self._shown + [BLANK] * (crop.bottom - len(self._shown))
@@ -146,7 +148,9 @@ class Canvas(Widget):
         return strips if crop.width == self.size.width else [strip.crop(crop.x, crop.right) for strip in strips]
 
     def render_line(self, y: int) -> Strip:
-        """Only Textual's selection asks for single rows, to learn which character is under the mouse."""
+        """Render one row.
+
+        Only Textual's selection asks for single rows, to learn which character is under the mouse."""
         if not self._rows:
             return Strip.blank(self.size.width)
         position, line = self._rows[min(y, len(self._rows) - 1)]
@@ -170,7 +174,7 @@ class Canvas(Widget):
         self._draw()
 
     def _draw_soon(self, pause: float | None = None) -> None:
-        """However fast events come, a frame is drawn at most once in `pause`."""
+        """Schedule a frame. However fast events come, a frame is drawn at most once in `pause`."""
         due = self._drawn_at + (pause or self._pace)
         if self.is_running and (self._timer is None or due < self._due_at):
             if self._timer:

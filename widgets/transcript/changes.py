@@ -31,7 +31,7 @@ def whole_diff(diff: str) -> list[Part]:
 
 
 def short_diff(diff: str) -> list[Part]:
-    """The first changed lines. A long removal does not crowd out what took its place."""
+    """Return the first changed lines. A long removal does not crowd out what took its place."""
     rows = [row for row in diff_lines(diff) if row.kind in ("added", "removed") and row.text[1:].strip()]
     removed, added = ([index for index, row in enumerate(rows) if row.kind == kind] for kind in ("removed", "added"))
     removed = removed[: max(_GLANCE_LINES // 2, _GLANCE_LINES - len(added))]

@@ -89,7 +89,7 @@ class Answer(TranscriptEntry):
         self.changed()
 
     def finish(self, text: str | None = None) -> None:
-        """`text` is what was logged, which has the last word: a key may have been redacted, say."""
+        """Complete the entry. `text` is what was logged, which has the last word: a key may have been redacted, say."""
         if text is not None and text != "".join(self._written):
             self._document, self._written = Document(text, muted=self.muted), [text]
         self._written = ["".join(self._written)]
@@ -114,7 +114,7 @@ class Reasoning(Answer):
         return [headline, *super().build()] if self.unfolded else [headline]
 
     def _preview(self) -> str:
-        """How it began, or while it goes on, its latest words."""
+        """Return how it began, or while it goes on, its latest words."""
         if self.finished:
             return one_line(self._written[0].replace("**", ""), 200)
         latest = "".join(self._written[-200:])[-2000:].rstrip().rpartition("\n")[2]

@@ -61,7 +61,7 @@ def inline(text: str, colours: Colours, base: Style = PLAIN) -> list[Span]:
 
 
 def address_at(spans: Iterable[Span], cell: int) -> str:
-    """Where the link at that cell of a line goes, if there is one."""
+    """Return where the link at that cell of a line goes, if there is one."""
     for span in spans:
         if 0 <= cell < width_of([span]):
             return str(span[1].meta.get(_ADDRESS, ""))

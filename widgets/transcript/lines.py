@@ -67,7 +67,7 @@ def split_lines(spans: Sequence[Span]) -> list[list[Span]]:
 
 
 def between(spans: Sequence[Span], start: int, end: int) -> list[Span]:
-    """A slice, by characters."""
+    """Return a slice of the spans, by characters."""
     found = []
     for text, style in spans:
         if end <= 0:

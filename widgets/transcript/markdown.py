@@ -209,5 +209,7 @@ def _is_full(leaf: Leaf) -> bool:
 
 
 def _ends_within_a_string(code: str) -> bool:
-    """Each leaf is highlighted on its own, so one should not begin inside a long string or comment."""
+    """Tell whether code ends inside a string or comment.
+
+    Each leaf is highlighted on its own, so one should not begin inside a long string or comment."""
     return any(code.count(quote) % 2 for quote in ('"""', "'''", "`")) or code.rfind("/*") > code.rfind("*/")

@@ -43,7 +43,9 @@ def entry_for(event: Event) -> TranscriptEntry | None:
 
 
 def note(markdown: str, level: str) -> TranscriptEntry:
-    """Warnings and errors quote paths and commands, so they are shown as they are written."""
+    """Return the entry for a notice.
+
+    Warnings and errors quote paths and commands, so they are shown as they are written."""
     if level in _LEVELS:
         return FixedEntry(lambda: _marked_text(*_LEVELS[level], markdown))
     return FixedEntry(Document(markdown).finish().leaves)
@@ -56,7 +58,7 @@ def undo_report(lines: list[str]) -> TranscriptEntry:
 
 
 def _as_markdown(output: str) -> str:
-    """A step that fills fields gives a JSON object, which reads better as a list."""
+    """Format a step's output. A step that fills fields gives a JSON object, which reads better as a list."""
     try:
         fields = json.loads(output)
     except (ValueError, RecursionError):

@@ -24,7 +24,7 @@ class BranchPager:
         self._oldest: int | None = None
 
     async def earlier(self, size: int = PAGE) -> list[Event]:
-        """The next page. It starts at a turn or a reply, so that no call is parted from its result."""
+        """Return the next page. It starts at a turn or a reply, so that no call is parted from its result."""
         end = await self.log.predecessor(self._oldest) if self._oldest else self.head
         while True:
             events = await self.log.branch(end, limit=size) if end else []
@@ -38,7 +38,7 @@ class BranchPager:
             size *= 4
 
     async def back_to(self, event: int | None) -> list[Event]:
-        """The first page, or as many as it takes to pass `event`."""
+        """Return the first page, or as many as it takes to pass `event`."""
         events = await self.earlier()
         while event and self.has_more and events[0].id > event:
             events[:0] = await self.earlier(PAGE * 10)

@@ -48,7 +48,7 @@ class Painter:
 
 
 def selected_range(selection: Selection, position: LinePosition, line: StyledLine) -> tuple[int, int]:
-    """The characters of a line that are selected, less its decoration."""
+    """Return the characters of a line that are selected, less its decoration."""
     start, end = selection.get_span(position.y) or (0, 0)
     return max(start - MARGIN, line.margin), len(line.text) if end == -1 else max(end - MARGIN, 0)
 

@@ -17,7 +17,7 @@ PART_LINES, _PART_SIZE = 40, 4000
 
 
 def split_into_parts(text: str) -> list[str]:
-    """Outside text made safe and cut, between lines where possible, into pieces that each fit a part."""
+    """Return outside text made safe and cut, between lines where possible, into pieces that each fit a part."""
     text = printable(text).expandtabs(4).strip("\n")
     found, start = [], 0
     while len(text) - start > _PART_SIZE:

@@ -43,7 +43,7 @@ def _cells(row: str) -> list[str]:
 
 
 def _shared(wanted: list[int], room: int) -> list[int]:
-    """Narrow columns get what they want, and the wide ones share the rest."""
+    """Share a table's width among its columns. Narrow columns get what they want, and the wide ones share the rest."""
     widths = list(wanted)
     for served, column in enumerate(sorted(range(len(wanted)), key=wanted.__getitem__)):
         widths[column] = min(wanted[column], room // (len(wanted) - served))
@@ -66,7 +66,7 @@ def _row(row: Row, widths: list[int], alignments: list[str], colours: Colours) -
 
 
 def _records(rows: list[Row], colours: Colours, width: int) -> list[StyledLine]:
-    """With no room for columns, each row becomes a list of its cells."""
+    """Lay a table out as records. With no room for columns, each row becomes a list of its cells."""
     titles, *body = rows
     lines = []
     for row in body or [[]]:

@@ -74,7 +74,9 @@ class ToolStep(TranscriptEntry):
         self._outer: ToolStep | None = None
 
     def add_inner(self, call: ToolCall) -> "ToolStep":
-        """A script's calls stay inside its entry, so that hundreds of them do not bury the conversation."""
+        """Add a call that a script made.
+
+        A script's calls stay inside its entry, so that hundreds of them do not bury the conversation."""
         step = ToolStep(call)
         step._outer = self
         self._inner.append(step)
@@ -103,7 +105,7 @@ class ToolStep(TranscriptEntry):
         self.changed()
 
     def abandon(self) -> None:
-        """No result will come."""
+        """Mark the call as one whose result will never come."""
         self._abandoned, self.animated = True, False
         self.changed()
 
@@ -134,7 +136,9 @@ class ToolStep(TranscriptEntry):
         return [*facts, (tr("{count} failed", count=failed), "warning")] if facts and failed else facts
 
     def _inner_preview(self) -> list[Part]:
-        """A few calls in full. Of many, the latest while the script runs, and afterwards how many of each tool."""
+        """Return a few calls in full.
+
+        Of many, the latest while the script runs, and afterwards how many of each tool."""
         if len(self._inner) > _TAIL_LINES and (self._result or self._abandoned):
             counts = Counter(one_line(step._call.name) for step in self._inner)
             return [Detail(" · ".join(f"{name} ×{count}" for name, count in counts.items()))]
@@ -172,7 +176,8 @@ class ToolStep(TranscriptEntry):
         return spinner, "primary", [*decision, (tr("running"), "primary"), *clock]
 
     def _preview(self) -> list[Part]:
-        """What is worth seeing without unfolding: why it failed, what it changed, or the end of what it printed."""
+        """Return what is worth seeing without unfolding: why it failed, what it changed, or the end of what it
+        printed."""
         if self._asked and self._asked.choices:
             answered = self._decided and self._decided.decision == "approved" and self._decided.reason
             return [Detail(one_line(answered, 400))] if answered else []
@@ -206,14 +211,14 @@ def _is_printed(result: ToolResult) -> bool:
 
 
 def _report(result: ToolResult) -> str:
-    """Buddy's own words are translated, and never a file's or a program's."""
+    """Return a result's text for the user. Buddy's own words are translated, and never a file's or a program's."""
     if _is_printed(result) and (result.error is None or "exit_status" in result.details):
         return _BRACKETED.sub(lambda remark: translated(remark[0]), result.content)
     return translated(result.content) if result.error or result.name in _GIVE_SUMMARIES else result.content
 
 
 def _as_seen(output: str) -> str:
-    """A progress bar rewrites its line, and only the last version counts."""
+    """Return output as a terminal would show it. A progress bar rewrites its line, and only the last version counts."""
     rows = (row.rstrip("\r").rpartition("\r")[2] for row in output.split("\n"))
     return printable("\n".join(rows)).expandtabs(4)
 

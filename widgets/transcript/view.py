@@ -104,7 +104,7 @@ class Transcript(Canvas):
             self.run_worker(self._load_earlier(pager))
 
     def _near_the_start(self, top: LinePosition) -> bool:
-        """Whether the next PageUp, or while scrolling the one after it, would run out of lines."""
+        """Tell whether the next PageUp, or while scrolling the one after it, would run out of lines."""
         wanted = self._viewport.height * (2 if self._viewport.top else 1)
         if top.entry - self._viewport.timeline.first > wanted:
             return False
@@ -123,7 +123,9 @@ class Transcript(Canvas):
 
 
 def _is_logged(reasoning: str, text: str, events: list[Event]) -> bool:
-    """A session keeps its draft for a moment after logging it."""
+    """Tell whether the streaming reply is in the log already.
+
+    A session keeps its draft for a moment after logging it."""
     last = next((e for e in reversed(events[-3:]) if isinstance(e, AssistantMessage | UserMessage)), None)
     return isinstance(last, AssistantMessage) and (last.reasoning, last.text) == (reasoning, text)
 

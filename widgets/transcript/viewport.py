@@ -51,7 +51,7 @@ class Viewport:
         self.width, self.height = width, height
 
     def rows(self) -> list[Row]:
-        """One screenful. With the end in sight, the view follows it again."""
+        """Return one screenful. With the end in sight, the view follows it again."""
         if self.top:
             rows = list(islice(self.down_from(self._settled(self.top)), self.height + 1))
             if len(rows) > self.height:
@@ -74,7 +74,7 @@ class Viewport:
                     yield LinePosition(key, part, index), lines[index]
 
     def up_from(self, start: LinePosition) -> Iterator[Row]:
-        """The lines above `start`, nearest first."""
+        """Yield the lines above `start`, nearest first."""
         for key in range(min(start.entry, self.timeline.end - 1), self.timeline.first - 1, -1):
             for part in range(start.part if key == start.entry else len(self.timeline[key].parts), -1, -1):
                 lines = self._lines(key, part)
@@ -82,7 +82,7 @@ class Viewport:
                     yield LinePosition(key, part, index), lines[index]
 
     def _settled(self, position: LinePosition) -> LinePosition:
-        """The nearest place that still exists, after a fold or a reflow."""
+        """Return the nearest place that still exists, after a fold or a reflow."""
         if not self.timeline.first <= position.entry < self.timeline.end:
             return position
         if position.part > len(self.timeline[position.entry].parts):

@@ -134,7 +134,7 @@ class Compaction:
         return reply
 
     def _fitted(self, room: float) -> list[HistoryItem]:
-        """The history as it is if it fits, since the provider has it cached; else as much of it as does."""
+        """Return the history as it is if it fits, since the provider has it cached; else as much of it as does."""
         history = self._state.history
         if pruning.size(history) > room:
             history = pruning.with_words_cut(history, room * 0.25)

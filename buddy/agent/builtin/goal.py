@@ -92,7 +92,9 @@ async def _command(session: Session, argument: str, ui: Ui) -> str | None:
 
 
 def _unquoted(text: str) -> str:
-    """A shell would take a command in quotes for the name of one program, and the check could never pass."""
+    """Strip the quotes around a whole command.
+
+    A shell would take a command in quotes for the name of one program, and the check could never pass."""
     return (text.strip()[1:-1] if _QUOTED.fullmatch(text.strip()) else text).strip()
 
 
@@ -105,7 +107,9 @@ async def _go_on(session: Session) -> None:
 
 
 def _pause_on_escape(ctx: PluginContext, end: TurnEnd) -> None:
-    """In any turn, since a message can start one between the goal's. Leaving Buddy does not pause it."""
+    """Pause the goal when the user cancels a turn.
+
+    That holds in any turn, since a message can start one between the goal's. Leaving Buddy does not pause it."""
     session = ctx.get(SESSIONS).owned.get(end.session)
     if end.reason == "cancelled" and session and session.running and not session.closing:
         ctx.spawn(_update(session, status="stopped", note=""))
@@ -119,7 +123,9 @@ async def _pick_up(session: Session) -> None:
 
 
 async def _check_cost(session: Session) -> None:
-    """`--max-cost` is a turn's budget, and a goal must not get it afresh with each turn."""
+    """Hold the whole goal to the cost limit.
+
+    `--max-cost` is a turn's budget, and a goal must not get it afresh with each turn."""
     root = session.root
     if not ((limit := root.options.max_cost) and (goal := _active(root)) and goal.turns):
         return

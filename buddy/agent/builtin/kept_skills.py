@@ -11,7 +11,9 @@ _SHARE, _FULLEST = 0.2, 0.85
 
 
 def with_skills_kept(before: list[HistoryItem], after: list[HistoryItem], window: float) -> list[HistoryItem]:
-    """`after`, led by each skill that it has lost. The latest get what room there is, and the others are named."""
+    """Return `after`, led by each skill that it has lost.
+
+    The latest get what room there is, and the others are named."""
     after = [entry for entry in after if not _is_kept_skill(entry)]
     room = min(window * _SHARE, window * _FULLEST - size(after))
     remaining, kept = set(_skills(after)), []
@@ -30,7 +32,7 @@ def _is_kept_skill(entry: HistoryItem) -> bool:
 
 
 def _skills(history: list[HistoryItem]) -> Iterator[tuple[str, str]]:
-    """The topic and the reminder of each that is there whole."""
+    """Yield the topic and the reminder of each that is there whole."""
     for entry in history:
         if isinstance(entry.message, Reminder) and _is_kept_skill(entry):
             yield entry.message.topic, entry.message.text
@@ -40,7 +42,9 @@ def _skills(history: list[HistoryItem]) -> Iterator[tuple[str, str]]:
 
 
 def _loaded_by(entry: HistoryItem) -> Iterator[tuple[str, str]]:
-    """The user loads a skill with its command, and the model with the tool."""
+    """Yield the skills that an entry of the history loads.
+
+    The user loads a skill with its command, and the model with the tool."""
     if isinstance(message := entry.message, UserMessage):
         command = message.text.partition(" ")[0].removeprefix("/")
         yield from ((item["name"], item["text"]) for item in message.attachments if item["name"] == _SKILL + command)

@@ -17,18 +17,20 @@ def size(history: list[HistoryItem]) -> int:
 
 
 def cut(text: str, room: float) -> str:
-    """The head and the tail of `text`, in about `room` tokens."""
+    """Return the head and the tail of `text`, in about `room` tokens."""
     tokens = estimate_tokens(text)
     return text if tokens <= room else trimmed(text, max(int(len(text) * room / tokens), 2))
 
 
 def is_whole(text: str) -> bool:
-    """Whether nothing here has removed or cut it."""
+    """Tell whether nothing here has removed or cut it."""
     return text != _PRUNED and not re.search(r"\n\[… \d+ characters left out …\]\n", text)
 
 
 def split_recent(history: list[HistoryItem], room: float) -> tuple[list[HistoryItem], list[HistoryItem]]:
-    """The older entries, and the latest that fit in `room`. The last real message is recent whatever its size."""
+    """Return the older entries, and the latest that fit in `room`.
+
+    The last real message is recent whatever its size."""
     start = max((n for n, entry in enumerate(history) if not isinstance(entry.message, Reminder)), default=0)
     used = size(history[start:])
     while start and used + history[start - 1].tokens <= room:
@@ -38,7 +40,7 @@ def split_recent(history: list[HistoryItem], room: float) -> tuple[list[HistoryI
 
 
 def pruned(history: list[HistoryItem]) -> list[HistoryItem]:
-    """Without long tool output, or long arguments such as the content of a file that was written."""
+    """Return the history without long tool output, or long arguments such as the content of a file that was written."""
     return [_prune(entry) if entry.calls else entry for entry in history]
 
 
@@ -67,7 +69,8 @@ def _without_bulk(call: WantedCall, limit: int) -> WantedCall:
 
 
 def squeezed(history: list[HistoryItem], room: float) -> list[HistoryItem]:
-    """With all but the user's and Buddy's own words cut to head and tail, as little as makes it fit in `room`."""
+    """Return the history with all but the user's and Buddy's own words cut to head and tail, as little as makes it fit
+    in `room`."""
     limit = 32_000
     smaller = history
     while size(smaller) > room and limit > _SHORTEST:
@@ -95,7 +98,7 @@ def _squeeze(entry: HistoryItem, limit: int) -> HistoryItem:
 
 
 def with_words_cut(history: list[HistoryItem], room: float) -> list[HistoryItem]:
-    """With each message of the user's or Buddy's cut to `room`."""
+    """Return the history with each message of the user's or Buddy's cut to `room`."""
     return [
         entry
         if isinstance(entry.message, AssistantMessage)
@@ -105,7 +108,8 @@ def with_words_cut(history: list[HistoryItem], room: float) -> list[HistoryItem]
 
 
 def users_words(history: list[HistoryItem], room: float) -> list[HistoryItem]:
-    """The user's own messages, verbatim but without attachments. If not all fit: the latest, the first, then back.
+    """Return the user's own messages, verbatim but without attachments. If not all fit: the latest, the first, then
+    back.
 
     The latest is cut rather than dropped, since a long paste often has the request itself at one end."""
     own = [HistoryItem(replace(e.message, attachments=[])) for e in history if isinstance(e.message, UserMessage)]
@@ -120,5 +124,5 @@ def users_words(history: list[HistoryItem], room: float) -> list[HistoryItem]:
 
 
 def standing_reminders(history: list[HistoryItem]) -> list[HistoryItem]:
-    """The latest reminder on each topic, such as the date and the mode."""
+    """Return the latest reminder on each topic, such as the date and the mode."""
     return list({e.message.topic: e for e in history if isinstance(e.message, Reminder) and e.message.topic}.values())

@@ -37,7 +37,7 @@ def apply(ctx: PluginContext, config: None) -> None:
 
 
 def _repeating(steps: deque[int], cycle: int) -> int:
-    """How many of the latest steps belong to one cycle of this length."""
+    """Return how many of the latest steps belong to one cycle of this length."""
     run = cycle
     while run < len(steps) and steps[-run - 1] == steps[-run - 1 + cycle]:
         run += 1

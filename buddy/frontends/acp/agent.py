@@ -42,7 +42,7 @@ async def serve(launch: Launch, reader: asyncio.StreamReader, writer: asyncio.St
 
 @contextlib.contextmanager
 def _refusals() -> Iterator[None]:
-    """Editors show an error's message, so Buddy's own words go there."""
+    """Turn Buddy's errors into the protocol's. Editors show an error's message, so Buddy's own words go there."""
     try:
         yield
     except BuddyError as error:
@@ -175,7 +175,9 @@ class BuddyAgent:
             await self._service.workspaces.add_mcp_servers(session, {one.name: _settings(one) for one in servers})
 
     async def _close_leftovers(self) -> None:
-        """/fork and /run open sessions that the editor may never load, and these would keep a workspace open."""
+        """Close the sessions that the editor does not use.
+
+        /fork and /run open sessions that the editor may never load, and these would keep a workspace open."""
         async with self._opening:
             in_use = {self._service.snapshot(session).info.workspace for session in self._conversations}
             for session in [self._service.snapshot(session) for session in self._service.owned]:
@@ -198,7 +200,7 @@ class BuddyAgent:
                     conversation.hear(event)
 
     def _observe(self, seen: StreamEvent) -> None:
-        """An editor drops updates for a session until it has been told the id."""
+        """Start passing on a session's events. An editor drops updates for a session until it has been told the id."""
         match seen.direction, seen.message:
             case StreamDirection.OUTGOING, {"result": {"sessionId": str(session_id)}}:
                 self._conversations[session_id].start()

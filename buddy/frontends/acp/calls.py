@@ -26,7 +26,9 @@ def kind_of(tool: str) -> schema.ToolKind:
 
 
 def verbatim(text: str) -> schema.ContentToolCallContent:
-    """Editors render text as Markdown, so it goes in a fence that nothing inside can close."""
+    """Wrap text to be shown as it is.
+
+    Editors render text as Markdown, so it goes in a fence that nothing inside can close."""
     text = printable(text)
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     block = schema.TextContentBlock(text=f"{fence}\n{text.rstrip()}\n{fence}")
@@ -34,7 +36,9 @@ def verbatim(text: str) -> schema.ContentToolCallContent:
 
 
 def diffs(folder: PurePath, unified: str) -> list[Any]:
-    """Each hunk as an old and a new text. What is not a whole diff, such as a shortened one, is shown as it is."""
+    """Return each hunk as an old and a new text.
+
+    What is not a whole diff, such as a shortened one, is shown as it is."""
     hunks: list[Any] = []
     path, is_new = "", False
     lines = iter(unified.removesuffix("\n").split("\n") if unified else ())

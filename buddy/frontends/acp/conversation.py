@@ -108,7 +108,7 @@ class Conversation(CommandUi):
                 self._events.task_done()
 
     async def _flush(self) -> None:
-        """Every update of a turn goes out before its answer does."""
+        """Send the updates that wait. Every update of a turn goes out before its answer does."""
         sent = asyncio.create_task(self._events.join())
         try:
             await asyncio.wait([sent, *filter(None, [self._relay])], return_when=asyncio.FIRST_COMPLETED)
@@ -123,7 +123,9 @@ class Conversation(CommandUi):
         self.hear(Notice(text=text))
 
     async def choose(self, title: str, choices: Sequence[str]) -> int | None:
-        """The protocol has no picker, and a client may answer a permission request by itself, so nothing is picked."""
+        """List the choices.
+
+        The protocol has no picker, and a client may answer a permission request by itself, so nothing is picked."""
         advice = tr("An editor cannot pick from a list. Give your choice after the command, or use the TUI.")
         self._say("\n".join([title, "", *(f"- {choice}" for choice in choices), "", advice]))
         return None

@@ -21,7 +21,9 @@ _LONGEST_ATTACHMENT = 200_000
 
 
 def text_of(blocks: list[Any]) -> str:
-    """Editors cut the text where a mention stands, so its name goes back in there."""
+    """Join a prompt's blocks into its text.
+
+    Editors cut the text where a mention stands, so its name goes back in there."""
     return "".join(map(_words, blocks)).strip()
 
 
@@ -39,7 +41,8 @@ def _name(uri: str) -> str:
 
 
 def typed_in(blocks: list[Any]) -> str:
-    """The user's own words, with each linked file as an `@path`, so that the same rules and limits hold for it."""
+    """Return the user's own words, with each linked file as an `@path`, so that the same rules and limits hold for
+    it."""
     words = [block.text for block in blocks if isinstance(block, schema.TextContentBlock)]
     links = [block.uri for block in blocks if isinstance(block, schema.ResourceContentBlock)]
     mentions = [f'@"{url2pathname(urlsplit(uri).path)}"' for uri in links if uri.startswith("file:")]
@@ -47,7 +50,7 @@ def typed_in(blocks: list[Any]) -> str:
 
 
 async def attachments_of(service: SessionService, session: str, blocks: list[Any]) -> list[Attachment]:
-    """What the editor sent along whole."""
+    """Return what the editor sent along whole."""
     attachments: list[Attachment] = []
     for block in blocks:
         if isinstance(block, schema.ImageContentBlock):

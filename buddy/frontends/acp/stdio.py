@@ -12,7 +12,9 @@ from collections.abc import AsyncIterator
 
 @contextlib.asynccontextmanager
 async def private_stdio() -> AsyncIterator[tuple[asyncio.StreamReader, asyncio.StreamWriter]]:
-    """From here on, whatever a plugin or its child process prints goes to stderr, and it reads nothing.
+    """Reserve stdin and stdout for the protocol.
+
+    From here on, whatever a plugin or its child process prints goes to stderr, and it reads nothing.
 
     Threads copy to and from a socket, because asyncio cannot wait on a file, or on Windows on a pipe."""
     sys.stdout.flush()

@@ -115,7 +115,7 @@ class Translator:
         return [_message(gap + redact(text))] if text else []
 
     def _aside(self, text: str) -> list[Any]:
-        """Words of Buddy's own, in a paragraph apart from the model's."""
+        """Return words of Buddy's own, in a paragraph apart from the model's."""
         if not text:
             return []
         gap, self._spoke = "\n\n" * self._spoke, False

@@ -69,12 +69,16 @@ class AppProcess(AppService):
         self.leaving = True
 
     async def redraw(self, width: int, height: int) -> None:
-        """The protocol has no such request, so the app draws everything whenever it regains the focus."""
+        """Have the app draw the whole screen again.
+
+        The protocol has no such request, so the app draws everything whenever it regains the focus."""
         await self.blur()
         await self.set_terminal_size(width, height)
 
     async def upload(self, name: str, data: bytes) -> str | None:
-        """Gives the name that the app stored it under, or None if the app has gone. Raises BuddyError if it refuses."""
+        """Hand a file to the app.
+
+        Return the name that the app stored it under, or None if the app has gone. Raises BuddyError if it refuses."""
         if self._task is None:
             return None
         key = secrets.token_urlsafe()

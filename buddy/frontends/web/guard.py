@@ -56,7 +56,9 @@ class Guard:
         response.headers["Cross-Origin-Opener-Policy"] = "same-origin"
 
     def _is_ours(self, host: str) -> bool:
-        """Any site can point a name of its own at this computer, but not an address. Tunnels change the port."""
+        """Tell whether a request is addressed to this server.
+
+        Any site can point a name of its own at this computer, but not an address. Tunnels change the port."""
         try:
             parts = urlsplit(f"//{host}")
             name, _ = parts.hostname or "", parts.port

@@ -10,7 +10,7 @@ _WISH = re.compile(r"([a-z]+)[\w-]*\s*(?:;\s*q=([01](?:\.\d*)?))?")
 
 
 def browser_language(request: web.Request) -> str:
-    """The one that it ranks highest, or English. A client that names none at all gets this computer's."""
+    """Return the language that the browser ranks highest, or English. A client that names none gets this computer's."""
     header = request.headers.get("Accept-Language", "").lower()
     wishes = [(code, float(weight or 1)) for code, weight in _WISH.findall(header)]
     known = [(code, weight) for code, weight in wishes if code in LANGUAGES and weight > 0]

@@ -85,7 +85,7 @@ class Terminal:
 
 
 def _arguments(launch: Launch) -> list[str]:
-    """The flags of this run that concern the app."""
+    """Return the flags of this run that concern the app."""
     config, flags = launch.config, launch.flags
     values = {"cwd": config.folder, "profile": config.composition.profile, "resume": flags["resume"]}
     values |= {"local": flags["local"], **launch.options}

@@ -14,7 +14,7 @@ class Transfers:
         self._terminal = terminal
 
     async def upload(self, request: web.Request) -> web.Response:
-        """The body is the file. Answers with the name that it was given."""
+        """Store an upload. The body is the file. Answers with the name that it was given."""
         try:
             data = await request.read()
         except web.HTTPRequestEntityTooLarge:
@@ -32,7 +32,7 @@ class Transfers:
             return web.Response(status=409, text=tr("Buddy cannot be reached. Reload the page and try again."))
 
     async def download(self, request: web.Request) -> web.Response:
-        """A file that the app has offered, once."""
+        """Send a file that the app has offered. Each offer works once."""
         app = self._terminal.app
         if app is None or (data := app.offered.pop(request.match_info["key"], None)) is None:
             with speaking(browser_language(request)):

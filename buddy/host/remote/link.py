@@ -26,7 +26,9 @@ worker["serve"](files["OPERATIONS"] + processes["OPERATIONS"], processes["kill_a
 
 
 def worker_command(python: str) -> str:
-    """A shell line that runs the program on its first line of input. Nothing is installed on the other machine."""
+    """Return a shell line that runs the program on its first line of input.
+
+    Nothing is installed on the other machine."""
     start = "import json, sys; exec(json.loads(sys.stdin.buffer.readline()))"
     return shlex.join([python, "-I", "-X", "utf8", "-c", start])
 
@@ -45,7 +47,7 @@ class Channel(ABC):
 
     @abstractmethod
     async def receive(self) -> bytes:
-        """The next output, errors included; empty at the end."""
+        """Return the next output, errors included; empty at the end."""
 
     @abstractmethod
     async def close(self) -> None:

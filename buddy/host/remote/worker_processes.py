@@ -88,7 +88,7 @@ def _take_terminal() -> None:
 
 
 def _shell() -> list[str]:
-    """Under sshd, bash would read ~/.bashrc again for every command."""
+    """Return the arguments that start the shell. Under sshd, bash would read ~/.bashrc again for every command."""
     return ["bash", "--norc"] if shutil.which("bash") else ["sh"]
 
 
@@ -101,7 +101,7 @@ def spawn(
     stderr: bool,
     terminal: list[int] | None,
 ) -> None:
-    """`env` changes the worker's own environment, where None removes a name."""
+    """Start a process. `env` changes the worker's own environment, where None removes a name."""
     merged = {**os.environ, **env, _MARK: str(job)}
     if terminal:
         output, their_output = os.openpty()

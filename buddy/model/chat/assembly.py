@@ -118,7 +118,9 @@ class ReplyAssembly:
             self._progress(CallDelta(name=whole(call.name), size=call.size))
 
     def _take_detail(self, detail: dict[str, Any]) -> None:
-        """A detail's text comes in pieces, and its signature holds only for the whole."""
+        """Add a piece of a reasoning detail.
+
+        A detail's text comes in pieces, and its signature holds only for the whole."""
         last = self._details[-1] if self._details else {}
         field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(string(detail.get("type")))
         if field and all(last.get(key) == detail.get(key) for key in ("type", "index")):
@@ -137,7 +139,7 @@ class ReplyAssembly:
 
 
 def read_usage(counts: dict[str, Any]) -> Usage | None:
-    """None unless there are real counts: some servers send zeros."""
+    """Read a response's token counts. Return None unless they are real: some servers send zeros."""
     if not counts or not (sent := int(number(counts.get("prompt_tokens"), counts.get("input_tokens")))):
         return None
     details = mapping(counts.get("prompt_tokens_details") or counts.get("input_tokens_details"))

@@ -58,7 +58,9 @@ class CallAssembly:
 
 
 def _opens_another(call: PartialCall, call_id: str, name: str, arguments: str) -> bool:
-    """A call always opens with a name, but some servers repeat the name, and some give no id or reuse one."""
+    """Tell whether a fragment starts a new call.
+
+    A call always opens with a name, but some servers repeat the name, and some give no id or reuse one."""
     if not (name and call.name):
         return False
     if name != call.name or (call_id and call.id and call_id != call.id):

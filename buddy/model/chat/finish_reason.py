@@ -19,7 +19,7 @@ _CALL_MARKUP = re.compile(
 
 
 def finished_reply(assembly: ReplyAssembly, request: Request, provider: Provider, window: int | None) -> Reply:
-    """Raises Refusal if the stream held one, else ModelError."""
+    """Return the reply of a stream that has ended. Raises Refusal if the stream held one, else ModelError."""
     if assembly.error:
         raise Refusal(status_in_stream(assembly.error), json.dumps(assembly.error, ensure_ascii=False))
     if assembly.foreign_body:

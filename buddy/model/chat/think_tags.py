@@ -14,7 +14,7 @@ class ThinkTags:
         self.opened = False
 
     def feed(self, content: str) -> tuple[str, str]:
-        """The reasoning and the answer that `content` adds. What may be half a tag is held back."""
+        """Return the reasoning and the answer that `content` adds. What may be half a tag is held back."""
         if self._state == "answer":
             return "", content
         text, reasoning, self._held = self._held + content, "", ""
@@ -42,6 +42,8 @@ class ThinkTags:
 
 
 def split_unopened(text: str) -> tuple[str, str]:
-    """Some chat templates write the opening tag themselves, so the reply has only the closing one."""
+    """Split a reply into reasoning and answer at a lone closing tag.
+
+    Some chat templates write the opening tag themselves, so the reply has only the closing one."""
     reasoning, closed, answer = text.partition(f"\n{_CLOSE}\n")
     return (reasoning, answer.lstrip()) if closed and _OPEN not in reasoning else ("", text)

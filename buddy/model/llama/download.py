@@ -48,7 +48,7 @@ def _unfinished(pid: int) -> dict[str, int]:
 
 
 async def _totals(repository: str, environ: Mapping[str, str]) -> dict[str, int]:
-    """The hub's file sizes by hash, which is what a file is named while it downloads."""
+    """Return the hub's file sizes by hash, which is what a file is named while it downloads."""
     from buddy.model.endpoint import Endpoint, Sourced
     from buddy.model.transport.lazy_connection import LazyConnection
 

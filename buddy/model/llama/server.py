@@ -42,7 +42,7 @@ class LlamaServer:
         return self._process is not None and self._process.returncode is None
 
     async def start(self, command: Sequence[str], folder: Path, environ: Mapping[str, str]) -> int:
-        """Gives the id of the server's process."""
+        """Start the server, and return the id of its process."""
         kept = {name: value for name, value in environ.items() if not name.endswith("_API_KEY")}
         self._cleanup.open(await asyncio.to_thread(users_environment, environ))
         self._process = await asyncio.create_subprocess_exec(

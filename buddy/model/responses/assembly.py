@@ -76,7 +76,7 @@ class ResponsesAssembly(ReplyAssembly):
             self._show(gap + text, "")
 
     def _close(self, place: int, item: dict[str, Any]) -> None:
-        """A gateway may send an item whole, with no deltas before it."""
+        """Finish an output item. A gateway may send an item whole, with no deltas before it."""
         self._items[place] = item
         self._open(place, item)
         if place in self._streamed:

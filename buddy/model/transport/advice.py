@@ -57,7 +57,7 @@ async def explain_refusal(refusal: Refusal, link: LazyConnection, provider: Prov
 
 
 def refused_image(refusal: Refusal, provider: Provider) -> ImageRefused | None:
-    """For a request that held images."""
+    """Return the error for a request whose images were refused, or None if the refusal is about something else."""
     said, kind = refusal.message.lower(), refusal.kind(provider)
     about_input = kind in ("other", "filtered") or (kind == "busy" and refusal.status in (200, 500))
     if not (about_input and re.search("image|multimodal|vision|图片|图像", said)):
@@ -78,7 +78,7 @@ async def wrong_url(link: LazyConnection, moved_to: str | None = None) -> str:
 
 
 def offered_models_hint(names: list[str], wanted: str) -> str:
-    """A sentence, with a leading space, that lists an endpoint's models, the nearest to `wanted` first."""
+    """Return a sentence, with a leading space, that lists an endpoint's models, the nearest to `wanted` first."""
     if not names:
         return " " + tr("The provider's docs list the current names.")
     nearest = difflib.get_close_matches(wanted, names, n=_MOST_NAMES, cutoff=0) if wanted else names[:_MOST_NAMES]

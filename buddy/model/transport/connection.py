@@ -62,14 +62,16 @@ class Connection:
         )
 
     async def get(self, url: str) -> bytes:
-        """`url` is relative to the endpoint's, or a whole one on the same server."""
+        """Fetch a page. `url` is relative to the endpoint's, or a whole one on the same server."""
         with self._translating():
             response = await self._client.get(url, cast_to=httpx2.Response, options={"headers": self._headers})
         return response.content
 
     @contextlib.asynccontextmanager
     async def stream(self, path: str, body: dict[str, Any], keep_alive: bool) -> AsyncIterator[AsyncIterator[bytes]]:
-        """The response's bytes as they come. The package's typed path costs ten times as much, and hides faults."""
+        """Send a request, and give the response's bytes as they come.
+
+        The package's typed path costs ten times as much, and hides faults."""
         content = json.dumps(body, ensure_ascii=False, separators=(",", ":"), default=str).encode(errors="replace")
         headers = self._headers if keep_alive else self._headers | {"Connection": "close"}
         with self._translating():

@@ -43,22 +43,22 @@ class LazyConnection:
             await connection.close()
 
     async def listing(self) -> Listing:
-        """Raises Refusal or ModelError."""
+        """Fetch the list of models. Raises Refusal or ModelError."""
         body = await (await self.connection()).get("/models")
         if (listing := _listing(body)) is None:
             raise Refusal(200, body.decode(errors="replace"))
         return listing
 
     async def offered(self) -> Listing:
-        """The listing if it comes quickly, else nothing."""
+        """Return the listing if it comes quickly, else nothing."""
         return _listing(await self.peek("/models")) or {}
 
     async def native(self, path: str) -> dict[str, Any]:
-        """A page of the server's own API, which lies beside /v1."""
+        """Return a page of the server's own API, which lies beside /v1."""
         return parse(await self.peek(self.endpoint.address.removesuffix("/v1") + path)) or {}
 
     async def working_url(self) -> str | None:
-        """Another path on the same server that does list models, for a URL with a /v1 too few or too many."""
+        """Return another path on the same server that does list models, for a URL with a /v1 too few or too many."""
         address = self.endpoint.address
         bare = re.sub(r"(/v1|/api)+$", "", address)
         for url in dict.fromkeys([f"{bare}/v1", address.removesuffix("/v1"), f"{address}/v1", bare]):
@@ -67,7 +67,7 @@ class LazyConnection:
         return None
 
     async def peek(self, url: str) -> bytes:
-        """A page if it comes quickly, else nothing."""
+        """Return a page if it comes quickly, else nothing."""
         connection = await self.connection()
         with contextlib.suppress(Refusal, ModelError, TimeoutError):
             async with asyncio.timeout(_PEEK_SECONDS):

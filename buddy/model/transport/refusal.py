@@ -111,7 +111,7 @@ class Refusal(Exception):
 
 
 def status_in_stream(chunk: dict[str, Any]) -> int:
-    """The HTTP status that an error inside a stream gives as its code, if it does."""
+    """Return the HTTP status that an error inside a stream gives as its code, if it does."""
     error = mapping(chunk.get("error")) or chunk
     code = int(number(error.get("code"), error.get("status")))
     return code if 400 <= code < 600 else 200

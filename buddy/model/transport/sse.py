@@ -56,7 +56,7 @@ class EventReader:
 
 
 def parse(text: bytes | bytearray | str) -> dict[str, Any] | None:
-    """The JSON object in `text`, or None if it holds anything else."""
+    """Return the JSON object in `text`, or None if it holds anything else."""
     try:
         value = json.loads(text if isinstance(text, str) else text.decode(errors="replace"), strict=False)
     except (ValueError, RecursionError):

@@ -39,7 +39,7 @@ class Credentials:
         return _VARIABLE.sub(lambda found: self._environ[found[1]].strip(), written).strip()
 
     def hide(self, text: str) -> str:
-        """`redact`, and also the passwords that are too plain for it to blank everywhere."""
+        """Redact a text, and also hide the passwords that are too plain for `redact` to blank everywhere."""
         text = redact(text)
         for secret in sorted(self._secrets, key=len, reverse=True):
             text = text.replace(secret, REDACTED)

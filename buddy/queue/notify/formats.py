@@ -58,7 +58,7 @@ def _dingtalk(announcement: Announcement, secret: str, now: float) -> Post:
 
 
 def _wecom(announcement: Announcement, secret: str, now: float) -> Post:
-    """WeCom has no signature: the key in the URL is all."""
+    """Build a post for WeCom. WeCom has no signature: the key in the URL is all."""
     return Post(_encoded({"msgtype": "text", "text": {"content": as_text(announcement, _WECOM_TEXT_BYTES)}}))
 
 

@@ -39,7 +39,7 @@ def heading(announcement: Announcement) -> str:
 
 
 def as_text(announcement: Announcement, most_bytes: int) -> str:
-    """Only the run's own words are cut, so what to do next is always there."""
+    """Write an announcement as plain text. Only the run's own words are cut, so what to do next is always there."""
     top, bottom = heading(announcement), "\n".join(_facts(announcement))
     room = most_bytes - len(f"{top}\n\n\n\n{bottom}".encode())
     return "\n\n".join(filter(None, [top, shortened(announcement, room).strip(), bottom]))

@@ -52,7 +52,7 @@ def _parse(written: str) -> "httpx2.URL":
 
 
 def _post(url: "httpx2.URL", post: Post) -> "httpx2.Response":
-    """A redirect is not followed: the message goes only where the settings say."""
+    """Send the post. A redirect is not followed: the message goes only where the settings say."""
     import httpx2
 
     return httpx2.post(

@@ -53,7 +53,7 @@ _O_IS_HARMLESS = names("df egrep fgrep git grep jq kubectl ls lsblk ps rg ss una
 
 
 def flags_of(name: str, arguments: Sequence[str]) -> set[str]:
-    """The flags among a program's arguments, each in one spelling."""
+    """Return the flags among a program's arguments, each in one spelling."""
     groups = [group.split() for group in _SPELLINGS.get(name, ())]
     return {
         next((group[0] for group in groups if any(_stands_for(flag, known) for known in group)), flag)
@@ -63,7 +63,7 @@ def flags_of(name: str, arguments: Sequence[str]) -> set[str]:
 
 
 def runs_or_writes(command: Command) -> bool:
-    """Whether it has a flag that runs a program or writes a file, or a word that could turn out to be one."""
+    """Tell whether it has a flag that runs a program or writes a file, or a word that could turn out to be one."""
     # Any word may be the real program, as in `uv run pytest`.
     programs = {program(command[start:]) for start in range(len(command))}
     programs |= {f"git {name}" for name in programs if "git" in programs}
@@ -84,7 +84,7 @@ def runs_or_writes(command: Command) -> bool:
 
 
 def _flags_in(argument: str) -> Iterator[str]:
-    """`-rf` holds two."""
+    """Yield the flags in one argument. `-rf` holds two."""
     name = argument.partition("=")[0]
     if name.startswith("--"):
         yield name
@@ -93,5 +93,5 @@ def _flags_in(argument: str) -> Iterator[str]:
 
 
 def _stands_for(flag: str, known: str) -> bool:
-    """Most programs take the start of a long flag for the whole."""
+    """Tell whether an argument means a flag. Most programs take the start of a long flag for the whole."""
     return flag == known or (flag.startswith("--") and len(flag) > 2 and known.startswith(flag))

@@ -74,13 +74,15 @@ def program(command: Command) -> str:
 
 
 def runner_length(command: Command) -> int:
-    """How many words name a runner, as `uv run` does."""
+    """Return how many words name a runner, as `uv run` does."""
     words = [program(command), *(word.text for word in command[1:2])]
     return next((length for length in (1, 2) if " ".join(words[:length]) in RUNNERS), 0)
 
 
 def past_options(words: Command) -> Iterator[Command]:
-    """The words from the first operand on. An option may or may not take a value, so there can be several answers."""
+    """Yield the words from the first operand on.
+
+    An option may or may not take a value, so there can be several answers."""
     for position, word in enumerate(words):
         if not (word.text.startswith("-") or ASSIGNMENT.fullmatch(word.text) or re.match(r"[\d.]+\w?$", word.text)):
             yield words[position:]
@@ -100,7 +102,7 @@ def deletes(command: Command) -> bool:
 
 
 def moves(command: Command) -> bool:
-    """Whether it takes files from their place, to another name or into an archive."""
+    """Tell whether it takes files from their place, to another name or into an archive."""
 
     def has(flag: str) -> bool:
         return any(re.fullmatch(flag, word.text) for word in command[1:])
@@ -145,7 +147,7 @@ def _wrapped(command: Command) -> Iterator[Command]:
 
 
 def _code_given(command: Command, fed: Sequence[str]) -> list[Word]:
-    """The arguments, or the input, that a command runs as shell code."""
+    """Return the arguments, or the input, that a command runs as shell code."""
     name, arguments = program(command), command[1:]
     operands = [word for word in arguments if not word.text.startswith("-")]
     if name == "eval":
@@ -160,6 +162,6 @@ def _code_given(command: Command, fed: Sequence[str]) -> list[Word]:
 
 
 def _guesses(text: str) -> list[Command]:
-    """The commands of a line that could not be parsed, going by its punctuation alone."""
+    """Return the commands of a line that could not be parsed, going by its punctuation alone."""
     pieces = re.split(r"[;&|\r\n(){}`]|\b(?:do|then|else|if|while)\s", re.sub(r"""\\\n|['"\\]""", "", text))
     return [tuple(map(Word, piece.split())) for piece in pieces]

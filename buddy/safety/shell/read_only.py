@@ -53,7 +53,7 @@ _OPERANDS = {"date": r"(\+.*)?", "git branch": "", "sed": r"\d+(,(\d+|\$))?p(\0.
 
 
 def only_reads(command: Command) -> bool:
-    """Going by the program and its flags alone."""
+    """Tell whether a command only reads, going by its program and flags alone."""
     name, arguments = _split(command)
     if name not in _FLAGS or any(word.dynamic for word in command):
         return False
@@ -65,7 +65,7 @@ def only_reads(command: Command) -> bool:
 
 
 async def is_read_only(command: Command, targets: Targets, bounds: PathBoundaries) -> bool:
-    """Whether it only reads, and nothing that is outside the workspace, secret or denied."""
+    """Tell whether it only reads, and nothing that is outside the workspace, secret or denied."""
     folders = await targets.folders()
     if not only_reads(command) or folders is None or any(map(bounds.is_outside, folders)):
         return False
@@ -104,5 +104,7 @@ def _prints_tracked_files(name: str, arguments: list[str]) -> bool:
 
 
 async def _in_bare_repository(folder: PurePath, targets: Targets) -> bool:
-    """Git would obey its `config`, which is an ordinary file that the model can write, and which can name programs."""
+    """Tell whether a folder may be in a bare repository.
+
+    Git would obey its `config`, which is an ordinary file that the model can write, and which can name programs."""
     return any([await targets.entry(parent / "HEAD") for parent in (folder, *folder.parents)])

@@ -35,7 +35,7 @@ an exact `rm -r build` would reach any folder."""
 
 
 def pattern_for(command: Command) -> str | None:
-    """None if no pattern would be both safe and of use."""
+    """Return the pattern to offer for a command. That is None if no pattern would be both safe and of use."""
     length = _prefix_length(command)
     if length and runs_or_writes(command):
         length = None
@@ -47,7 +47,8 @@ def pattern_for(command: Command) -> str | None:
 
 
 def _prefix_length(command: Command) -> int | None:
-    """How many words to keep before a wildcard: None for all of them and no wildcard, 0 for no pattern at all."""
+    """Return how many words to keep before a wildcard: None for all of them and no wildcard, 0 for no pattern at
+    all."""
     if not command or command[0].text.startswith("-") or deletes(command):
         return None
     name, arguments = program(command), [word.text for word in command[1:]]

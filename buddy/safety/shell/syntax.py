@@ -56,7 +56,7 @@ class Script:
 
 
 def parse(line: str) -> Script:
-    """This loads the grammar on first use, so call it off the event loop."""
+    """Parse a command line. This loads the grammar on first use, so call it off the event loop."""
     source = line.encode(errors="replace")
     root = syntax_tree(source)
     first, last = (root.children[0], root.children[-1]) if root.children else (root, root)
@@ -95,7 +95,9 @@ class _Reader:
         self.script.parsed &= bool(condition)
 
     def visit(self, node: "Node", redirects: Sequence["Node"] = ()) -> None:
-        """`redirects` follow the node in the text. The grammar hangs them on a whole list, with any later words."""
+        """Read one node of the syntax tree.
+
+        `redirects` follow the node in the text. The grammar hangs them on a whole list, with any later words."""
         if node.type == "redirected_statement":
             self._expect_one_line(node.children)
             first, *rest = node.children

@@ -30,7 +30,9 @@ class Targets:
         """The paths that could not be looked at, since their server is not approved yet."""
 
     async def folders(self) -> list[PurePath] | None:
-        """Every folder that a command may run in, since a `cd` can fail or be skipped. None if that is unknown."""
+        """Return every folder that a command may run in, since a `cd` can fail or be skipped.
+
+        None if that is unknown."""
         folders = [self._start]
         for command in self.line.runs:
             if program(command) in ("cd", "pushd", "popd"):
@@ -40,7 +42,7 @@ class Targets:
         return list(dict.fromkeys(folders))
 
     async def paths(self, word: Word, folder: PurePath, *, follow: bool = True) -> list[PurePath]:
-        """What a word stands for if it is a path, with any wildcards expanded."""
+        """Return what a word stands for if it is a path, with any wildcards expanded."""
         text = word.pattern or word.text
         if word.tilde:
             folder, text = await self.host.resolve("~"), text[1:].lstrip("/")
@@ -123,7 +125,7 @@ class Targets:
         preview.details = list(dict.fromkeys([*preview.details, *lines]))
 
     async def taken_away(self) -> list[PurePath]:
-        """What the line may move or pack away. If that is known only when it runs, every path that it names."""
+        """Return what the line may move or pack away. If that is known only when it runs, every path that it names."""
         paths: list[PurePath] = []
         for command in filter(moves, self.line.runs):
             if (operands := await self._operands(command)) is None:
@@ -139,7 +141,7 @@ class Targets:
         return [entry for entry in entries if entry and entry.kind == "file" and entry.size]
 
     async def _copies(self, command: Command) -> dict[PurePath, PurePath]:
-        """Where a plain `mv` or `cp` puts each of its sources."""
+        """Return where a plain `mv` or `cp` puts each of its sources."""
         if not (_is_plain(command) and (operands := await self._operands(command))):
             return {}
         *sources, target = operands
@@ -150,7 +152,7 @@ class Targets:
         return dict.fromkeys(sources, target)
 
     async def _operands(self, command: Command) -> list[PurePath] | None:
-        """None if they are known only when the command runs."""
+        """Return the paths that a command's operands name, or None if they are known only when it runs."""
         after_cd = self.line.script.after_cd
         outer = next((outer for outer in after_cd if outer[-len(command) :] == command), None)
         if outer is None or any(word.dynamic or word.text == "xargs" for word in (*outer, *after_cd[outer])):

@@ -33,7 +33,7 @@ Command = tuple[Word, ...]
 
 
 def known_parts(word: Word) -> list[Word]:
-    """The paths that a word with variables or braces may be about: `"$PWD/a/b"` and `$x/a/b` both give `a/b`."""
+    """Return the paths that a word with variables or braces may be about: `"$PWD/a/b"` and `$x/a/b` both give `a/b`."""
     if not word.dynamic:
         return []
     text = _HERE.sub(".", _HOME.sub("~", _ASSIGNED.sub("", word.pattern or word.text)))

@@ -63,7 +63,7 @@ async def copy_into(store: Store, path: Path) -> CopyReport:
 
 
 def _reserve_ids(run: Run, count: int) -> int:
-    """Gives what to add to each id of the source. Other machines wait only for this, and not for the copy."""
+    """Reserve event ids, and return what to add to each id of the source. Other machines wait only for this."""
     run("LOCK TABLE events IN EXCLUSIVE MODE")
     [(used,)] = run("SELECT CASE WHEN is_called THEN last_value ELSE 0 END FROM events_id_seq")
     run("SELECT setval('events_id_seq', ?)", used + count + 1)
@@ -95,7 +95,9 @@ class _Copy:
         return CopyReport(sorted(roots), sorted(there), sorted(changed), sorted(in_use - there.keys()))
 
     def _owners(self, sessions: set[str]) -> dict[int, str]:
-        """The events to copy, each with its session. A fork inherits what it shares with one that stays behind."""
+        """Return the events to copy, each with its session.
+
+        A fork inherits what it shares with one that stays behind."""
         owners: dict[int, str] = {}
         for event, previous, session in self._read("SELECT id, previous, session FROM events ORDER BY id"):
             if session in sessions:
@@ -130,7 +132,7 @@ class _Copy:
                 yield search_row(event + self._shift, owners[event], words)
 
     def _ledger(self) -> None:
-        """Every request once, those of deleted sessions too."""
+        """Copy every request once, those of deleted sessions too."""
         rows = self._read("SELECT * FROM ledger WHERE event <= ?", [self._last]).fetchall()
         roots = list({row[2] for row in rows})
         known = set(self._run("SELECT session, time FROM ledger WHERE root = ANY (?::text[])", roots))

@@ -125,7 +125,7 @@ class PostgresDatabase:
                 return result
 
     def if_connected(self, sql: str, *parameters: Any) -> None:
-        """For tidying up, which is not worth a wait or an error."""
+        """Run a statement if the server can be reached. It is for tidying up, which is not worth a wait or an error."""
         with contextlib.suppress(psycopg.Error):
             self._run(sql, *parameters)
 
@@ -190,7 +190,7 @@ class PostgresDatabase:
 
 @functools.lru_cache(256)
 def _numbered(sql: str) -> str:
-    """PostgreSQL's parameters for SQLite's, where a bare `?` follows the highest number so far."""
+    """Return PostgreSQL's parameters for SQLite's, where a bare `?` follows the highest number so far."""
     highest = 0
 
     def number(mark: re.Match[str]) -> str:
@@ -203,5 +203,7 @@ def _numbered(sql: str) -> str:
 
 
 def _storable(values: Sequence[Any]) -> list[Any]:
-    """PostgreSQL's text has no NUL. An event's own are safe, since JSON escapes them."""
+    """Remove NULs from a statement's parameters.
+
+    PostgreSQL's text has no NUL. An event's own are safe, since JSON escapes them."""
     return [value.replace("\0", "\ufffd") if isinstance(value, str) else value for value in values]

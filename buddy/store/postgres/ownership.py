@@ -35,7 +35,7 @@ class Ownership:
         self._claims[claim.root] = claim
 
     def take_new(self, claim: Claim) -> None:
-        """If the server is away, the claim is made when it is back."""
+        """Claim a new session. If the server is away, the claim is made when it is back."""
         self._claims[claim.root] = claim
         self._db.persist(lambda run: claim.state == "held" or self._lock(run, claim))
 
@@ -44,7 +44,7 @@ class Ownership:
             self._db.thread.submit(self._release, claim)
 
     def require(self, run: Run, root: str) -> None:
-        """In a transaction that appends to the session."""
+        """Raise SessionBusy unless this process may write the session. Call it in the transaction that appends."""
         state = self._claims[root].state if root in self._claims else "wanted"
         if state == "lost":
             message = tr(
@@ -57,7 +57,9 @@ class Ownership:
             raise busy(root)
 
     def owned(self, run: Run, roots: Collection[str]) -> set[str]:
-        """This only looks. Trying a lock would turn away an owner that is just coming back."""
+        """Return the sessions that some process owns.
+
+        This only looks. Trying a lock would turn away an owner that is just coming back."""
         held = run(
             "SELECT classid::bigint << 32 | objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 1"
             " AND granted AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"

@@ -75,6 +75,8 @@ class PostgresStore(SqlStore):
 
 
 def search_row(event: int, root: str, text: str) -> tuple[int, str, str, list[str]]:
-    """PostgreSQL's own text search cannot split Chinese, and cannot match phrases far into a long message."""
+    """Build a message's row of the word index.
+
+    PostgreSQL's own text search cannot split Chinese, and cannot match phrases far into a long message."""
     words = full_text.words(text)
     return event, root, " " + " ".join(words), full_text.keys(words)

@@ -18,7 +18,7 @@ _PASSWORD_OPTION = re.compile(r"password=([^&]+)")
 
 
 def resolve_url(written: str, environ: Mapping[str, str]) -> str:
-    """A URL that libpq and SQLAlchemy read alike. Raises UsageError, which never quotes it."""
+    """Return a URL that libpq and SQLAlchemy read alike. Raises UsageError, which never quotes it."""
     names = _VARIABLE.findall(written)
     if missing := [name for name in names if name not in environ]:
         raise UsageError(tr("store.url needs the environment variable {name}. Set it first.", name=missing[0]))

@@ -61,7 +61,7 @@ async def apply(ctx: Context, config: Config) -> None:
 
 
 def _traces_url(endpoint: str) -> str:
-    """People give a collector's base address as often as the whole one."""
+    """Return the URL that takes traces. People give a collector's base address as often as the whole one."""
     parts = urlsplit(endpoint)
     return parts._replace(path=parts.path.rstrip("/").removesuffix("/v1/traces") + "/v1/traces").geturl()
 

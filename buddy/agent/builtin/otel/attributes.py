@@ -65,7 +65,7 @@ def as_json(value: object) -> str:
 
 
 def clipped(text: str) -> str:
-    """A collector refuses a whole batch that is too large."""
+    """Shorten an attribute's text. A collector refuses a whole batch that is too large."""
     return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"
 
 

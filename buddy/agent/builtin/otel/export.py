@@ -13,7 +13,7 @@ from buddy import __version__
 def start_provider(
     url: str | None, headers: dict[str, str], timeout: float, on_failure: Callable[[], object]
 ) -> TracerProvider:
-    """It is not made the global one, which belongs to a program that embeds Buddy."""
+    """Start a tracer provider. It is not made the global one, which belongs to a program that embeds Buddy."""
     resource = Resource.create({"service.version": __version__})
     if str(resource.attributes["service.name"]).startswith("unknown_service"):  # OTEL_SERVICE_NAME is not set
         resource = resource.merge(Resource({"service.name": "buddy"}))

@@ -169,7 +169,7 @@ class _Turn:
         return self._tracer.start_span(f"{operation} {subject}", context, kind, _known(facts), start_time=began)
 
     def _reveal(self, span: Span, name: str, text: Callable[[], str]) -> None:
-        """Content reaches a span only through this and `_fail`."""
+        """Put a conversation's content on a span. Content reaches a span only through this and `_fail`."""
         if self._content:
             span.set_attribute(name, text())
 
