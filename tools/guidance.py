@@ -81,12 +81,12 @@ async def keep_loaded(ctx: PluginContext, load: Callable[[list[GuidanceFolder]],
         else:
             complete = True
 
-    async def catch_up(_: object) -> None:
+    async def reload_if_changed(_: object) -> None:
         if not complete:
             await load_all()
 
     await (load_all() if host.is_local else load([]))
-    ctx.on(hooks.TURN_RUNS, catch_up)
+    ctx.on(hooks.TURN_RUNS, reload_if_changed)
     ctx.on(hooks.RELOAD, load_all)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from textual.app import App
 
-from buddy.common.browser import open_in_browser
+from buddy.common.desktop import open_in_browser
 from buddy.text.i18n import tr
 
 from . import clipboard

@@ -27,7 +27,7 @@ async def chat(session: DrivenSession) -> str:
         async with session.step():
             if state.answer and not session.queue:
                 return state.answer.text
-            await session.take_in()
+            await session.log_queued()
             if state.steps >= session.options.max_steps:
                 raise hooks.LimitReached(
                     tr("Stopped at the limit of steps, {count}. Say continue, or raise --max-steps.", count=state.steps)

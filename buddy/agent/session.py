@@ -261,7 +261,7 @@ class Session(Journal):
         if self.state.reminded.get(topic, "") != text:
             await self.record(Reminder(text=text, topic=topic))
 
-    async def take_in(self) -> None:
+    async def log_queued(self) -> None:
         """Log what came for the model while it was busy."""
         if waiting := [*self._notes, *self.queue]:
             self._notes, self.queue = [], []

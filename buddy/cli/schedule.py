@@ -10,10 +10,9 @@ from buddy.cli.jobs import job_from, refuse_inside_a_run, tell_faults, warn_if_n
 from buddy.cli.launching import prepare
 from buddy.frontends.console import answer, print_json, tell
 from buddy.queue.control import open_queue
-from buddy.queue.cron import Cron
+from buddy.queue.cron import Cron, day_and_time, next_times
 from buddy.queue.location import require_queue
 from buddy.queue.records import STATUS_NAMES, Schedule
-from buddy.queue.wording import day_and_time, next_times
 from buddy.service.launch import Launch
 from buddy.text.i18n import tr
 

@@ -20,7 +20,7 @@ TRUST_QUESTION = Service[Callable[[Any], Awaitable[object]]]("trust-question")
 
 async def _reload(session: Session, argument: str, ui: Ui) -> str:
     workspace = session.get(PLUGIN_CONTROL)
-    config, ask = await workspace.look_again(), session.find(TRUST_QUESTION)
+    config, ask = await workspace.current_config(), session.find(TRUST_QUESTION)
     if ask and not config.trusted and has_own_settings(config):
         await ask(workspace)
     if workspace.busy:

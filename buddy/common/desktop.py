@@ -1,4 +1,4 @@
-"""The user's desktop: a file's own program, and the file manager. The caller decides what is safe to open."""
+"""Opens the browser, a file's own program or the file manager. The caller decides what is safe to open."""
 
 import asyncio
 import os
@@ -68,3 +68,14 @@ def _launch(name: str, *arguments: str) -> bool:
         return True
     except OSError:
         return False
+
+
+async def open_in_browser(address: str) -> bool:
+    """Open an address in the browser, or return False.
+
+    With no desktop, Python would start a text browser on top of Buddy."""
+    import webbrowser
+
+    local_desktop = sys.platform in ("win32", "darwin") and "SSH_CONNECTION" not in os.environ
+    has_desktop = local_desktop or any(map(os.environ.get, ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")))
+    return has_desktop and await asyncio.to_thread(webbrowser.open, address)

@@ -14,7 +14,7 @@ from buddy.text.i18n import later, tr
 KeyPath = tuple[str, ...]
 
 _FENCED = r"(\s*)```\w*[ \t]*(\n.*\n)```\s*"
-_SLIPS = {
+_COMMON_MISTAKES = {
     r"^ *[\t\u3000]": later("Indent with plain spaces, not tabs or full-width ones."),
     r"^[\s-]*[\w-]+ *：": later("Use a plain colon and a space, not a full-width colon."),
     r"^[\s-]*[\w-]+:[^\s/]": later("Put a space after the colon."),
@@ -64,7 +64,7 @@ class YamlFile:
             lines = _key_lines(node, name) if node else {}
             data = loader.construct_document(node) if node else None
         except (yaml.YAMLError, ValueError, RecursionError) as error:
-            line, fix = _slip(text, error)
+            line, fix = _locate_mistake(text, error)
             reason = getattr(error, "problem", None) or str(error).partition("\n")[0]
             message = tr("{where}: this is not valid YAML ({reason}).", where=f"{name}:{line}", reason=reason)
             raise UsageError(f"{message} {fix}") from None
@@ -85,12 +85,12 @@ class YamlFile:
         return YamlFile(self.name, data, {path[1:]: line for path, line in self.lines.items() if path[0] == key})
 
 
-def _slip(text: str, error: Exception) -> tuple[int, str]:
+def _locate_mistake(text: str, error: Exception) -> tuple[int, str]:
     """Return the line to mend, and how. The parser often stumbles only on the line after it."""
     marks = [mark.line for name in ("problem_mark", "context_mark") if (mark := getattr(error, name, None))] or [0]
     lines = dict(enumerate(text.split("\n")))
     for number in (marks[0], marks[0] - 1, marks[-1]):
-        for pattern, fix in _SLIPS.items():
+        for pattern, fix in _COMMON_MISTAKES.items():
             if re.search(pattern, lines.get(number, "")):
                 return number + 1, tr(fix)
     return marks[0] + 1, tr("Check its indentation, quotes and brackets.")

@@ -6,7 +6,7 @@ import logging
 
 from buddy.common.errors import BuddyError, UsageError, did_you_mean
 from buddy.common.signals import cancel_on_signals
-from buddy.plugins.faults import explain_fault
+from buddy.plugins.faults import explain_plugin_error
 from buddy.plugins.loader import BrokenPlugin, load_plugin
 from buddy.service.client import Client
 from buddy.service.launch import Launch
@@ -40,4 +40,4 @@ async def run(launch: Launch, name: str) -> int:
 
 def _failure(name: str, error: Exception) -> BuddyError:
     log.error("The front end %s failed", name, exc_info=error)
-    return BuddyError(tr("The plugin {name} failed: {reason}", name=name, reason=explain_fault(error)))
+    return BuddyError(tr("The plugin {name} failed: {reason}", name=name, reason=explain_plugin_error(error)))

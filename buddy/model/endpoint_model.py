@@ -85,7 +85,7 @@ class EndpointModel(Model):
                     dialect.leave_out(name, body)
                 if reply.calls and not request.may_call:  # it ignores the field, so next time it gets no tools
                     dialect.leave_out("tool_choice", body)
-                await self._look_again()
+                await self._rediscover()
                 return reply
             if isinstance(error, ContextOverflow) and error.window and self._facts:
                 self._facts.window = error.window
@@ -151,7 +151,7 @@ class EndpointModel(Model):
                 await self._check_loaded_window()
             return self._facts
 
-    async def _look_again(self) -> None:
+    async def _rediscover(self) -> None:
         """Ask the endpoint about the model again.
 
         The server may have been down when it was first asked, or had no model loaded."""

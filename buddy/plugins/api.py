@@ -19,7 +19,7 @@ from buddy.events.base import EVENT_TYPES
 from buddy.kernel import context
 from buddy.kernel.bus import EVERYTHING
 from buddy.plugins.call_hooks import run_for_each_path
-from buddy.plugins.faults import explain_fault
+from buddy.plugins.faults import explain_plugin_error
 from buddy.plugins.turn import DrivenTurn, Turn, show_answer
 from buddy.store.base import STORE
 from buddy.text.i18n import tr
@@ -191,7 +191,7 @@ class Context:
 
     def _report(self, error: BaseException) -> str:
         log.error("The plugin %s failed", self._own.row, exc_info=error)
-        return tr("The plugin {name} failed: {reason}", name=self._own.row, reason=explain_fault(error))
+        return tr("The plugin {name} failed: {reason}", name=self._own.row, reason=explain_plugin_error(error))
 
 
 class Storage:

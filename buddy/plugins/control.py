@@ -22,7 +22,7 @@ class PluginControl(Protocol):
     def problem(self, row: str) -> str | None:
         """Return why an enabled row's plugin is not running."""
 
-    async def look_again(self) -> WorkspaceConfig:
+    async def current_config(self) -> WorkspaceConfig:
         """Return the config, with the trust that the folder has as it is now."""
 
     async def reload(self, *restart: str) -> list[str]:

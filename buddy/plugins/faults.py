@@ -9,7 +9,7 @@ FILE_MODULE = "buddy_plugin_"
 """How the module name of every plugin file starts."""
 
 
-def explain_fault(error: BaseException) -> str:
+def explain_plugin_error(error: BaseException) -> str:
     """Return the error, with the line of the plugin's file that it came through last."""
     frames = traceback.walk_tb(error.__traceback__)
     lines = [line for frame, line in frames if frame.f_globals.get("__name__", "").startswith(FILE_MODULE)]

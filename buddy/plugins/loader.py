@@ -12,7 +12,7 @@ from buddy.common.errors import BuddyError, UsageError, did_you_mean
 from buddy.config.catalog import BUILT_IN, installed_plugins
 from buddy.config.settings import Row
 from buddy.kernel.plugin import Plugin
-from buddy.plugins.faults import FILE_MODULE, explain_fault
+from buddy.plugins.faults import FILE_MODULE, explain_plugin_error
 from buddy.text.i18n import tr
 
 
@@ -36,7 +36,7 @@ def load_plugin(row: Row, rows: dict[str, Row]) -> tuple[Plugin, object]:
     except UsageError:
         raise
     except (Exception, SystemExit) as error:
-        raise BrokenPlugin(explain_fault(error)) from error
+        raise BrokenPlugin(explain_plugin_error(error)) from error
 
 
 def check_row(row: Row, rows: dict[str, Row]) -> None:
@@ -48,7 +48,7 @@ def check_row(row: Row, rows: dict[str, Row]) -> None:
                 load_plugin(row, rows)
 
 
-def borrowed_files(rows: dict[str, Row]) -> set[str]:
+def files_named_by_other_rows(rows: dict[str, Row]) -> set[str]:
     """Return the rows of files that another row names, as in `store: {plugin: mine}`.
 
     They run there, and only there."""

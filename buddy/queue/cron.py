@@ -1,4 +1,4 @@
-"""When a schedule is due."""
+"""Works out when a schedule is due, and puts its times into words."""
 
 import itertools
 import time
@@ -68,3 +68,13 @@ def _zone_name(given: str | None) -> str:
             tr("There is no time zone {name}.", name=given) if given else tr("This computer's time zone is unknown.")
         )
         raise UsageError(fault + " " + tr("Give --timezone with a name such as Asia/Shanghai.")) from None
+
+
+def day_and_time(moment: datetime) -> str:
+    weekday = tr("Mon Tue Wed Thu Fri Sat Sun").split()[moment.weekday()]
+    return f"{weekday} {moment:%Y-%m-%d %H:%M}" + (f":{moment:%S}" if moment.second else "")
+
+
+def next_times(cron: Cron) -> list[str]:
+    heading = tr("Its next three times, in {zone}:", zone=cron.timezone)
+    return [heading, *(f"  {day_and_time(moment)}" for moment in cron.upcoming(3))]

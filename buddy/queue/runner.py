@@ -91,7 +91,7 @@ class Runner:
         except SessionBusy as busy:
             return await self._outcome_elsewhere(run, busy)
         try:
-            await service.workspaces.catch_up(run.id)  # a long batch keeps its workspace open throughout
+            await service.workspaces.reload_if_changed(run.id)  # a long batch keeps its workspace open throughout
             async with service.provided(CHANNELS, Path(job.folder), job.composition) as channels:
                 outcome = await self._drive(run)
             if outcome.status == "done" and not await asyncio.to_thread(os.path.isdir, job.folder):

@@ -60,8 +60,7 @@ async def _preview(call: Call, proposal: Proposal) -> Preview:
 
 async def _run(call: Call, proposal: Proposal) -> str:
     from buddy.queue.control import no_worker_advice, open_queue
-    from buddy.queue.cron import Cron
-    from buddy.queue.wording import next_times
+    from buddy.queue.cron import Cron, next_times
 
     session = call.session
     assert isinstance(session, Session)

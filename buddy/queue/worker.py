@@ -115,7 +115,7 @@ class Worker:
                         break
                     if (error := task.exception()) is None:
                         return wake_after(_WAKE_AFTER_SECONDS)
-                    self._complain(error)
+                    self._warn_once(error)
                     await self._rest(10 * _ROUND_SECONDS)
             return await asyncio.Future[None]()
 
@@ -155,7 +155,7 @@ class Worker:
                     return
                 self._fault = ""
             except Exception as error:
-                self._complain(error)
+                self._warn_once(error)
             if await self._rest(_ROUND_SECONDS):
                 return
 
@@ -217,7 +217,7 @@ class Worker:
             await asyncio.wait_for(self._stopping.wait(), seconds)
         return self._stopping.is_set()
 
-    def _complain(self, error: BaseException) -> None:
+    def _warn_once(self, error: BaseException) -> None:
         """Report a fault once for as long as the same fault lasts, as when the database is down."""
         if (fault := explain(error)) != self._fault:
             self._fault = fault

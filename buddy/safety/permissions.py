@@ -16,8 +16,7 @@ from buddy.safety.paths import PathBoundaries
 from buddy.safety.rules import Rule
 from buddy.store.base import STORE
 from buddy.text.i18n import tr
-from buddy.toolkit.coverage import UNCOVERED
-from buddy.toolkit.gate import POLICY, Verdict
+from buddy.toolkit.gate import POLICY, UNCOVERED, Verdict
 from buddy.toolkit.options import Mode
 from buddy.toolkit.tool import TOOLS, Call, Caller, Tool
 
@@ -41,7 +40,7 @@ class Config(Options):
 def apply(ctx: Context, config: Config) -> None:
     permissions = Permissions(ctx, config)
     ctx.provide(POLICY, permissions)
-    ctx.on("model/request", permissions.point_out_idle_rules)  # by then, the tools have all started
+    ctx.on("model/request", permissions.warn_of_unused_rules)  # by then, the tools have all started
 
 
 class Permissions:
@@ -58,7 +57,7 @@ class Permissions:
         except ValueError as error:
             raise UsageError(str(error)) from None
 
-    def point_out_idle_rules(self, session: Caller) -> None:
+    def warn_of_unused_rules(self, session: Caller) -> None:
         """Say once if a rule names no tool: misspelt, a deny rule would protect nothing in silence."""
         fresh = [text for text in (*self.config.deny, *session.options.allow) if text not in self._checked]
         self._checked.update(fresh)

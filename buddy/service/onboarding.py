@@ -41,9 +41,9 @@ class Onboarding:
             if config.folder in self._greeted:
                 return
             self._greeted.add(config.folder)
-            if not config.trusted and (has_own_settings(config) or isinstance(self._obstacle(workspace), Untrusted)):
+            if not config.trusted and (has_own_settings(config) or isinstance(self._model_error(workspace), Untrusted)):
                 await self._load_if_trusted(workspace)
-            if isinstance(self._obstacle(workspace), NoEndpoint):
+            if isinstance(self._model_error(workspace), NoEndpoint):
                 await self._set_up_model(workspace)
 
     async def require_model(self, session_id: str) -> None:
@@ -52,7 +52,7 @@ class Onboarding:
         A message cannot go without an answer that was withheld, so ask again."""
         session = self._sessions.writable(session_id)
         workspace = session.get(WORKSPACE)
-        match self._obstacle(workspace, session.options.model):
+        match self._model_error(workspace, session.options.model):
             case Untrusted():
                 await self._load_if_trusted(workspace)
             case NoEndpoint():
@@ -88,7 +88,7 @@ class Onboarding:
 
         return await self._ui.set_up_model(load_saved)
 
-    def _obstacle(self, workspace: Workspace, model: str | None = None) -> BuddyError | None:
+    def _model_error(self, workspace: Workspace, model: str | None = None) -> BuddyError | None:
         try:
             workspace.get(MODELS).choose(model or self._sessions.options.get("model"))
         except BuddyError as error:

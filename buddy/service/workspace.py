@@ -17,8 +17,8 @@ from buddy.kernel.kernel import Kernel, Slot
 from buddy.kernel.keys import Service
 from buddy.plugins.context import PluginContext
 from buddy.plugins.control import PROCESS_ROWS
-from buddy.plugins.faults import explain_fault
-from buddy.plugins.loader import BrokenPlugin, borrowed_files, load_plugin
+from buddy.plugins.faults import explain_plugin_error
+from buddy.plugins.loader import BrokenPlugin, files_named_by_other_rows, load_plugin
 from buddy.safety.trust import has_own_settings, locate
 from buddy.text.i18n import tr
 
@@ -41,7 +41,7 @@ class Workspace:
         """Rows switched on or off for this run, over the settings."""
         self._broken: dict[str, str] = {}
         self._steps = self._changes = 0
-        self._turnstile = asyncio.Condition()
+        self._step_lock = asyncio.Condition()
         self._checked = time.monotonic()
 
     def get(self, service: Service[T]) -> T:
@@ -61,7 +61,7 @@ class Workspace:
         slot = self.kernel.slots.get(row)
         if slot is None or slot.context:
             return self._broken.get(row) if slot is None else None
-        return explain_fault(slot.error) if slot.error else self.kernel.why_waiting(row)
+        return explain_plugin_error(slot.error) if slot.error else self.kernel.why_waiting(row)
 
     def _faults(self, rows: Iterable[str]) -> list[str]:
         """Return one line for each reason, since a missing host pauses a dozen plugins."""
@@ -80,16 +80,16 @@ class Workspace:
     @contextlib.asynccontextmanager
     async def step(self) -> AsyncIterator[None]:
         """Keep the plugins as they are for the length of the block, which is one step of a turn."""
-        async with self._turnstile:
+        async with self._step_lock:
             # A step inside a step, as a subagent's is, must not wait for a change that waits for the outer one.
-            await self._turnstile.wait_for(lambda: self._steps or not self._changes)
+            await self._step_lock.wait_for(lambda: self._steps or not self._changes)
             self._steps += 1
         try:
             yield
         finally:
             self._steps -= 1
-            async with self._turnstile:
-                self._turnstile.notify_all()
+            async with self._step_lock:
+                self._step_lock.notify_all()
 
     @property
     def busy(self) -> bool:
@@ -99,7 +99,7 @@ class Workspace:
         """Start the plugins. Wrong settings raise; a broken plugin is named, and the rest run."""
         await self._compose(self.config, restart=())
 
-    async def look_again(self) -> WorkspaceConfig:
+    async def current_config(self) -> WorkspaceConfig:
         """Return the config, with the trust that the folder has as it is now."""
         config = await asyncio.to_thread(locate, self.config.folder, self.config.home, self.config.composition)
         return replace(config, environ=self.config.environ)
@@ -108,10 +108,10 @@ class Workspace:
         """Apply changed settings, trust and plugin files once no step is running, and start the rows in `restart`
         afresh. Gives the rows that changed. If the settings are wrong, this raises and nothing changes."""
         self._changes += 1
-        async with self._turnstile:
+        async with self._step_lock:
             try:
-                await self._turnstile.wait_for(lambda: not self._steps)
-                config = await self.look_again()
+                await self._step_lock.wait_for(lambda: not self._steps)
+                config = await self.current_config()
                 if self.config.trusted and not config.trusted and has_own_settings(config):
                     # Going on untrusted would drop the folder's deny rules along with its plugins.
                     raise UsageError(tr("Nothing was reloaded: .buddy/ has changed, and must be trusted again."))
@@ -120,14 +120,14 @@ class Workspace:
                 return changed
             finally:
                 self._changes -= 1
-                self._turnstile.notify_all()
+                self._step_lock.notify_all()
 
-    async def catch_up(self) -> None:
+    async def reload_if_changed(self) -> None:
         """Reload if the settings have changed. If they are now wrong, the old ones stay, with a warning."""
         if time.monotonic() - self._checked < _FRESH_SECONDS:
             return
         try:
-            if await asyncio.to_thread(load_settings, await self.look_again()) != self.rows:
+            if await asyncio.to_thread(load_settings, await self.current_config()) != self.rows:
                 await self.reload()
         except BuddyError as error:
             self.warn(str(error))
@@ -187,7 +187,7 @@ class Workspace:
         for name, enabled in self.toggled.items():
             if name in rows:
                 rows[name] = replace(rows[name], disabled=not enabled)
-        borrowed = borrowed_files(rows)
+        borrowed = files_named_by_other_rows(rows)
         wanted, broken = {}, {}
         for name, row in rows.items():
             if not (row.disabled or name in PROCESS_ROWS or name in borrowed):

@@ -43,9 +43,9 @@ class Workspaces:
         config = self._sessions.get(session).workspace.config
         return has_own_settings(config) and not config.trusted
 
-    async def catch_up(self, session: str) -> None:
+    async def reload_if_changed(self, session: str) -> None:
         """Take up changed settings, where nobody is there to /reload. If any have, it waits for running steps."""
-        await self._sessions.get(session).get(WORKSPACE).catch_up()
+        await self._sessions.get(session).get(WORKSPACE).reload_if_changed()
 
     def tool_names(self, session: str) -> list[str]:
         return list(self._sessions.get(session).workspace.kernel.items(TOOLS))

@@ -65,7 +65,7 @@ class SqlStore(Store):
 
     @abstractmethod
     async def _newest_matches(self, text: str, limit: int) -> dict[str, int]:
-        """Return by session, the newest message that has every word."""
+        """Return for each session its newest message that has every word."""
 
     async def append(self, session: SessionInfo, *events: Event) -> None:
         def write(run: Run) -> SessionInfo:

@@ -1,4 +1,4 @@
-"""Mends the slips that models make in a call's arguments, where the meaning is certain."""
+"""Repairs the mistakes that models make in a call's arguments, where the meaning is certain."""
 
 import contextlib
 import json
@@ -31,14 +31,14 @@ _CONTAINERS: dict[type, str] = {list: "array", dict: "object"}
 Schema = Mapping[str, Any]
 
 
-def mended(schema: Schema, value: Any) -> Any:
+def repair_arguments(schema: Schema, value: Any) -> Any:
     """Return `value` with the names and shapes that `schema` asks for.
 
     A name that the schema declares never changes."""
-    return _mended([schema], value, schema)
+    return _repaired([schema], value, schema)
 
 
-def _mended(schemas: list[Schema], value: Any, root: Schema) -> Any:
+def _repaired(schemas: list[Schema], value: Any, root: Schema) -> Any:
     shapes = _shapes(schemas, root)
     kinds = [kind for shape in shapes for kind in _types(shape)]
     if isinstance(value, str) and "string" not in kinds:
@@ -47,20 +47,20 @@ def _mended(schemas: list[Schema], value: Any, root: Schema) -> Any:
             parsed = json.loads(json.dumps(json.loads(value), ensure_ascii=False).encode(errors="replace"))
             value = parsed if _CONTAINERS.get(type(parsed)) in kinds else value
     if isinstance(value, list):
-        return [_mended([mapping(shape.get("items")) for shape in shapes], item, root) for item in value]
+        return [_repaired([mapping(shape.get("items")) for shape in shapes], item, root) for item in value]
     if isinstance(value, dict):
-        return _mended_object([mapping(shape.get("properties")) for shape in shapes], value, root)
+        return _repaired_object([mapping(shape.get("properties")) for shape in shapes], value, root)
     choices = {choice for shape in shapes for choice in shape.get("enum", ()) if isinstance(choice, str)}
     return _meant(value, choices, _OTHER_VALUES) if isinstance(value, str) else value
 
 
-def _mended_object(fields: list[Schema], given: dict[str, Any], root: Schema) -> dict[str, Any]:
+def _repaired_object(fields: list[Schema], given: dict[str, Any], root: Schema) -> dict[str, Any]:
     declared = {name for group in fields for name in group}
     meant = [_meant(name, declared, _OTHER_NAMES) for name in given]
     # Two arguments for one name leave a doubt, so both stay as they are.
     names = [new if meant.count(new) == 1 else old for old, new in zip(given, meant, strict=True)]
     return {
-        name: _mended([mapping(group.get(name)) for group in fields], value, root)
+        name: _repaired([mapping(group.get(name)) for group in fields], value, root)
         for name, value in zip(names, given.values(), strict=True)
     }
 

@@ -1,8 +1,9 @@
 """The services that the pipeline consults before a tool runs. Without the first two, nothing runs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any, Literal, Protocol
 
 from buddy.events.calls import ApprovalDecided, Decision
@@ -73,3 +74,7 @@ BEFORE_ASKING = "tools/ask"
 """Hook `(call)`: may add to `call.preview`, which the user is about to see."""
 POST_EXECUTE = "tools/post-execute"
 """Hook `(call, result)`: may change the result before it is trimmed, redacted and logged."""
+
+
+UNCOVERED = Service[Callable[[Sequence[PurePath]], Awaitable[list[PurePath]]]]("uncovered")
+"""Picks the paths that are, hold or lie in something of which undo keeps no copy."""

@@ -18,7 +18,7 @@ from buddy.host.servers import before_approval
 from buddy.kernel.kernel import Kernel
 from buddy.text.plain import one_line
 from buddy.text.secrets import REDACTED, redact
-from buddy.toolkit.argument_repair import mended
+from buddy.toolkit.argument_repair import repair_arguments
 from buddy.toolkit.gate import APPROVER, AROUND_CALLS, POLICY, POST_EXECUTE, PRE_EXECUTE
 from buddy.toolkit.previewing import approve_servers, approved_earlier, preview_of
 from buddy.toolkit.schema import parse
@@ -53,17 +53,17 @@ async def run_calls(
     kernel: Kernel, session: Caller, wanted: Sequence[Wanted], *, by_user: bool = False, by_program: bool = False
 ) -> list[ToolResult]:
     """Run calls in order, neighbouring reads side by side. Each goes on from wherever the log left it."""
-    passages = [_CallRun(kernel, session, item, by_user=by_user, by_program=by_program) for item in wanted]
+    runs = [_CallRun(kernel, session, item, by_user=by_user, by_program=by_program) for item in wanted]
     batches: list[list[_CallRun]] = []
-    for passage in passages:
-        if batches and passage.reads and batches[-1][-1].reads:
-            batches[-1].append(passage)
+    for run in runs:
+        if batches and run.reads and batches[-1][-1].reads:
+            batches[-1].append(run)
         else:
-            batches.append([passage])
+            batches.append([run])
     results: list[ToolResult] = []
     for batch in batches:
-        for passage in batch:
-            await passage.enter()
+        for run in batch:
+            await run.enter()
         results += await side_by_side(*map(_CallRun.complete, batch, [None, *batch]))
     return results
 
@@ -165,7 +165,7 @@ class _CallRun:
         try:
             self._parse()
         except ToolError:  # only now, so that a call which is valid is never changed
-            call.arguments = mended(self._tool.schema, call.arguments)
+            call.arguments = repair_arguments(self._tool.schema, call.arguments)
             self._parse()
         call.risk = self._tool.risk
         if call.risk != "read" and REDACTED in json.dumps(call.arguments):  # calls run from the log, which has no keys

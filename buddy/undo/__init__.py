@@ -7,9 +7,8 @@ from buddy.config.workspace_config import WORKSPACE_CONFIG
 from buddy.host.base import HOST
 from buddy.kernel.context import Context
 from buddy.store.base import STORE
-from buddy.toolkit.coverage import UNCOVERED
 from buddy.toolkit.formats import FORMATS
-from buddy.toolkit.gate import AROUND_CALLS, BEFORE_ASKING
+from buddy.toolkit.gate import AROUND_CALLS, BEFORE_ASKING, UNCOVERED
 from buddy.undo.service import UNDO, Undo
 from buddy.undo.storage import Storage
 

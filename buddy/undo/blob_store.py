@@ -42,15 +42,15 @@ MIGRATIONS = (
 
 
 class NewerFormat(Exception):
-    """A later version of Buddy wrote the vault."""
+    """A later version of Buddy wrote the blob store."""
 
 
 class Dropped(Exception):
     """The cap has dropped this content."""
 
 
-class Vault:
-    """Content is named by the hashes of its chunks, joined by spaces. Use a vault from one thread only."""
+class BlobStore:
+    """Content is named by the hashes of its chunks, joined by spaces. Use a blob store from one thread only."""
 
     def __init__(self, path: Path) -> None:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -113,7 +113,7 @@ class Vault:
         return json.loads(b"".join(self.get(content)))
 
     def touch(self, contents: Iterable[str]) -> set[str]:
-        """Make these the newest in the vault. Gives the chunks of them that it no longer has."""
+        """Make these the newest in the blob store. Gives the chunks of them that it no longer has."""
         names = {name for content in contents for name in content.split()}
         update = "UPDATE ages SET used = ? WHERE name IN (SELECT value FROM json_each(?)) RETURNING name"
         return names - {name for (name,) in self.run(update, time.time(), json.dumps(list(names)))}

@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from buddy.undo.blob_store import Dropped, Vault
+from buddy.undo.blob_store import BlobStore, Dropped
 from buddy.undo.comparing import doubting, is_under, outside, without
 from buddy.undo.scan import Scope
 from buddy.undo.versions import Record, within
@@ -27,24 +27,24 @@ class _Claim(NamedTuple):
 
 
 class Claims:
-    def __init__(self, vault: Vault) -> None:
-        self._vault = vault
+    def __init__(self, blobs: BlobStore) -> None:
+        self._blobs = blobs
 
     def take(self, session: str, call: str, scope: Scope, *, insist: bool) -> bool:
         """Claim the folder for a command.
 
         Return False if another session's command is running in the folder, unless the caller insists."""
         now = time.time()
-        self._vault.run("DELETE FROM claims WHERE began < ?", now - _DAY)  # a write, so other processes wait from here
+        self._blobs.run("DELETE FROM claims WHERE began < ?", now - _DAY)  # a write, so other processes wait from here
         if scope.tree and not insist and any(_meets(claim, scope) for claim in self._others(session, now)):
             return False
         row = session, call, json.dumps(scope.tree), json.dumps(scope.paths), os.getpid(), now
-        self._vault.run("REPLACE INTO claims VALUES (?, ?, ?, ?, ?, ?, NULL)", *row)
+        self._blobs.run("REPLACE INTO claims VALUES (?, ?, ?, ?, ?, ?, NULL)", *row)
         return True
 
     def release(self, session: str, call: str, killed_at: float | None = None) -> None:
         update = "UPDATE claims SET ended = ? WHERE (session, call) = (?, ?) AND ended IS NULL"
-        self._vault.run(update, killed_at or time.time(), session, call)
+        self._blobs.run(update, killed_at or time.time(), session, call)
 
     def own_part(self, record: Record, session: str, scope: Scope, began: float, killed_at: float | None) -> Record:
         """Return a command's record, less what others did while it ran. What could be either's is marked as unsure."""
@@ -52,7 +52,7 @@ class Claims:
         for claim in self._others(session, began):
             if claim.record:
                 with contextlib.suppress(Dropped):
-                    record = without(record, Record.load(self._vault, claim.record))
+                    record = without(record, Record.load(self._blobs, claim.record))
             elif not claim.tree:
                 record = outside(record, claim.named)
             # The record of a command that began and ended meanwhile has accounted for all of its work.
@@ -66,7 +66,7 @@ class Claims:
         query = """SELECT tree, named, process, began, claims.ended, record FROM claims
             LEFT JOIN watches USING (session, call)
             WHERE session != ? AND (claims.ended IS NULL OR claims.ended > ?) ORDER BY claims.ended NULLS LAST"""
-        for tree, named, process, began, ended, record in self._vault.run(query, session, since):
+        for tree, named, process, began, ended, record in self._blobs.run(query, session, since):
             if ended or is_running(process, began):
                 yield _Claim(json.loads(tree), json.loads(named), began, ended, record)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence, Set
 from pathlib import PurePath
 
 from buddy.host.sensitive import PLACEHOLDERS
-from buddy.undo.moves import Move, carried_out
+from buddy.undo.moves import Move, completed_moves
 from buddy.undo.scan import UNREMARKED
 from buddy.undo.versions import UNSURE, Change, Record, Snapshot, same
 
@@ -28,7 +28,7 @@ def compare(before: Snapshot, after: Snapshot, planned: Sequence[Move]) -> Recor
         if (path in replaced or not same(old, new)) and _matters(change):
             changes.append(change)
     anything = any(not same(old, new) for _, old, new in changes)
-    return Record(changes if anything else [], carried_out(planned))
+    return Record(changes if anything else [], completed_moves(planned))
 
 
 def _matters(change: Change) -> bool:

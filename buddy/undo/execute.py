@@ -15,9 +15,9 @@ from pathlib import PurePath
 
 from buddy.common import system
 from buddy.host import disk
-from buddy.undo.blob_store import Vault
+from buddy.undo.blob_store import BlobStore
 from buddy.undo.plans import Plan, Step
-from buddy.undo.renames import Shift
+from buddy.undo.renames import FileOp
 from buddy.undo.versions import Version, look
 
 
@@ -27,7 +27,7 @@ class Obstacle(Exception):
         self.path, self.error = path, error
 
 
-def prepare(plan: Plan, vault: Vault) -> None:
+def prepare(plan: Plan, blobs: BlobStore) -> None:
     for step in plan.steps:  # first, since a rescued link to a held file could not be removed again
         if step.in_place or step.aside:
             with _at(step.shift.source):
@@ -38,13 +38,13 @@ def prepare(plan: Plan, vault: Vault) -> None:
     for step in plan.steps:
         with _at(step.shift.target or step.shift.source):
             if step.draft and not (step.twin and _link(step.twin, step.draft)):
-                _write(step.draft, step.shift, vault)
+                _write(step.draft, step.shift, blobs)
             if step.rescued:
                 _rescue(step.shift.source, step.rescued, may_link=not step.in_place)
-    for shift in plan.extracts:
-        with _at(shift.target):
-            os.makedirs(os.path.dirname(shift.target), exist_ok=True)
-            _write(shift.target, shift, vault)
+    for op in plan.extracts:
+        with _at(op.target):
+            os.makedirs(os.path.dirname(op.target), exist_ok=True)
+            _write(op.target, op, blobs)
     for step in sorted(plan.steps, key=lambda step: step.shift.source, reverse=True):
         with _at(step.shift.source):
             if step.rescued and not _is_untouched(step.shift.source, step.shift.old):
@@ -111,8 +111,8 @@ def _link(twin: str, path: str) -> bool:
     return False
 
 
-def _write(path: str, shift: Shift, vault: Vault) -> None:
-    source, old, target, new, copy = shift
+def _write(path: str, op: FileOp, blobs: BlobStore) -> None:
+    source, old, target, new, copy = op
     assert new
     if new.is_folder:
         os.mkdir(path)
@@ -121,11 +121,11 @@ def _write(path: str, shift: Shift, vault: Vault) -> None:
         os.symlink(new.content, path)
         return
     with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        if new.content is None or (copy and vault.touch([new.content])):
+        if new.content is None or (copy and blobs.touch([new.content])):
             with open(copy, "rb") as rescued:
                 shutil.copyfileobj(rescued, file)
         else:
-            file.writelines(vault.get(new.content))
+            file.writelines(blobs.get(new.content))
     if old:
         with contextlib.suppress(OSError):  # some file systems have no access lists
             system.copy_access_list(source, path)
@@ -229,7 +229,7 @@ def _partial(rescued: str) -> str:
 
 
 def _locked_folders(plan: Plan) -> Iterator[tuple[str, int]]:
-    for source, old, *_ in sorted((step.shift for step in plan.steps), key=lambda shift: shift.source):
+    for source, old, *_ in sorted((step.shift for step in plan.steps), key=lambda op: op.source):
         if old and old.is_folder and ~old.mode & stat.S_IRWXU:
             yield source, stat.S_IMODE(old.mode)
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from buddy.undo.blob_store import Vault
-from buddy.undo.renames import Shift
+from buddy.undo.blob_store import BlobStore
+from buddy.undo.renames import FileOp
 from buddy.undo.scan import Scope, Survey
 from buddy.undo.tree import Node
 from buddy.undo.versions import Stamp, Version
@@ -16,12 +16,12 @@ def identity(stamp: Stamp) -> Identity:
     return stamp[:4]
 
 
-def surviving_twins(workspace: str, shifts: Sequence[Shift], vault: Vault) -> dict[Identity, str]:
+def surviving_twins(workspace: str, ops: Sequence[FileOp], blobs: BlobStore) -> dict[Identity, str]:
     """Return another name of each file that is to be made again, where the workspace still has one."""
-    wanted = {identity(new.stamp): new for _, old, _, new, _ in shifts if new and not old and new.is_file and new.inode}
-    stamps = Survey(Scope(workspace), vault.path).stamps if wanted else {}
+    wanted = {identity(new.stamp): new for _, old, _, new, _ in ops if new and not old and new.is_file and new.inode}
+    stamps = Survey(Scope(workspace), blobs.path).stamps if wanted else {}
     return {
         identity(stamp): path
         for path, stamp in stamps.items()
-        if (version := wanted.get(identity(stamp))) and Node(path, Version(stamp, None)).holds(version, vault)
+        if (version := wanted.get(identity(stamp))) and Node(path, Version(stamp, None)).holds(version, blobs)
     }

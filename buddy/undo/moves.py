@@ -25,7 +25,7 @@ def plan(pairs: Sequence[tuple[str, str]]) -> list[Move]:
     return moves
 
 
-def carried_out(moves: Sequence[Move]) -> list[Move]:
+def completed_moves(moves: Sequence[Move]) -> list[Move]:
     """Return the moves that ran, up to the last whose target holds what it moved.
 
     A call can fail or be killed part-way."""

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from buddy.undo.blob_store import Dropped, Vault
+from buddy.undo.blob_store import BlobStore, Dropped
 from buddy.undo.claims import Claims
 from buddy.undo.comparing import compare, doubting
 from buddy.undo.moves import Move, plan
@@ -23,7 +23,7 @@ _DAY = 86_400
 
 @dataclass
 class Watch:
-    """A call in progress. It is kept in the vault too, so that a kill does not lose it."""
+    """A call in progress. It is kept in the blob store too, so that a kill does not lose it."""
 
     session: str
     call: str
@@ -35,13 +35,13 @@ class Watch:
 
 class Recorder:
     def __init__(self, path: Path, cap: int) -> None:
-        self.vault, self._path, self._cap = Vault(path), path, cap
-        self.claims = Claims(self.vault)
+        self.blobs, self._path, self._cap = BlobStore(path), path, cap
+        self.claims = Claims(self.blobs)
         self._known: Snapshot = {}
         """The latest snapshot of the tree, which spares reading its files again."""
         self._base: Snapshot = {}
         self._base_name = ""
-        """An earlier one that is in the vault. Later ones are saved as their differences from it."""
+        """An earlier one that is in the blob store. Later ones are saved as their differences from it."""
         self._evictions = -1
         self._huge = False
 
@@ -72,12 +72,12 @@ class Recorder:
         before = self._snapshot(survey, self._known if scope.tree else {}, stop)
         base, difference = self._against_base(scope.tree, before) if scope.tree else ("", dict(before))
         moves = plan(scope.moves)
-        snapshot = self.vault.put_json([asdict(scope), moves, began, base, difference])
-        self.vault.run("REPLACE INTO watches VALUES (?, ?, ?, ?, NULL, NULL)", session, call, snapshot, time.time())
+        snapshot = self.blobs.put_json([asdict(scope), moves, began, base, difference])
+        self.blobs.run("REPLACE INTO watches VALUES (?, ?, ?, ?, NULL, NULL)", session, call, snapshot, time.time())
         return Watch(session, call, scope, before, moves, began), None if lost_tree else survey.gaps
 
     def beat(self, watch: Watch) -> None:
-        self.vault.run(
+        self.blobs.run(
             "UPDATE watches SET alive = ? WHERE (session, call) = (?, ?)", time.time(), watch.session, watch.call
         )
 
@@ -98,44 +98,44 @@ class Recorder:
                 return bool(stamp and change.after and not change.after.is_folder and max(stamp[2::2]) > moment)
 
             record = doubting(record, written_later)
-        return record.save(self.vault) if record else None
+        return record.save(self.blobs) if record else None
 
     def record_of(self, session: str, call: str) -> Record:
         """Return what a call changed, if it ended within the last day."""
-        for (name,) in self.vault.run("SELECT record FROM watches WHERE (session, call) = (?, ?)", session, call):
+        for (name,) in self.blobs.run("SELECT record FROM watches WHERE (session, call) = (?, ?)", session, call):
             with contextlib.suppress(Dropped):
-                return Record.load(self.vault, name) if name else Record()
+                return Record.load(self.blobs, name) if name else Record()
         return Record()
 
     def close(self, session: str, call: str, record: str | None) -> None:
         """Call once the record is in the session's log."""
         now = time.time()
-        self.vault.run(
+        self.blobs.run(
             "UPDATE watches SET record = ?, ended = ? WHERE (session, call) = (?, ?)", record, now, session, call
         )
-        self.vault.run("DELETE FROM watches WHERE ended < ?", now - _DAY)
+        self.blobs.run("DELETE FROM watches WHERE ended < ?", now - _DAY)
         self.claims.release(session, call)
-        if self.vault.size > self._cap:
-            self.vault.touch([self._base_name, *(version.stored for version in self._known.values())])
+        if self.blobs.size > self._cap:
+            self.blobs.touch([self._base_name, *(version.stored for version in self._known.values())])
             if record:  # a call that rewrites a large tree must not push out the very copies that it needs
                 with contextlib.suppress(Dropped):
-                    changes = Record.load(self.vault, record).changes
-                    self.vault.touch([record, *(change.before.stored for change in changes if change.before)])
-            self.vault.trim(self._cap)
+                    changes = Record.load(self.blobs, record).changes
+                    self.blobs.touch([record, *(change.before.stored for change in changes if change.before)])
+            self.blobs.trim(self._cap)
 
     def unfinished(self, session: str) -> list[str]:
-        rows = self.vault.run("SELECT call FROM watches WHERE session = ? AND ended IS NULL ORDER BY alive", session)
+        rows = self.blobs.run("SELECT call FROM watches WHERE session = ? AND ended IS NULL ORDER BY alive", session)
         return [call for (call,) in rows]
 
     def recover(self, session: str, call: str) -> str | None:
         """Do what `finish` does, for a call whose process was killed."""
-        [(snapshot, alive)] = self.vault.run(
+        [(snapshot, alive)] = self.blobs.run(
             "SELECT snapshot, alive FROM watches WHERE (session, call) = (?, ?)", session, call
         )
         self.claims.release(session, call, alive)
         with contextlib.suppress(Dropped):
-            scope, moves, began, base, difference = self.vault.get_json(snapshot)
-            merged = (self.vault.get_json(base) if base else {}) | difference
+            scope, moves, began, base, difference = self.blobs.get_json(snapshot)
+            merged = (self.blobs.get_json(base) if base else {}) | difference
             before = {path: Version.from_json(version) for path, version in merged.items() if version}
             scope.pop("copies", None)  # format 1 had it
             self._evictions = -1
@@ -146,7 +146,7 @@ class Recorder:
         """Return the bytes that one snapshot may take.
 
         It must leave room for the next, and never fill the log's disk."""
-        return min(self._cap // 2, shutil.disk_usage(self._path.parent).free // 3 + self.vault.size // 2)
+        return min(self._cap // 2, shutil.disk_usage(self._path.parent).free // 3 + self.blobs.size // 2)
 
     def _survey(self, scope: Scope) -> Survey:
         self._huge |= bool(scope.tree) and Path.home().resolve().is_relative_to(scope.tree)
@@ -160,7 +160,7 @@ class Recorder:
             if stop and stop.is_set():
                 raise InterruptedError
             if path not in survey.gaps:
-                fresh[path] = save(path, survey.stamps[path], self.vault)
+                fresh[path] = save(path, survey.stamps[path], self.blobs)
                 if fresh[path].content is None:
                     survey.gaps[path] = "unreadable"
         fresh |= {path: Version(survey.stamps[path], None) for path in survey.gaps if path in survey.stamps}
@@ -171,12 +171,12 @@ class Recorder:
     def _refresh(self, tree: str) -> None:
         """Start from an earlier process's snapshot, and forget whatever the cap has dropped since."""
         if not self._known:
-            for (name,) in self.vault.run("SELECT content FROM bases WHERE workspace = ?", ascii(tree)):
+            for (name,) in self.blobs.run("SELECT content FROM bases WHERE workspace = ?", ascii(tree)):
                 with contextlib.suppress(Dropped):
-                    self._base = {path: Version.from_json(data) for path, data in self.vault.get_json(name).items()}
+                    self._base = {path: Version.from_json(data) for path, data in self.blobs.get_json(name).items()}
                     self._known, self._base_name = self._base, name
-        if self._evictions != (evictions := self.vault.evictions):
-            if gone := self.vault.touch([self._base_name, *(version.stored for version in self._known.values())]):
+        if self._evictions != (evictions := self.blobs.evictions):
+            if gone := self.blobs.touch([self._base_name, *(version.stored for version in self._known.values())]):
                 self._known = {path: v for path, v in self._known.items() if gone.isdisjoint(v.stored.split())}
                 self._base_name = ""
             self._evictions = evictions
@@ -186,6 +186,6 @@ class Recorder:
         difference: dict[str, Version | None] = {path: v for path, v in snapshot.items() if base.get(path) != v}
         difference |= dict.fromkeys(base.keys() - snapshot.keys())
         if not self._base_name or len(difference) > _LONGEST_DELTA:
-            self._base, self._base_name, difference = snapshot, self.vault.put_json(snapshot), {}
-            self.vault.run("REPLACE INTO bases VALUES (?, ?)", ascii(tree), self._base_name)
+            self._base, self._base_name, difference = snapshot, self.blobs.put_json(snapshot), {}
+            self.blobs.run("REPLACE INTO bases VALUES (?, ?)", ascii(tree), self._base_name)
         return self._base_name, difference

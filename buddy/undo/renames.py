@@ -1,4 +1,4 @@
-"""From a record of what a call did to the shifts that take it back. This is where renames are recognised."""
+"""From a record of what a call did to the operations that take it back. This is where renames are recognised."""
 
 import os
 import stat
@@ -12,7 +12,7 @@ from buddy.undo.versions import Change, Record, Snapshot, Version, within
 PLAIN_FOLDER = Version((stat.S_IFDIR | 0o755, 0, 0, 0, 0), "")
 
 
-class Shift(NamedTuple):
+class FileOp(NamedTuple):
     """One file, link or folder: where it should be found and as what, and where it should go and as what.
 
     With no source it is created, and with no target removed. With no versions it is renamed, whatever it holds."""
@@ -22,58 +22,60 @@ class Shift(NamedTuple):
     target: str
     new: Version | None
     copy: str = ""
-    """A plain file that holds the new content, in case the vault does not."""
+    """A plain file that holds the new content, in case the blob store does not."""
 
-    def inverse(self, copy: str = "") -> "Shift":
-        return Shift(self.target, self.new, self.source, self.old, copy)
+    def inverse(self, copy: str = "") -> "FileOp":
+        return FileOp(self.target, self.new, self.source, self.old, copy)
 
     @classmethod
-    def from_json(cls, data: Any) -> "Shift":
+    def from_json(cls, data: Any) -> "FileOp":
         source, old, target, new, copy = data
         return cls(source, old and Version.from_json(old), target, new and Version.from_json(new), copy)
 
 
-Batch = list[Shift]
-"""Shifts that happen at once, so two of them may swap names."""
+Batch = list[FileOp]
+"""Operations that happen at once, so two of them may swap names."""
 
 
 def backwards(records: Sequence[Record]) -> list[Batch]:
     batches = []
     for record in reversed(records):
         for move in reversed(record.moves):
-            made = [Shift(str(folder), PLAIN_FOLDER, "", None) for folder in PurePath(move.target).parents[: move.made]]
-            batches.append([Shift(move.target, None, move.source, None), *made])
-        batches.append(_Pairing(record.changes).shifts())
+            made = [
+                FileOp(str(folder), PLAIN_FOLDER, "", None) for folder in PurePath(move.target).parents[: move.made]
+            ]
+            batches.append([FileOp(move.target, None, move.source, None), *made])
+        batches.append(_Pairing(record.changes).ops())
     return batches
 
 
 def forwards(records: Sequence[Record]) -> list[Batch]:
-    return [[shift.inverse() for shift in batch] for batch in reversed(backwards(records))]
+    return [[op.inverse() for op in batch] for batch in reversed(backwards(records))]
 
 
 def only(batches: Sequence[Batch], path: str) -> list[Batch]:
-    """Return the shifts that concern one file, under its earlier names too, and any file whose name it took.
+    """Return the operations that concern one file, under its earlier names too, and any file whose name it took.
 
     Later undos pass over all these names, so a file that it displaced must come back now or never."""
     names, chosen = {path}, []
     for batch in batches:
-        files = [shift for shift in batch if not _is_folder(shift)]
+        files = [op for op in batch if not _is_folder(op)]
         while True:
-            own = [shift for shift in files if shift.source in names or shift.target in names]
-            if not (taken := {shift.source for shift in own if shift.source} - names):
+            own = [op for op in files if op.source in names or op.target in names]
+            if not (taken := {op.source for op in own if op.source} - names):
                 break
             names |= taken
         for source, old, target, _, _ in batch:
             if source and not old:  # from a folder that was moved whole, the file goes back by itself
                 inside = (name for name in names if within(name, source) and name != source)
-                own += [Shift(name, None, target + name[len(source) :], None) for name in inside]
-        names |= {shift.target for shift in own if shift.target}
+                own += [FileOp(name, None, target + name[len(source) :], None) for name in inside]
+        names |= {op.target for op in own if op.target}
         chosen.append(own)
     return chosen
 
 
-def _is_folder(shift: Shift) -> bool:
-    return any(version and version.is_folder and version.content is not None for version in (shift.old, shift.new))
+def _is_folder(op: FileOp) -> bool:
+    return any(version and version.is_folder and version.content is not None for version in (op.old, op.new))
 
 
 class _Pairing:
@@ -85,7 +87,7 @@ class _Pairing:
         self._origins: dict[str, str] = {}
         self._taken: set[str] = set()
 
-    def shifts(self) -> Batch:
+    def ops(self) -> Batch:
         self._match(lambda path, version: (path, version.inode) if version.is_file and version.inode else None)
         self._match(lambda path, version: (os.path.basename(path), _mark(version)))
         self._match(lambda _, version: _mark(version))
@@ -96,8 +98,8 @@ class _Pairing:
         self._match(lambda path, _: path)
         origins = {path: self._origins.get(path, "") for path in self._now}
         return [
-            *(Shift(path, self._now[path], origin, self._then.get(origin)) for path, origin in origins.items()),
-            *(Shift("", None, path, version) for path, version in self._then.items() if path not in self._taken),
+            *(FileOp(path, self._now[path], origin, self._then.get(origin)) for path, origin in origins.items()),
+            *(FileOp("", None, path, version) for path, version in self._then.items() if path not in self._taken),
         ]
 
     def _match(self, sign: Callable[[str, Version], Hashable]) -> None:

@@ -8,7 +8,7 @@ from buddy.host.rescue import DAYS
 from buddy.text.i18n import later, tr
 from buddy.text.plain import one_line
 from buddy.undo.coverage_text import Shown, listed, outermost
-from buddy.undo.dry_run import Reason, Stay
+from buddy.undo.dry_run import KeepReason, Reason
 from buddy.undo.execute import Obstacle
 from buddy.undo.plans import Plan
 
@@ -20,7 +20,7 @@ _MISSED: dict[Reason, str] = {
     "uncovered": later("Not put back, since undo has no copy: {paths}."),
     "unsure": later("Not put back, since the change may be yours or another session's: {paths}."),
 }
-_STAYING: dict[Stay, str] = {
+_STAYING: dict[KeepReason, str] = {
     "changed": later("Kept, since they have changed again: {paths}"),
     "unsure": later("Kept, since they may be yours or another session's: {paths}"),
     "uncovered": later("Kept, since undo does not cover them: {paths}"),

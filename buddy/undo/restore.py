@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from buddy.host.rescue import Rescue
 from buddy.undo import execute
-from buddy.undo.blob_store import Vault
+from buddy.undo.blob_store import BlobStore
 from buddy.undo.claims import Claims, is_running
 from buddy.undo.plans import Goal, Plan, Planner
 from buddy.undo.renames import Batch
@@ -24,9 +24,9 @@ class Unfinished(Exception):
 class Restorer:
     """A plan's row says how far it got: `preparing`, `completing` or `done`. It goes once the log has the outcome."""
 
-    def __init__(self, workspace: str, vault: Vault, rescue: Rescue) -> None:
-        self._workspace, self._vault, self._claims = workspace, vault, Claims(vault)
-        self._planner = Planner(workspace, vault, rescue)
+    def __init__(self, workspace: str, blobs: BlobStore, rescue: Rescue) -> None:
+        self._workspace, self._blobs, self._claims = workspace, blobs, Claims(blobs)
+        self._planner = Planner(workspace, blobs, rescue)
 
     def run(self, session: str, goal: Goal, batches: Sequence[Batch]) -> Plan:
         """Plan and carry out an undo or a redo. Raises Dropped or Obstacle with nothing changed, or else Unfinished."""
@@ -36,10 +36,10 @@ class Restorer:
         try:
             self._save(session, plan, "preparing")
             try:
-                execute.prepare(plan, self._vault)
+                execute.prepare(plan, self._blobs)
                 self._save(session, plan, "completing")
             except Exception:
-                self._vault.rollback()
+                self._blobs.rollback()
                 self._abandon(session, plan)
                 raise
             self._complete(session, plan)
@@ -51,7 +51,7 @@ class Restorer:
         """Settle what was cut short in this folder. Gives this session's plan, if its outcome is yet to be logged."""
         query = "SELECT session, process, stage, plan FROM plans WHERE workspace = ? OR session = ?"
         own = None
-        for owner, process, stage, text in self._vault.run(query, ascii(self._workspace), session):
+        for owner, process, stage, text in self._blobs.run(query, ascii(self._workspace), session):
             plan = Plan.from_json(text)
             if owner == session:
                 own = self._settle(owner, plan, stage)
@@ -61,8 +61,8 @@ class Restorer:
         return own
 
     def forget(self, session: str) -> None:
-        self._vault.run("DELETE FROM plans WHERE session = ?", session)
-        self._vault.commit()
+        self._blobs.run("DELETE FROM plans WHERE session = ?", session)
+        self._blobs.commit()
 
     def _settle(self, session: str, plan: Plan, stage: str) -> Plan | None:
         if stage == "preparing":
@@ -89,5 +89,5 @@ class Restorer:
 
     def _save(self, session: str, plan: Plan, stage: str) -> None:
         row = session, ascii(self._workspace), os.getpid(), stage, plan.to_json()
-        self._vault.run("REPLACE INTO plans VALUES (?, ?, ?, ?, ?)", *row)
-        self._vault.commit()
+        self._blobs.run("REPLACE INTO plans VALUES (?, ?, ?, ?, ?)", *row)
+        self._blobs.commit()

@@ -47,11 +47,11 @@ class Scope:
 class Survey:
     """Reads no file. With `before`, it looks at the same places as that snapshot did, whatever .gitignore now says."""
 
-    def __init__(self, scope: Scope, vault: Path, before: Snapshot | None = None) -> None:
+    def __init__(self, scope: Scope, blobs: Path, before: Snapshot | None = None) -> None:
         self.stamps: dict[str, Stamp] = {}
         self.gaps: dict[str, Gap] = {}
         self.huge = False
-        self._root, self._home, self._before = scope.tree, str(vault.parent.parent), before
+        self._root, self._home, self._before = scope.tree, str(blobs.parent.parent), before
         self._rules: dict[str, bytes] = {}
         self._real_path: Callable[[str], str] = cache(os.path.realpath)
         self._passed_over = {v.stamp[:4] for v in (before or {}).values() if v.content is None}

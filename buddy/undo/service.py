@@ -19,13 +19,13 @@ from buddy.text.plain import printable
 from buddy.toolkit.formats import LARGEST_DOCUMENT, Format
 from buddy.toolkit.tool import Call, Caller
 from buddy.undo import renames
-from buddy.undo.blob_store import Vault
+from buddy.undo.blob_store import BlobStore
 from buddy.undo.diffs import Differ
 from buddy.undo.execute import Obstacle
 from buddy.undo.listing import FileChange, Step, net_changes, steps_of
 from buddy.undo.plans import Goal, Plan
 from buddy.undo.recorder import Recorder
-from buddy.undo.renames import Batch, Shift
+from buddy.undo.renames import Batch, FileOp
 from buddy.undo.report import UndoReport, about_obstacle
 from buddy.undo.restore import Restorer, Unfinished
 from buddy.undo.storage import CopiesDropped, Storage, StorageFault
@@ -85,7 +85,7 @@ class Undo:
                 group["names"].append(printable(self.watcher.shown(path)))
 
     async def diff(self, turns: Sequence[Turn], only: Collection[str] = ()) -> str:
-        records = await self._storage.run(lambda recorder: _remaining(turns, recorder.vault))
+        records = await self._storage.run(lambda recorder: _remaining(turns, recorder.blobs))
         return await Differ(self._read, self._formats(), self.watcher.shown).render(records, only)
 
     async def earlier(self, call: Call, suffixes: Collection[str]) -> dict[PurePath, bytes]:
@@ -110,7 +110,7 @@ class Undo:
     async def _read(self, version: Version) -> bytes | None:
         if version.is_file and version.content is not None and version.size <= LARGEST_DOCUMENT:
             with contextlib.suppress(CopiesDropped, StorageFault):
-                return await self._storage.run(lambda recorder: b"".join(recorder.vault.get(version.stored)))
+                return await self._storage.run(lambda recorder: b"".join(recorder.blobs.get(version.stored)))
         return None
 
     # Taking back.
@@ -137,8 +137,8 @@ class Undo:
         """Take back what one turn, or all of them, did to one file."""
         await self.before_turn(session)
         turns = (await self.turns(session)).chosen(turn)
-        batches = renames.only(await self._storage.run(lambda recorder: _undoing(turns, recorder.vault)), path)
-        names = {name for batch in batches for shift in batch for name in (shift.source, shift.target) if name}
+        batches = renames.only(await self._storage.run(lambda recorder: _undoing(turns, recorder.blobs)), path)
+        names = {name for batch in batches for op in batch for name in (op.source, op.target) if name}
         if not names:
             raise BuddyError(tr("There are no changes to {path} to take back.", path=self.watcher.shown(path)))
         goal = Goal(turn or 0, "", path=path, names=sorted(names))
@@ -154,8 +154,8 @@ class Undo:
         except BuddyError as error:
             await session.record(Notice(text=str(error), level="warning"))
 
-    async def _run(self, session: Caller, goal: Goal, batches: Callable[[Vault], list[Batch]]) -> UndoReport:
-        plan = await self._restoring(lambda restorer, vault: restorer.run(session.id, goal, batches(vault)))
+    async def _run(self, session: Caller, goal: Goal, batches: Callable[[BlobStore], list[Batch]]) -> UndoReport:
+        plan = await self._restoring(lambda restorer, blobs: restorer.run(session.id, goal, batches(blobs)))
         return await self._log(session, plan)
 
     async def _resume(self, session: Caller) -> UndoReport | None:
@@ -169,42 +169,42 @@ class Undo:
         if name not in (await self.logged_turns(session.id)).plans:
             event = FilesUndone(turn=goal.turn, redo=goal.redo, path=goal.path, plan=name, report=report.for_user())
             if plan.steps and not goal.redo:
-                event.inverse = await self._storage.run(lambda recorder: recorder.vault.put_json(plan.inverse()))
+                event.inverse = await self._storage.run(lambda recorder: recorder.blobs.put_json(plan.inverse()))
             event.names = goal.names if report.complete else []
             await session.record(event)
             await session.notify(report.for_model())
         await self._restoring(lambda restorer, _: restorer.forget(session.id))
         return report
 
-    async def _restoring(self, work: Callable[[Restorer, Vault], T]) -> T:
+    async def _restoring(self, work: Callable[[Restorer, BlobStore], T]) -> T:
         workspace, rescue = str(self._host.workspace), self._storage.rescue
         try:
-            return await self._storage.run(lambda r: work(Restorer(workspace, r.vault, rescue), r.vault))
+            return await self._storage.run(lambda r: work(Restorer(workspace, r.blobs, rescue), r.blobs))
         except Obstacle as obstacle:
             raise BuddyError(about_obstacle(obstacle, self.watcher.shown, begun=False)) from None
         except Unfinished as stopped:
             raise BuddyError(about_obstacle(stopped.obstacle, self.watcher.shown, begun=True)) from None
 
 
-def _records(turn: Turn, vault: Vault) -> list[Record]:
-    return [Record.load(vault, event.record) for event in turn.changes]
+def _records(turn: Turn, blobs: BlobStore) -> list[Record]:
+    return [Record.load(blobs, event.record) for event in turn.changes]
 
 
-def _remaining(turns: Sequence[Turn], vault: Vault) -> list[Record]:
+def _remaining(turns: Sequence[Turn], blobs: BlobStore) -> list[Record]:
     """Return the turns' records, less the files that were taken back alone."""
-    return [record.less(turn.left_out) for turn in turns for record in _records(turn, vault)]
+    return [record.less(turn.left_out) for turn in turns for record in _records(turn, blobs)]
 
 
 def _steps(record: str, recorder: Recorder) -> list[Step]:
-    return steps_of(Record.load(recorder.vault, record))
+    return steps_of(Record.load(recorder.blobs, record))
 
 
-def _undoing(turns: Sequence[Turn], vault: Vault) -> list[Batch]:
-    return renames.backwards(_remaining(turns, vault))
+def _undoing(turns: Sequence[Turn], blobs: BlobStore) -> list[Batch]:
+    return renames.backwards(_remaining(turns, blobs))
 
 
-def _redoing(turn: Turn, undone: FilesUndone, vault: Vault) -> list[Batch]:
+def _redoing(turn: Turn, undone: FilesUndone, blobs: BlobStore) -> list[Batch]:
     """Return the operations of a redo. A redo is the undo of what the undo did."""
     if not undone.plan:  # format 1 did not keep that
-        return renames.forwards(_records(turn, vault))
-    return [list(map(Shift.from_json, vault.get_json(undone.inverse)))] if undone.inverse else []
+        return renames.forwards(_records(turn, blobs))
+    return [list(map(FileOp.from_json, blobs.get_json(undone.inverse)))] if undone.inverse else []

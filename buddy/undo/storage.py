@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 class StorageFault(BuddyError):
-    """The vault is full, locked or damaged."""
+    """The blob store is full, locked or damaged."""
 
 
 class CopiesDropped(BuddyError):
@@ -48,7 +48,7 @@ class Storage:
             try:
                 return work(self._recorder)
             finally:
-                self._recorder.vault.commit()
+                self._recorder.blobs.commit()
 
         try:
             return await asyncio.get_running_loop().run_in_executor(self._thread, transaction)
@@ -78,7 +78,7 @@ class Storage:
         def release() -> None:
             if recorder := self._recorder:
                 self._recorder = None
-                recorder.vault.close()
+                recorder.blobs.close()
 
         await asyncio.get_running_loop().run_in_executor(self._thread, release)
 

@@ -6,7 +6,7 @@ import stat
 from functools import cached_property
 from pathlib import PurePath
 
-from buddy.undo.blob_store import Vault
+from buddy.undo.blob_store import BlobStore
 from buddy.undo.versions import Version, look, same, save
 
 
@@ -72,7 +72,7 @@ class Node:
             parent.child(name)  # lists it before it changes
             parent.children[name] = self
 
-    def holds(self, version: Version, vault: Vault) -> bool:
+    def holds(self, version: Version, blobs: BlobStore) -> bool:
         """Tell whether it is that version. One folder is as good as another."""
         if self.version.is_folder or version.is_folder:
             return self.version.is_folder and version.is_folder
@@ -80,7 +80,7 @@ class Node:
             if self.found.stamp == version.stamp:
                 self.found = version
             elif self.found.size == version.size:
-                self.found = Version(self.found.stamp, save(self.origin, self.found.stamp, vault).content)
+                self.found = Version(self.found.stamp, save(self.origin, self.found.stamp, blobs).content)
         return same(self.version, version)
 
 

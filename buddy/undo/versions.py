@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from buddy.undo.blob_store import Vault
+from buddy.undo.blob_store import BlobStore
 from buddy.undo.change_times import change_time
 from buddy.undo.moves import Move
 
@@ -44,7 +44,7 @@ def look(path: str) -> Stamp | None:
 class Version(NamedTuple):
     stamp: Stamp
     content: str | None
-    """A file's name in the vault, a link's target, or "" for a folder. None if undo does not cover it."""
+    """A file's name in the blob store, a link's target, or "" for a folder. None if undo does not cover it."""
 
     @property
     def mode(self) -> int:
@@ -76,7 +76,7 @@ class Version(NamedTuple):
 
     @property
     def stored(self) -> str:
-        """What it needs the vault to hold."""
+        """What it needs the blob store to hold."""
         return (self.content or "") if self.is_file else ""
 
     @classmethod
@@ -95,8 +95,8 @@ Snapshot = dict[str, Version]
 """By absolute path."""
 
 
-def save(path: str, stamp: Stamp, vault: Vault) -> Version:
-    """Copy a path into the vault, if it is of a kind that can be and may be read."""
+def save(path: str, stamp: Stamp, blobs: BlobStore) -> Version:
+    """Copy a path into the blob store, if it is of a kind that can be and may be read."""
     try:
         if stat.S_ISDIR(stamp[0]):
             return Version(stamp, "")
@@ -107,7 +107,7 @@ def save(path: str, stamp: Stamp, vault: Vault) -> Version:
             tick = 50_000_000 if stamp[4] % 10_000_000 else 2_000_000_000
             settled = time.time_ns() - max(stamp[2], stamp[4]) > tick
             with open(path, "rb") as file:
-                return Version(stamp if settled else (*stamp[:4], 0), vault.put(file))
+                return Version(stamp if settled else (*stamp[:4], 0), blobs.put(file))
     except OSError:
         pass
     return Version(stamp, None)
@@ -154,14 +154,14 @@ class Record:
         changes = [change for change in self.changes if change.path not in paths]
         return Record(changes, [move for move in self.moves if paths.isdisjoint(move[:2])])
 
-    def save(self, vault: Vault) -> str:
-        name = vault.put_json([self.changes, self.moves])
-        vault.touch([name, *(version.stored for _, *sides in self.changes for version in sides if version)])
+    def save(self, blobs: BlobStore) -> str:
+        name = blobs.put_json([self.changes, self.moves])
+        blobs.touch([name, *(version.stored for _, *sides in self.changes for version in sides if version)])
         return name
 
     @classmethod
-    def load(cls, vault: Vault, name: str) -> "Record":
-        changes, moves = vault.get_json(name)
+    def load(cls, blobs: BlobStore, name: str) -> "Record":
+        changes, moves = blobs.get_json(name)
         return cls(
             [Change(path, *(side and Version.from_json(side) for side in sides)) for path, *sides in changes],
             [Move(*move) for move in moves],

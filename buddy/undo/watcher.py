@@ -198,7 +198,7 @@ class Watcher:
 
 def _files_for_log(record: str, recorder: Recorder) -> list[Step] | None:
     with contextlib.suppress(Dropped):
-        steps = steps_of(Record.load(recorder.vault, record))
+        steps = steps_of(Record.load(recorder.blobs, record))
         return steps if sum(map(len, steps)) <= _MOST_LOGGED else None
     return None
 

@@ -19,7 +19,7 @@ from buddy.events.sessions import ChildStarted, Notice
 from buddy.events.workflows import StepRetried
 from buddy.host.base import HOST
 from buddy.text.i18n import tr
-from buddy.toolkit.argument_repair import mended
+from buddy.toolkit.argument_repair import repair_arguments
 from buddy.toolkit.gate import APPROVER
 from buddy.toolkit.tool import TOOLS
 from buddy.workflow.checks import groups
@@ -180,7 +180,7 @@ class StepRunner:
         template, tool = self.step.arguments, session.items(TOOLS).get(name)
         key = _CODE_ARGUMENTS.get(name, "")
         if tool and key:  # the pipeline would take `cmd` for `command`, once it was filled as text
-            template = mended(tool.schema, template)
+            template = repair_arguments(tool.schema, template)
         arguments = fill(template, self.state)
         if key and isinstance(code := template.get(key), str):
             language = "python" if key == "code" else session.get(HOST).shell

@@ -11,7 +11,7 @@ import pytest
 
 from buddy.common.errors import BuddyError
 from buddy.events.undo import FilesChanged, FilesUndone
-from buddy.undo.blob_store import MIGRATIONS, Vault
+from buddy.undo.blob_store import MIGRATIONS, BlobStore
 from tests.promises.stored_copies import files
 from tests.promises.stored_data import HERE
 from tests.support.rig import say
@@ -31,10 +31,10 @@ def recorded(rig, sample):
 
 @pytest.fixture
 async def copies(rig, monkeypatch, sample, recorded):
-    def read_as_if_made_here(vault, name):
-        return json.loads(b"".join(vault.get(name)).decode().replace(recorded["workspace"], str(rig.work)))
+    def read_as_if_made_here(blobs, name):
+        return json.loads(b"".join(blobs.get(name)).decode().replace(recorded["workspace"], str(rig.work)))
 
-    monkeypatch.setattr(Vault, "get_json", read_as_if_made_here)
+    monkeypatch.setattr(BlobStore, "get_json", read_as_if_made_here)
     for name, text in recorded["trees"][2].items():
         rig.write(name, text).chmod(0o644)
     for records in recorded["records"]:

@@ -13,7 +13,7 @@ import pytest
 
 from buddy.host.rescue import Rescue
 from buddy.undo import renames
-from buddy.undo.blob_store import Vault
+from buddy.undo.blob_store import BlobStore
 from buddy.undo.execute import Obstacle
 from buddy.undo.plans import Goal
 from buddy.undo.recorder import Recorder
@@ -27,7 +27,7 @@ POSIX = os.name != "nt"
 WATCHED = ["a", "b", "c", "d", "d/a", "d/b", "d/e", "d/e/a", "f", "f/a"]
 UNWATCHED = ["inbox", "inbox/a", "inbox/b", "../away/a", "x.key"]
 WRITING = [(os, name) for name in ("mkdir", "link", "symlink", "rename", "open")] + [(shutil, "copyfile")]
-OTHERS = [(os, "unlink"), (os, "rmdir"), (os, "chmod"), (os, "utime"), (Vault, "commit")]
+OTHERS = [(os, "unlink"), (os, "rmdir"), (os, "chmod"), (os, "utime"), (BlobStore, "commit")]
 
 
 class Killed(BaseException):
@@ -100,21 +100,21 @@ class Folder:
 
     def turn(self):
         records, recorder = [], Recorder(self.database, 10**9)
-        with closing(recorder.vault):
+        with closing(recorder.blobs):
             for number in range(self.chance.randint(1, 3)):
                 scope = Scope(str(self.work), named=self.some_paths(), renamed=self.some_paths())
                 watch, _ = recorder.begin("s", str(number), scope, threading.Event())
                 for _ in range(self.chance.randint(1, 4)):
                     self.change()
                 if name := recorder.finish(watch):
-                    records.append(Record.load(recorder.vault, name))
-            recorder.vault.commit()
+                    records.append(Record.load(recorder.blobs, name))
+            recorder.blobs.commit()
         return records
 
     def restore(self, batches):
         """As a new process would."""
-        with closing(Vault(self.database)) as vault:
-            restorer = Restorer(str(self.work), vault, self.rescue)
+        with closing(BlobStore(self.database)) as blobs:
+            restorer = Restorer(str(self.work), blobs, self.rescue)
             plan = restorer.resume("s") or restorer.run("s", Goal(1, "job"), batches)
             restorer.forget("s")
             return plan

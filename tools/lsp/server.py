@@ -73,7 +73,7 @@ class LanguageServer:
         await self._turn.acquire()
         try:
             await self._ready()
-            await self._catch_up()
+            await self._sync_files()
         except BaseException:
             self._turn.release()
             raise
@@ -148,7 +148,7 @@ class LanguageServer:
         self._connection.notify("initialized", {})
         self._announce_settings()
 
-    async def _catch_up(self) -> None:
+    async def _sync_files(self) -> None:
         """Show the server the files that have changed. Anything may have changed the files since the last call."""
         if self.stale:
             self.stale = False

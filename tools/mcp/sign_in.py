@@ -4,7 +4,7 @@ import asyncio
 import importlib
 
 from buddy.agent.session import Session
-from buddy.common.browser import open_in_browser
+from buddy.common.desktop import open_in_browser
 from buddy.common.errors import BuddyError, UsageError
 from buddy.config.workspace_config import WorkspaceConfig
 from buddy.events.sessions import Notice

@@ -55,11 +55,11 @@ def apply(ctx: PluginContext, config: Config) -> None:
     ctx.command(controls.command)
     ctx.on(hooks.SESSION_CLOSED, jobs.close)
     ctx.on(hooks.TURN_RUNS, jobs.report_lost)
-    ctx.on(hooks.BEFORE_STEP, _tell_of_sandbox)
+    ctx.on(hooks.BEFORE_STEP, _describe_sandbox)
 
 
-async def _tell_of_sandbox(session: Session) -> None:
-    """Tell the model the sandbox's limits, so that the model spends no step on a command that the sandbox would
+async def _describe_sandbox(session: Session) -> None:
+    """Tell the model the sandbox's limits, so that it spends no step on a command that the sandbox would
     stop."""
     if "shell" not in session.tools:
         return

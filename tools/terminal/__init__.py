@@ -67,7 +67,7 @@ class Terminals:
         typed = _typed(wanted)
         if typed == ABANDON_LINE:
             return Preview(title="ctrl+c", risk="read")  # no more than closing it could do
-        await self._obey_shell_denials(call, _as_lines(terminal.unsent + typed))
+        await self._apply_shell_deny_rules(call, _as_lines(terminal.unsent + typed))
         preview = Preview(
             title=" ".join(wanted.keys) or one_line(wanted.command or "") or "enter",
             command=wanted.command or "",
@@ -86,10 +86,10 @@ class Terminals:
         running = [name for (owner, name), known in self._open.items() if owner == call.session.id and not known.ending]
         if wanted.name in running or len(running) >= _MOST_TERMINALS:
             raise ToolError(f"These terminals are running: {', '.join(running)}. Close one, or use another name.")
-        await self._obey_shell_denials(call, wanted.command)
+        await self._apply_shell_deny_rules(call, wanted.command)
         return Preview(title=wanted.command, command=wanted.command, folder=str(call.host.workspace))
 
-    async def _obey_shell_denials(self, call: Call, command: str) -> None:
+    async def _apply_shell_deny_rules(self, call: Call, command: str) -> None:
         """Raise an error if a rule for `shell` denies the input.
 
         What `shell` may not run, a terminal may not be given either."""

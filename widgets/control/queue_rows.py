@@ -45,7 +45,7 @@ def _run_row(run: "Run", folder: str, shown: str) -> SessionRow:
 
 
 def _schedule_row(schedule: "Schedule") -> SessionRow:
-    from buddy.queue.wording import day_and_time
+    from buddy.queue.cron import day_and_time
 
     when = tr("paused") if schedule.due is None else day_and_time(schedule.cron.local(schedule.due))
     state = _LAST_STATES.get(schedule.last.status, "idle") if schedule.last else "idle"

@@ -101,8 +101,8 @@ async def test_a_cycle_of_calls_is_stopped_but_a_call_with_new_results_is_not(ri
     cycle = [calls(("glob", {"pattern": pattern})) for pattern in "ab" * 10]
     assert (await rig.turn(*cycle)).reason == "limit" and len(rig.model.requests) <= 12
 
-    def look_again(request, progress):
+    def current_config(request, progress):
         rig.write(f"{len(rig.model.requests)}.txt", "")
         return calls(("glob", {"pattern": "*.txt"}))
 
-    assert (await rig.turn(*[look_again] * 14, say("ok"))).reason == "done"
+    assert (await rig.turn(*[current_config] * 14, say("ok"))).reason == "done"
