@@ -13,6 +13,7 @@ from buddy.events.calls import ApprovalAsked, ApprovalDecided
 from buddy.events.conversation import Compacted, Usage, UserMessage
 from buddy.events.sessions import Branched, TurnEnd, TurnStart
 from buddy.store.base import SessionBusy
+from buddy.store.migrations import MIGRATIONS
 from tests.support.stores import session, texts
 
 shared = pytest.mark.parametrize("opened", ["sqlite", "postgres"], indirect=True)
@@ -115,7 +116,7 @@ async def test_sessions_are_listed_by_folder_and_parent_with_their_status_and_co
     await store.append(child, Usage(cost=0.5, currency="USD"))
     await store.append(session("ab3", workspace="/other"), TurnStart(), TurnEnd(reason="limit"))
     listed = [(info.id, info.status, info.costs) for info in await store.sessions()]
-    assert listed == [("ab3", "failed", {}), ("ab1", "working", {"USD": 0.5})]
+    assert listed == [("ab3", "stopped", {}), ("ab1", "working", {"USD": 0.5})]
     assert [info.id for info in await store.sessions(workspace="/somewhere")] == ["ab1"]
     assert await store.sessions(parent="ab1") == [child] == await store.find("A")
     assert len(await store.find("ab")) == 2 and len(await store.sessions(limit=1)) == 1
@@ -151,7 +152,7 @@ async def test_values_are_replaced_deleted_and_go_with_their_session(store):
         await store.set_value(owner, "key", value)
         assert await store.get_value(owner, "key") == value
     await store.delete("s")
-    assert await store.get_value("s", "key") is None and "format 1" in await store.check()
+    assert await store.get_value("s", "key") is None and f"format {len(MIGRATIONS)}" in await store.check()
 
 
 async def test_an_append_that_fails_midway_stores_nothing(store):

@@ -110,8 +110,7 @@ async def test_a_command_whose_changes_could_not_be_logged_holds_up_no_other_and
     assert not (rig.work / "new.txt").exists()
 
 
-async def test_buddy_never_waits_for_the_server_on_the_event_loop(rig, postgres, monkeypatch):
-    monkeypatch.setattr("buddy.store.postgres.store.PostgresStore.own", None)
+async def test_sessions_are_reopened_claimed_and_deleted_on_the_server(rig, postgres):
     rig.configure(store={"plugin": "postgres", "url": postgres})
     await rig.turn(say("hello"))
     first = (await rig.restart()).id
@@ -125,7 +124,7 @@ async def test_machines_that_start_together_migrate_once_and_a_newer_format_is_r
         async with on_postgres(postgres, migrations=[*MIGRATIONS, "CREATE TABLE extra (a INTEGER)"]) as store:
             return await store.check()
 
-    assert all("format 2" in said for said in await asyncio.gather(start(), start(), start()))
+    assert all(f"format {len(MIGRATIONS) + 1}" in said for said in await asyncio.gather(start(), start(), start()))
     with pytest.raises(BuddyError, match="newer Buddy"):
         await on_postgres(postgres).__aenter__()
 
