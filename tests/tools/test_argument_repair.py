@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from buddy.toolkit.argument_repair import mended
+from buddy.toolkit.argument_repair import repair_arguments
 from buddy.tools.files.near_match import as_in_the_file
 from tests.support.rig import call, say
 
@@ -42,7 +42,7 @@ async def test_hooks_see_the_mended_call(rig):
     ],
 )
 def test_what_is_declared_or_in_doubt_is_left(declared, given):
-    assert mended({"properties": {name: {"type": "string"} for name in declared}}, given) == given
+    assert repair_arguments({"properties": {name: {"type": "string"} for name in declared}}, given) == given
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_what_is_declared_or_in_doubt_is_left(declared, given):
 )
 def test_unions_and_references_are_followed(field, given, meant):
     schema = {"properties": {"x": field}, "$defs": {"file": {"type": "object", "properties": {"path": {}}}}}
-    assert mended(schema, {"x": given}) == {"x": meant}
+    assert repair_arguments(schema, {"x": given}) == {"x": meant}
 
 
 @pytest.mark.parametrize(
