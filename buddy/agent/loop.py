@@ -27,7 +27,7 @@ async def chat(session: DrivenSession) -> str:
         async with session.step():
             if state.answer and not session.queue:
                 return state.answer.text
-            await session.take_in()
+            await session.log_queued()
             if state.steps >= session.options.max_steps:
                 raise hooks.LimitReached(
                     tr("Stopped at the limit of steps, {count}. Say continue, or raise --max-steps.", count=state.steps)
@@ -72,7 +72,9 @@ async def _ask_model(session: DrivenSession) -> None:
 
 
 def _identified(calls: list[ModelCall]) -> list[WantedCall]:
-    """Providers omit and reuse ids, so every call gets one of Buddy's, and a wire id that is unique in its message."""
+    """Give the calls of a reply their ids.
+
+    Providers omit and reuse ids, so every call gets one of Buddy's, and a wire id that is unique in its message."""
     wanted: dict[str, WantedCall] = {}
     for call in calls:
         own = f"call_{secrets.token_hex(8)}"

@@ -1,4 +1,4 @@
-"""The user's desktop: a file's own program, and the file manager. The caller decides what is safe to open."""
+"""Opens the browser, a file's own program or the file manager. The caller decides what is safe to open."""
 
 import asyncio
 import os
@@ -13,14 +13,16 @@ _SECONDS_TO_FAIL = 2
 
 
 async def open_file(path: Path) -> bool:
-    """False if there is no desktop, or no program for the file."""
+    """Open a file in its own program. Return False if there is no desktop, or no program for the file."""
     if sys.platform == "win32":
         return await asyncio.to_thread(_start_file, path)
     return await asyncio.to_thread(_launch, "open" if sys.platform == "darwin" else "xdg-open", str(path))
 
 
 async def show_in_folder(path: Path) -> bool:
-    """`path` itself is never opened: to macOS, a folder named like an application is one."""
+    """Show a file in the file manager.
+
+    `path` itself is never opened: to macOS, a folder named like an application is one."""
     if sys.platform == "win32":
         explorer = Path(os.environ["SYSTEMROOT"], "explorer.exe")  # a bare name is sought in the workspace first
         return await asyncio.to_thread(_launch, str(explorer), "/select,", str(path))
@@ -45,7 +47,9 @@ def _start_file(path: Path) -> bool:
 
 
 def _launch(name: str, *arguments: str) -> bool:
-    """The program outlives Buddy. Some launchers stay until its window closes, so only a quick failure counts."""
+    """Start a program, and tell whether it started.
+
+    The program outlives Buddy. Some launchers stay until its window closes, so only a quick failure counts."""
     if not (_has_desktop() and (program := find_program(name))):
         return False
     quiet, environment = subprocess.DEVNULL, users_environment(os.environ)
@@ -64,3 +68,14 @@ def _launch(name: str, *arguments: str) -> bool:
         return True
     except OSError:
         return False
+
+
+async def open_in_browser(address: str) -> bool:
+    """Open an address in the browser, or return False.
+
+    With no desktop, Python would start a text browser on top of Buddy."""
+    import webbrowser
+
+    local_desktop = sys.platform in ("win32", "darwin") and "SSH_CONNECTION" not in os.environ
+    has_desktop = local_desktop or any(map(os.environ.get, ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")))
+    return has_desktop and await asyncio.to_thread(webbrowser.open, address)

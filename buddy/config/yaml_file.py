@@ -14,7 +14,7 @@ from buddy.text.i18n import later, tr
 KeyPath = tuple[str, ...]
 
 _FENCED = r"(\s*)```\w*[ \t]*(\n.*\n)```\s*"
-_SLIPS = {
+_COMMON_MISTAKES = {
     r"^ *[\t\u3000]": later("Indent with plain spaces, not tabs or full-width ones."),
     r"^[\s-]*[\w-]+ *：": later("Use a plain colon and a space, not a full-width colon."),
     r"^[\s-]*[\w-]+:[^\s/]": later("Put a space after the colon."),
@@ -35,7 +35,9 @@ _Loader.add_constructor("tag:yaml.org,2002:timestamp", yaml.SafeLoader.construct
 
 
 def yaml_text(path: Path) -> str:
-    """Without what comes along from a web page or a chat: no-break spaces and a code fence. Raises OSError."""
+    """Read a YAML file without what comes along from a web page or a chat: no-break spaces and a code fence.
+
+    Raises OSError."""
     text = decode_settings(path.read_bytes()).replace("\xa0", " ")
     return "".join(fenced.groups()) if (fenced := re.fullmatch(_FENCED, text, re.S)) else text
 
@@ -62,7 +64,7 @@ class YamlFile:
             lines = _key_lines(node, name) if node else {}
             data = loader.construct_document(node) if node else None
         except (yaml.YAMLError, ValueError, RecursionError) as error:
-            line, fix = _slip(text, error)
+            line, fix = _locate_mistake(text, error)
             reason = getattr(error, "problem", None) or str(error).partition("\n")[0]
             message = tr("{where}: this is not valid YAML ({reason}).", where=f"{name}:{line}", reason=reason)
             raise UsageError(f"{message} {fix}") from None
@@ -71,7 +73,7 @@ class YamlFile:
         return cls(name, {str(key): value for key, value in (data or {}).items()}, lines)
 
     def where(self, *path: str) -> str:
-        """FILE:LINE of the key at `path`, or of the nearest one above it."""
+        """Return FILE:LINE of the key at `path`, or of the nearest one above it."""
         while path and path not in self.lines:
             path = path[:-1]
         return f"{self.name}:{self.lines[path]}" if path else self.name
@@ -83,12 +85,12 @@ class YamlFile:
         return YamlFile(self.name, data, {path[1:]: line for path, line in self.lines.items() if path[0] == key})
 
 
-def _slip(text: str, error: Exception) -> tuple[int, str]:
-    """The line to mend, and how. The parser often stumbles only on the line after it."""
+def _locate_mistake(text: str, error: Exception) -> tuple[int, str]:
+    """Return the line to mend, and how. The parser often stumbles only on the line after it."""
     marks = [mark.line for name in ("problem_mark", "context_mark") if (mark := getattr(error, name, None))] or [0]
     lines = dict(enumerate(text.split("\n")))
     for number in (marks[0], marks[0] - 1, marks[-1]):
-        for pattern, fix in _SLIPS.items():
+        for pattern, fix in _COMMON_MISTAKES.items():
             if re.search(pattern, lines.get(number, "")):
                 return number + 1, tr(fix)
     return marks[0] + 1, tr("Check its indentation, quotes and brackets.")

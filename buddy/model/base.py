@@ -51,31 +51,20 @@ class Reply:
 
 
 class ModelError(BuddyError):
-    """A request failed. The loop retries it if it is `retryable`, no sooner than `retry_after` seconds.
-
-    `passing` is another name for `retryable`."""
+    """A request failed. The loop retries it if it is `retryable`, no sooner than `retry_after` seconds."""
 
     def __init__(
         self,
         message: str,
         *,
         retryable: bool = False,
-        passing: bool = False,
         retry_after: float | None = None,
         usage: Usage | None = None,
     ) -> None:
         super().__init__(message)
-        self.passing, self.retry_after = retryable or passing, retry_after
+        self.retryable, self.retry_after = retryable, retry_after
         self.usage = usage
         """What the failed request was billed, if the provider said."""
-
-    @property
-    def retryable(self) -> bool:
-        return self.passing
-
-    @retryable.setter
-    def retryable(self, retryable: bool) -> None:
-        self.passing = retryable
 
 
 class ContextOverflow(ModelError):
@@ -118,11 +107,11 @@ class Model(ABC):
         """Make one attempt, reporting text as it streams. Raises ModelError; cancelling closes the stream."""
 
     async def context_window(self) -> int:
-        """Tokens that a request may fill. Called every step, so remember the answer."""
+        """Return how many tokens a request may fill. It is called every step, so remember the answer."""
         return DEFAULT_WINDOW
 
     async def price(self, usage: Usage) -> tuple[float, str] | None:
-        """The cost of these counts and its currency, or None if the price is unknown."""
+        """Return the cost of these counts and its currency, or None if the price is unknown."""
         return None
 
 
@@ -131,10 +120,12 @@ class Models(ABC):
 
     @abstractmethod
     def choose(self, name: str | None = None) -> Model:
-        """The default model, a named endpoint's, or another on the default endpoint. Cheap; raises UsageError."""
+        """Return the default model, a named endpoint's, or another on the default endpoint.
+
+        Cheap; raises UsageError."""
 
     async def names(self) -> list[str]:
-        """What `choose` accepts, for a picker."""
+        """Return what `choose` accepts, for a picker."""
         return [self.choose().name]
 
 

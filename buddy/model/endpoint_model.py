@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from buddy.common.errors import UsageError
 from buddy.events.conversation import Usage
-from buddy.model import habits
+from buddy.model import quirks
 from buddy.model.base import DEFAULT_WINDOW, ContextOverflow, Model, ModelError, Progress, Reply, Request
 from buddy.model.chat.assembly import ReplyAssembly
 from buddy.model.chat.finish_reason import finished_reply
@@ -53,7 +53,7 @@ class EndpointModel(Model):
         self._model, self.name = model, model or tr("default")
         self.origin = f"{model}@{self.endpoint.address}"
         self.sees_images = (
-            bool(habits.SEES_IMAGES.search(self._model)) if self._options.images is None else self._options.images
+            bool(quirks.SEES_IMAGES.search(self._model)) if self._options.images is None else self._options.images
         )
 
     async def reply(self, request: Request, progress: Progress) -> Reply:
@@ -85,7 +85,7 @@ class EndpointModel(Model):
                     dialect.leave_out(name, body)
                 if reply.calls and not request.may_call:  # it ignores the field, so next time it gets no tools
                     dialect.leave_out("tool_choice", body)
-                await self._look_again()
+                await self._rediscover()
                 return reply
             if isinstance(error, ContextOverflow) and error.window and self._facts:
                 self._facts.window = error.window
@@ -93,7 +93,7 @@ class EndpointModel(Model):
             raise error from None
 
     async def known_window(self) -> int | None:
-        """The window that the settings, the endpoint or genai-prices give."""
+        """Return the window that the settings, the endpoint or genai-prices give."""
         return self._options.context_window or (await self._discover()).window
 
     async def context_window(self) -> int:
@@ -151,8 +151,10 @@ class EndpointModel(Model):
                 await self._check_loaded_window()
             return self._facts
 
-    async def _look_again(self) -> None:
-        """The server may have been down when it was first asked, or had no model loaded."""
+    async def _rediscover(self) -> None:
+        """Ask the endpoint about the model again.
+
+        The server may have been down when it was first asked, or had no model loaded."""
         if not self._has_replied and self._facts and not (self._facts.listed or self._facts.window):
             self._facts, taken_for = None, self._provider
             facts = await self._discover()

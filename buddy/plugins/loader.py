@@ -12,7 +12,7 @@ from buddy.common.errors import BuddyError, UsageError, did_you_mean
 from buddy.config.catalog import BUILT_IN, installed_plugins
 from buddy.config.settings import Row
 from buddy.kernel.plugin import Plugin
-from buddy.plugins.faults import FILE_MODULE, explain_fault
+from buddy.plugins.faults import FILE_MODULE, explain_plugin_error
 from buddy.text.i18n import tr
 
 
@@ -25,7 +25,7 @@ def load_plugin(row: Row, rows: dict[str, Row]) -> tuple[Plugin, object]:
     source, built_in = _source(row, rows), row.built_in
     try:
         if built_in:
-            plugin = Plugin.from_module(row.plugin, importlib.import_module(source), built_in=True)
+            plugin = Plugin.from_module(row.plugin, importlib.import_module(source), built_in=not _is_copy(row, rows))
         else:
             plugin = _users(row, source)
         if built_in and plugin.config_type is None and not row.options:
@@ -36,7 +36,7 @@ def load_plugin(row: Row, rows: dict[str, Row]) -> tuple[Plugin, object]:
     except UsageError:
         raise
     except (Exception, SystemExit) as error:
-        raise BrokenPlugin(explain_fault(error)) from error
+        raise BrokenPlugin(explain_plugin_error(error)) from error
 
 
 def check_row(row: Row, rows: dict[str, Row]) -> None:
@@ -48,16 +48,24 @@ def check_row(row: Row, rows: dict[str, Row]) -> None:
                 load_plugin(row, rows)
 
 
-def borrowed_files(rows: dict[str, Row]) -> set[str]:
-    """The rows of files that another row names, as in `store: {plugin: mine}`. They run there, and only there."""
+def files_named_by_other_rows(rows: dict[str, Row]) -> set[str]:
+    """Return the rows of files that another row names, as in `store: {plugin: mine}`.
+
+    They run there, and only there."""
     files = _files_by_name(rows)
     named = [(row.id, files.get(row.plugin, row.plugin)) for row in rows.values() if not row.built_in]
     own_rows = (row for row in rows.values() if row.origin_of(("plugin",)) == row.plugin)
     return {row.id for row in own_rows if any(path == row.plugin and name != row.id for name, path in named)}
 
 
+def _is_copy(row: Row, rows: dict[str, Row]) -> bool:
+    """Tell whether the user runs a built-in plugin in a second row, whose tools then replace those of the first."""
+    first = rows.get(row.plugin, row)
+    return first is not row and first.built_in
+
+
 def _source(row: Row, rows: dict[str, Row]) -> str:
-    """A module's name, or the path of a file."""
+    """Return a module's name, or the path of a file."""
     if row.built_in:
         return BUILT_IN[row.plugin]
     if row.plugin.endswith(".py"):
@@ -74,7 +82,7 @@ def _files_by_name(rows: dict[str, Row]) -> dict[str, str]:
 
 
 def _users(row: Row, source: str) -> Plugin:
-    from buddy.plugins.forms import plugin_from
+    from buddy.plugins.user_module import plugin_from
 
     if not source.endswith(".py"):
         return plugin_from(row.plugin, importlib.import_module(source))

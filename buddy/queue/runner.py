@@ -91,7 +91,7 @@ class Runner:
         except SessionBusy as busy:
             return await self._outcome_elsewhere(run, busy)
         try:
-            await service.workspaces.catch_up(run.id)  # a long batch keeps its workspace open throughout
+            await service.workspaces.reload_if_changed(run.id)  # a long batch keeps its workspace open throughout
             async with service.provided(CHANNELS, Path(job.folder), job.composition) as channels:
                 outcome = await self._drive(run)
             if outcome.status == "done" and not await asyncio.to_thread(os.path.isdir, job.folder):
@@ -104,7 +104,9 @@ class Runner:
             await service.close(run.id)
 
     async def _outcome_elsewhere(self, run: Run, busy: SessionBusy) -> _Outcome:
-        """Someone has opened the session, and may have finished its turn there."""
+        """Return the outcome of a run whose session another process has.
+
+        Someone has opened the session, and may have finished its turn there."""
         turns = await self._service.records.history(run.id, types=[TurnStart.type, TurnEnd.type])
         if turns and isinstance(end := turns[-1], TurnEnd):
             return _ended(end)
@@ -145,7 +147,8 @@ class Runner:
         return None
 
     async def _keep_workspace(self, run: Run) -> None:
-        """For a moment, so that a batch does not start the folder's plugins and servers anew for each run."""
+        """Keep the run's workspace open for a moment, so that a batch does not start the folder's plugins and servers
+        anew for each run."""
         held = asyncio.Event()
 
         async def linger() -> None:

@@ -16,8 +16,7 @@ from buddy.safety.paths import PathBoundaries
 from buddy.safety.rules import Rule
 from buddy.store.base import STORE
 from buddy.text.i18n import tr
-from buddy.toolkit.coverage import UNCOVERED
-from buddy.toolkit.gate import POLICY, Verdict
+from buddy.toolkit.gate import POLICY, UNCOVERED, Verdict
 from buddy.toolkit.options import Mode
 from buddy.toolkit.tool import TOOLS, Call, Caller, Tool
 
@@ -41,7 +40,7 @@ class Config(Options):
 def apply(ctx: Context, config: Config) -> None:
     permissions = Permissions(ctx, config)
     ctx.provide(POLICY, permissions)
-    ctx.on("model/request", permissions.point_out_idle_rules)  # by then, the tools have all started
+    ctx.on("model/request", permissions.warn_of_unused_rules)  # by then, the tools have all started
 
 
 class Permissions:
@@ -58,7 +57,7 @@ class Permissions:
         except ValueError as error:
             raise UsageError(str(error)) from None
 
-    def point_out_idle_rules(self, session: Caller) -> None:
+    def warn_of_unused_rules(self, session: Caller) -> None:
         """Say once if a rule names no tool: misspelt, a deny rule would protect nothing in silence."""
         fresh = [text for text in (*self.config.deny, *session.options.allow) if text not in self._checked]
         self._checked.update(fresh)
@@ -69,7 +68,7 @@ class Permissions:
                 self._ctx.warn(said + did_you_mean(rule.tool, tools))
 
     async def saved(self) -> list[str]:
-        """This workspace's "always" rules. They are read each time, since another process may revoke one."""
+        """Return this workspace's "always" rules. They are read each time, since another process may revoke one."""
         return await self._store.get_value(*self._key) or []
 
     async def remember(self, rules: list[str]) -> None:
@@ -88,7 +87,7 @@ class Permissions:
         return replace(verdict, hidden=hidden, offers_auto=offers_auto)
 
     async def _auto_would_confine(self, tool: Tool[Any], call: Call, facts: CallFacts, denials: list[Rule]) -> bool:
-        """Whether `auto` would run the call unasked, in the sandbox."""
+        """Tell whether `auto` would run the call unasked, in the sandbox."""
         if call.risk != "execute" or call.session.options.mode == "auto" or await _why_unconfined(call):
             return False
         return (await self._judge_in("auto", tool, call, facts, denials)).action == "run"
@@ -140,7 +139,7 @@ class Permissions:
         return Verdict("ask", _sentences(question, unconfined_because, *facts.concerns), confined, always)
 
     async def _beyond_undo(self, call: Call, facts: CallFacts) -> str:
-        """The question about a command that moves what undo could not bring back."""
+        """Return the question about a command that moves what undo could not bring back."""
         paths = await facts.taken_away()
         if paths and (uncovered := self._ctx.find(UNCOVERED)):
             paths = await uncovered(paths)

@@ -13,7 +13,7 @@ from buddy.common.errors import BuddyError
 from buddy.host.base import HOST, Entry, Host
 from buddy.host.sensitive import is_secret
 from buddy.office.types import HEAD, LARGEST_DOCUMENT, SHEET_SUFFIXES, View
-from buddy.service.registry import OpenSessions
+from buddy.service.session_pool import SessionPool
 from buddy.text import units
 from buddy.text.decoding import decode
 from buddy.text.i18n import tr
@@ -43,7 +43,7 @@ class FilePreview:
 class Results:
     """Each method takes a path from `Changes.files`. The model learns nothing from any of them."""
 
-    def __init__(self, sessions: OpenSessions) -> None:
+    def __init__(self, sessions: SessionPool) -> None:
         self._sessions = sessions
 
     async def preview(self, session: str, path: str) -> FilePreview:
@@ -63,7 +63,7 @@ class Results:
         return await asyncio.to_thread(_preview_of, text, suffix, entry.size, is_document=is_document)
 
     async def content(self, session: str, path: str) -> bytes:
-        """For a download: a file inside the workspace that is neither secret nor denied."""
+        """Return a file's bytes for a download. It must be inside the workspace, and neither secret nor denied."""
         entry, data = await self._file(session, path), b""
         if not entry.path.is_relative_to(self._host(session).workspace):
             raise BuddyError(tr("Only files inside the workspace can be downloaded."))
@@ -77,8 +77,8 @@ class Results:
         return data
 
     async def open(self, session: str, path: str) -> None:
-        """In its own program, unless that could run code."""
-        from buddy.safety.opening import why_not_open
+        """Open a file in its own program, unless that could run code."""
+        from buddy.safety.safe_to_open import why_not_open
 
         self._require_local(session)
         file = Path((await self._file(session, path)).path)
@@ -98,7 +98,7 @@ class Results:
         return self._sessions.get(session).get(HOST)
 
     def _require_local(self, session: str) -> None:
-        """The same path on this computer would be another file."""
+        """Raise an error unless the host is this computer. The same path on this computer would be another file."""
         if not (host := self._host(session)).is_local:
             raise BuddyError(tr("This file is on {host}, so it cannot be opened here.", host=host.label))
 
@@ -117,7 +117,7 @@ class Results:
         return entry
 
     async def _read(self, session: str, entry: Entry, body: Body) -> str:
-        """As the user's own `read_file`, so that deny rules hold and keys are redacted."""
+        """Read a file as the user's own `read_file`, so that deny rules hold and keys are redacted."""
         found = self._sessions.get(session)
         wanted = ("preview", "read_file", {"path": str(entry.path)})
         result = await read_as(found.workspace.kernel, found, wanted, body, by_user=True)

@@ -12,7 +12,7 @@ from buddy.agent.session import Session
 from buddy.common.errors import BuddyError
 from buddy.host.base import HOST
 from buddy.office.types import LARGEST_DOCUMENT
-from buddy.service.registry import OpenSessions
+from buddy.service.session_pool import SessionPool
 from buddy.text.i18n import tr
 
 LARGEST_UPLOAD = LARGEST_DOCUMENT
@@ -22,7 +22,7 @@ _DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|com[\d¹²³]|lpt[\d¹�
 
 
 def safe_name(given: str) -> str:
-    """A plain name that any system takes: no folder, device or hidden file, and no invisible character."""
+    """Return a plain name that any system takes: no folder, device or hidden file, and no invisible character."""
     name = re.split(r"[/\\]", unicodedata.normalize("NFC", given))[-1]
     name = "".join(" " if character.isspace() else character for character in name)
     name = re.sub(r'[<>:"|?*]', "_", "".join(filter(str.isprintable, name)))
@@ -36,12 +36,14 @@ def _cut(text: str, size: int) -> str:
 
 
 class Uploads:
-    def __init__(self, sessions: OpenSessions) -> None:
+    def __init__(self, sessions: SessionPool) -> None:
         self._sessions = sessions
         self._naming = asyncio.Lock()
 
     async def add(self, session: str, name: str, data: bytes) -> str:
-        """Gives the name that it got, which is numbered if another file has it. It appears whole, or not at all."""
+        """Store a file, and return its name, which is numbered if another file has it.
+
+        It appears whole, or not at all."""
         found, wanted = self._sessions.get(session), PurePosixPath(safe_name(name))
         host = found.get(HOST)
         draft = host.workspace / f".buddy-{secrets.token_hex(6)}.tmp"

@@ -11,7 +11,7 @@ from buddy.model.base import MODELS
 from buddy.office.types import HEAD, PLAIN
 from buddy.plugins.context import PluginContext
 from buddy.safety.trust import has_own_settings
-from buddy.service.registry import OpenSessions
+from buddy.service.session_pool import SessionPool
 from buddy.service.workspace import WORKSPACE
 from buddy.text.decoding import decode_text
 from buddy.text.i18n import tr
@@ -32,7 +32,7 @@ class HostInfo:
 class Workspaces:
     """Each method takes the id of a session, and means that session's workspace."""
 
-    def __init__(self, sessions: OpenSessions) -> None:
+    def __init__(self, sessions: SessionPool) -> None:
         self._sessions = sessions
 
     def host(self, session: str) -> HostInfo:
@@ -40,13 +40,13 @@ class Workspaces:
         return HostInfo(host.label, host.is_local, host.workspace)
 
     def skips_own_settings(self, session: str) -> bool:
-        """Whether the folder has a `.buddy/` that was not loaded, for want of trust."""
+        """Tell whether the folder has a `.buddy/` that was not loaded, for want of trust."""
         config = self._sessions.get(session).workspace.config
         return has_own_settings(config) and not config.trusted
 
-    async def catch_up(self, session: str) -> None:
+    async def reload_if_changed(self, session: str) -> None:
         """Take up changed settings, where nobody is there to /reload. If any have, it waits for running steps."""
-        await self._sessions.get(session).get(WORKSPACE).catch_up()
+        await self._sessions.get(session).get(WORKSPACE).reload_if_changed()
 
     def tool_names(self, session: str) -> list[str]:
         return list(self._sessions.get(session).workspace.kernel.items(TOOLS))
@@ -64,14 +64,16 @@ class Workspaces:
             workspace.warn(tr("The editor's MCP servers were left out, because the mcp plugin is not running."))
 
     async def read_document(self, session: str, name: str, data: bytes) -> str | None:
-        """A document's text in the plain layout, or None if it is no document. A damaged one raises ToolError."""
+        """Return a document's text in the plain layout, or None if it is no document.
+
+        A damaged one raises ToolError."""
         documents = self._sessions.get(session).workspace.kernel.find(DOCUMENTS)
         if documents is None or not documents.recognises(name, data[:HEAD], plain=True):
             return None
         return await documents.read(name, data, PLAIN)
 
     async def read_sheet(self, session: str, name: str, data: bytes, sheet: str | None) -> list[list[Any]]:
-        """The typed rows of a workbook's sheet, or of a CSV. Raises ToolError if it is neither."""
+        """Return the typed rows of a workbook's sheet, or of a CSV. Raises ToolError if it is neither."""
         documents = self._sessions.get(session).workspace.kernel.get(DOCUMENTS)
         if documents.recognises(name, data[:HEAD]):
             rows = (await documents.sheet(data, sheet)).rows

@@ -42,7 +42,7 @@ class SqliteStore(SqlStore):
         self._path = database.path
         self.durable = database.path is not None
 
-    def own(self, session: str) -> Callable[[], None]:
+    async def acquire(self, session: str) -> Callable[[], None]:
         if self._path is None:
             return lambda: None
         lock = FileLock(self._path.parent / "locks" / session, thread_local=False)
@@ -53,7 +53,7 @@ class SqliteStore(SqlStore):
         return lock.release
 
     def _require_owner(self, run: Run, root: str) -> None:
-        """A file lock cannot be lost."""
+        """Do nothing, since a file lock cannot be lost."""
 
     def _index(self, run: Run, event: int, root: str, text: str) -> None:
         run("INSERT INTO search (rowid, words, root) VALUES (?, ?, ?)", event, full_text.indexed(text), root)

@@ -52,7 +52,7 @@ class Documents(Protocol):
         """The pages that this text from `read` leaves to be drawn, such as "1,2"."""
 
 
-DOCUMENTS = Service[Documents]("buddy/documents")
+DOCUMENTS = Service[Documents]("documents")
 
 
 @dataclass(frozen=True)

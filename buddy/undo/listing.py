@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from buddy.undo.shifts import forwards
+from buddy.undo.renames import forwards
 from buddy.undo.versions import Record, Version, same, within
 
 Step = list[list[str]]
@@ -17,7 +17,7 @@ class FileChange(NamedTuple):
 
 
 def steps_of(record: Record) -> list[Step]:
-    """A folder counts only if undo does not know what it holds."""
+    """Return the steps that a record stands for. A folder counts only if undo does not know what it holds."""
     steps = [
         [
             [source, target]

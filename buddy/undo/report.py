@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from buddy.host.rescue import DAYS
 from buddy.text.i18n import later, tr
 from buddy.text.plain import one_line
-from buddy.undo.acting import Obstacle
+from buddy.undo.coverage_text import Shown, listed, outermost
+from buddy.undo.dry_run import KeepReason, Reason
+from buddy.undo.execute import Obstacle
 from buddy.undo.plans import Plan
-from buddy.undo.rehearsal import Reason, Stay
-from buddy.undo.wording import Shown, listed, outermost
 
 _MOST_EXPLAINED = 20
 _IN_USE = (32, 33)  # Windows's sharing and lock violations
@@ -20,7 +20,7 @@ _MISSED: dict[Reason, str] = {
     "uncovered": later("Not put back, since undo has no copy: {paths}."),
     "unsure": later("Not put back, since the change may be yours or another session's: {paths}."),
 }
-_STAYING: dict[Stay, str] = {
+_STAYING: dict[KeepReason, str] = {
     "changed": later("Kept, since they have changed again: {paths}"),
     "unsure": later("Kept, since they may be yours or another session's: {paths}"),
     "uncovered": later("Kept, since undo does not cover them: {paths}"),
@@ -49,7 +49,7 @@ class UndoReport:
         return {step.shift.source for step in self.plan.steps if not step.shift.target} - self._restored
 
     def for_user(self) -> list[str]:
-        """Plain-text lines."""
+        """Return the report as lines of plain text."""
         lines = [self._heading()]
         if restored := self._restored:
             lines.append(tr("Restored: {paths}", paths=listed(restored, self.shown, 20)))
@@ -80,7 +80,9 @@ class UndoReport:
         return tr("Undid only some of the changes of “{message}”.", message=message)
 
     def _missed(self) -> list[str]:
-        """Every path is named, however many there are. Those whose content has a place of its own get a line each."""
+        """Describe what undo could not do.
+
+        Every path is named, however many there are. Those whose content has a place of its own get a line each."""
         missed, earlier = sorted(self.plan.missed.items()), f"{self.plan.folder}-earlier"
         lines, rest = [], {reason: list[str]() for reason in _MISSED}
         for number, (path, (reason, place)) in enumerate(missed):

@@ -6,7 +6,7 @@ import stat
 from functools import cached_property
 from pathlib import PurePath
 
-from buddy.undo.vault import Vault
+from buddy.undo.blob_store import BlobStore
 from buddy.undo.versions import Version, look, same, save
 
 
@@ -72,15 +72,15 @@ class Node:
             parent.child(name)  # lists it before it changes
             parent.children[name] = self
 
-    def holds(self, version: Version, vault: Vault) -> bool:
-        """Whether it is that version. One folder is as good as another."""
+    def holds(self, version: Version, blobs: BlobStore) -> bool:
+        """Tell whether it is that version. One folder is as good as another."""
         if self.version.is_folder or version.is_folder:
             return self.version.is_folder and version.is_folder
         if not self.wanted and self.found.content is None and version.is_file and version.content is not None:
             if self.found.stamp == version.stamp:
                 self.found = version
             elif self.found.size == version.size:
-                self.found = Version(self.found.stamp, save(self.origin, self.found.stamp, vault).content)
+                self.found = Version(self.found.stamp, save(self.origin, self.found.stamp, blobs).content)
         return same(self.version, version)
 
 

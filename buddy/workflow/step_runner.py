@@ -19,8 +19,8 @@ from buddy.events.sessions import ChildStarted, Notice
 from buddy.events.workflows import StepRetried
 from buddy.host.base import HOST
 from buddy.text.i18n import tr
+from buddy.toolkit.argument_repair import repair_arguments
 from buddy.toolkit.gate import APPROVER
-from buddy.toolkit.slips import mended
 from buddy.toolkit.tool import TOOLS
 from buddy.workflow.checks import groups
 from buddy.workflow.quoting import InsideCode, Unquotable
@@ -95,7 +95,9 @@ class StepRunner:
             return StepResult(advice, "bad_arguments")
 
     async def ask_to_repeat(self) -> StepResult:
-        """For a step that an earlier turn began: if it may have had effects, only the user can have it run again."""
+        """Ask whether to repeat a step that an earlier turn began.
+
+        If it may have had effects, only the user can decide."""
         known = self.session.items(TOOLS)
         started = await self._started_earlier()
         unsafe = [n for n in started if n not in known or not (known[n].risk == "read" or self._keeps_key(n))]
@@ -109,7 +111,9 @@ class StepRunner:
         return await self._confirm(f"{self.key}.repeat", question)
 
     def _keeps_key(self, tool: str) -> bool:
-        """A model that starts afresh makes new calls with new keys, so being idempotent helps only a tool step."""
+        """Tell whether a step is safe to repeat.
+
+        A model that starts afresh makes new calls with new keys, so being idempotent helps only a tool step."""
         return tool == self.step.tool and self.session.items(TOOLS)[tool].idempotent
 
     async def _started_earlier(self) -> set[str]:
@@ -176,7 +180,7 @@ class StepRunner:
         template, tool = self.step.arguments, session.items(TOOLS).get(name)
         key = _CODE_ARGUMENTS.get(name, "")
         if tool and key:  # the pipeline would take `cmd` for `command`, once it was filled as text
-            template = mended(tool.schema, template)
+            template = repair_arguments(tool.schema, template)
         arguments = fill(template, self.state)
         if key and isinstance(code := template.get(key), str):
             language = "python" if key == "code" else session.get(HOST).shell
@@ -243,6 +247,8 @@ def _refusal(decided: ApprovalDecided) -> StepResult:
 
 
 def _choice(reply: str, choices: Mapping[str, str]) -> str | None:
-    """The choice that a reply is, perhaps with a remark after it. A sentence may say "not search", so it is none."""
+    """Return the choice that a reply is, perhaps with a remark after it.
+
+    A sentence may say "not search", so it is none."""
     word = re.split(r"[:：\n]", reply.strip())[0].strip("`'\"*.。-[] \n").casefold()
     return next((name for name in choices if name.casefold() == word), None)

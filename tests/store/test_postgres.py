@@ -37,7 +37,7 @@ async def take_over(store, name):
 async def test_an_owner_that_was_cut_off_cannot_append_after_another_took_over(postgres, wire, successor):
     async with on_postgres(wire.url) as old, on_postgres(postgres) as new:
         info, untouched = session("s"), session("untouched")
-        release_old, _ = await old.acquire("s"), old.own_new("untouched")
+        release_old, _ = await old.acquire("s"), await old.acquire_new("untouched")
         await old.append(info, UserMessage(text="before"))
         wire.cut()
         late = asyncio.create_task(old.append(info, UserMessage(text="late")))
@@ -85,7 +85,7 @@ async def test_a_commit_that_was_cut_counts_once(wire, when):
 async def test_a_turn_that_outlasts_the_server_is_resumed_without_repeating_its_call(rig, wire):
     rig.configure(store={"plugin": "postgres", "url": wire.url, "reconnect_for": 0})
     await rig.start(allow=["shell"])
-    rig.runtime.kernel.bus.on("tool/result", lambda event: wire.cut())
+    rig.kernel.bus.on("tool/result", lambda event: wire.cut())
     assert await rig.turn(call("shell", command="echo once >> tally"), say("lost")) is None
     assert "Nothing stored was lost" in rig.of("session/notice")[-1].text
     wire.down = False
@@ -98,11 +98,11 @@ async def test_a_turn_that_outlasts_the_server_is_resumed_without_repeating_its_
 async def test_a_command_whose_changes_could_not_be_logged_holds_up_no_other_and_can_be_undone(rig, wire):
     rig.configure(store={"plugin": "postgres", "url": wire.url, "reconnect_for": 0})
     cut_off = await rig.start(allow=["shell"])
-    stop_cutting = rig.runtime.kernel.bus.on("tool/start", lambda event: wire.cut())
+    stop_cutting = rig.kernel.bus.on("tool/start", lambda event: wire.cut())
     assert await rig.turn(call("shell", command="echo made > new.txt")) is None
     stop_cutting()
     wire.down = False
-    rig.session = rig.runtime.new_session(rig.workspace)
+    await rig.new_session()
     await rig.use("shell", command="sleep 0")
     assert not [notice for notice in rig.of("session/notice") if "Waiting" in notice.text]
     rig.session = cut_off
@@ -110,8 +110,7 @@ async def test_a_command_whose_changes_could_not_be_logged_holds_up_no_other_and
     assert not (rig.work / "new.txt").exists()
 
 
-async def test_buddy_never_waits_for_the_server_on_the_event_loop(rig, postgres, monkeypatch):
-    monkeypatch.setattr("buddy.store.postgres.store.PostgresStore.own", None)
+async def test_sessions_are_reopened_claimed_and_deleted_on_the_server(rig, postgres):
     rig.configure(store={"plugin": "postgres", "url": postgres})
     await rig.turn(say("hello"))
     first = (await rig.restart()).id
@@ -125,7 +124,7 @@ async def test_machines_that_start_together_migrate_once_and_a_newer_format_is_r
         async with on_postgres(postgres, migrations=[*MIGRATIONS, "CREATE TABLE extra (a INTEGER)"]) as store:
             return await store.check()
 
-    assert all("format 2" in said for said in await asyncio.gather(start(), start(), start()))
+    assert all(f"format {len(MIGRATIONS) + 1}" in said for said in await asyncio.gather(start(), start(), start()))
     with pytest.raises(BuddyError, match="newer Buddy"):
         await on_postgres(postgres).__aenter__()
 

@@ -22,5 +22,5 @@ def apply(ctx: PluginContext, config: None) -> None:
     tools: list[Tool[Any]] = [Reading(ctx).tool, LIST_DIR, *writing.tools, move_files(lock), delete_file(lock)]
     for tool in tools:
         ctx.tool(tool)
-    ctx.add(AROUND_CALLS, "buddy/own-changes", writing.own_changes.watch)
+    ctx.add(AROUND_CALLS, "own-changes", writing.own_changes.watch)
     ctx.on(hooks.SESSION_CLOSED, writing.own_changes.forget)

@@ -85,7 +85,9 @@ class Sources:
         return document
 
     async def _text_of(self, document: Document, path: PurePath, data: bytes) -> str | None:
-        """Return a document's text, or else None. A sheet comes plain: each passage repeats its first row as header."""
+        """Return a document's text, or None if it is none.
+
+        A sheet comes plain, since each passage repeats its first row."""
         if not (self._documents and self._documents.recognises(path.name, data[:HEAD])):
             return None
         view = View(plain=path.suffix.lower() in SHEET_SUFFIXES, quick=True)

@@ -37,14 +37,16 @@ def _guarded(value: str | None) -> str | None:
 def auth_for(
     server: ServerSettings, home: Home, open_url: Callable[[str], Awaitable[object]] | None = None
 ) -> UserAuth:
-    """Without `open_url` it only uses and renews stored tokens, so no server can open the user's browser by itself."""
+    """Return a server's OAuth handler.
+
+    Without `open_url` it only uses and renews stored tokens, so no server can open the user's browser by itself."""
     url = server.url
     app = OAuthApp(
         "Buddy",
         store=_GuardedStore(home.mcp_tokens, encryption_key=None),
         authorization_handler=partial(authorize_in_browser, open_url=open_url) if open_url else None,
         server_settings={url: _registration(server)} if server.client_id else None,
-        http_client_factory=lambda: http_client(url),
+        http_client_factory=http_client,
     )
     return app.auth(url, user_id="local")
 

@@ -52,7 +52,7 @@ class Terminals:
         self.tool = Tool("terminal", _DESCRIPTION, TerminalCall, self._run, "execute", self._preview)
 
     async def close(self, session: Session | None = None) -> None:
-        """A session's terminals, or all."""
+        """Close a session's terminals, or all."""
         keys = [key for key in self._open if session is None or key[0] == session.id]
         await asyncio.gather(*[self._open.pop(key).close() for key in keys])
 
@@ -67,7 +67,7 @@ class Terminals:
         typed = _typed(wanted)
         if typed == ABANDON_LINE:
             return Preview(title="ctrl+c", risk="read")  # no more than closing it could do
-        await self._obey_shell_denials(call, _as_lines(terminal.unsent + typed))
+        await self._apply_shell_deny_rules(call, _as_lines(terminal.unsent + typed))
         preview = Preview(
             title=" ".join(wanted.keys) or one_line(wanted.command or "") or "enter",
             command=wanted.command or "",
@@ -86,11 +86,13 @@ class Terminals:
         running = [name for (owner, name), known in self._open.items() if owner == call.session.id and not known.ending]
         if wanted.name in running or len(running) >= _MOST_TERMINALS:
             raise ToolError(f"These terminals are running: {', '.join(running)}. Close one, or use another name.")
-        await self._obey_shell_denials(call, wanted.command)
+        await self._apply_shell_deny_rules(call, wanted.command)
         return Preview(title=wanted.command, command=wanted.command, folder=str(call.host.workspace))
 
-    async def _obey_shell_denials(self, call: Call, command: str) -> None:
-        """What `shell` may not run, a terminal may not be given either."""
+    async def _apply_shell_deny_rules(self, call: Call, command: str) -> None:
+        """Raise an error if a rule for `shell` denies the input.
+
+        What `shell` may not run, a terminal may not be given either."""
         preview = Preview(command=command, folder=str(call.host.workspace))
         as_shell = replace(call, name="shell", arguments={"command": command}, risk="execute", preview=preview)
         verdict = await self._ctx.get(POLICY).judge(replace(self.tool, name="shell"), as_shell)
@@ -138,7 +140,7 @@ def _typed(wanted: TerminalCall) -> str:
 
 
 def _as_lines(typed: str) -> str:
-    """The text that keys spell, as far as it can be told without knowing the program."""
+    """Return the text that keys spell, as far as it can be told without knowing the program."""
     spelt: list[str] = []
     for character in re.sub(r"\x1b(\[\d?.)?", "", typed):
         if character == "\x7f":

@@ -20,7 +20,7 @@ _LAST_STATES: dict[str, State] = {"failed": "failed", "stopped": "stopped"}
 
 
 def queue_rows(overview: "Overview", folder: str, shown: str) -> list[SessionRow | str]:
-    """`folder` is the launch's, and `shown` the session on screen."""
+    """Return the queue's rows. `folder` is the launch's, and `shown` the session on screen."""
     rows: list[SessionRow | str] = []
     runs = sorted(overview.runs, key=lambda run: (list(_STATES).index(run.status), run.created))
     listed = [run for place, run in enumerate(runs) if place < _RUNS_SHOWN or run.id == shown]
@@ -45,7 +45,7 @@ def _run_row(run: "Run", folder: str, shown: str) -> SessionRow:
 
 
 def _schedule_row(schedule: "Schedule") -> SessionRow:
-    from buddy.queue.wording import day_and_time
+    from buddy.queue.cron import day_and_time
 
     when = tr("paused") if schedule.due is None else day_and_time(schedule.cron.local(schedule.due))
     state = _LAST_STATES.get(schedule.last.status, "idle") if schedule.last else "idle"

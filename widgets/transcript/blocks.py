@@ -8,7 +8,7 @@ from rich.style import Style
 from .base import Styling
 from .inline import inline
 from .lines import BLANK, BOLD, ITALIC, PLAIN, Span, StyledLine, filled, indented, styled, width_of, wrap
-from .tables import table_lines
+from .table_layout import table_lines
 
 Kind = Literal["text", "heading", "code", "table", "rule"]
 
@@ -23,7 +23,7 @@ class Container(NamedTuple):
     """Where its marker does."""
 
     def entered(self) -> "Container":
-        """The same container after its first line."""
+        """Return the same container after its first line."""
         return self if self == QUOTE else self._replace(marker=" " * len(self.marker))
 
 

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from buddy.agent import hooks
 from buddy.agent.builtin import pruning
-from buddy.agent.builtin.lasting import with_skills_kept
+from buddy.agent.builtin.kept_skills import with_skills_kept
 from buddy.agent.command import Command, Ui
 from buddy.agent.driver import COMPACT, DRIVERS, DrivenSession
 from buddy.agent.history import HistoryItem
@@ -134,7 +134,7 @@ class Compaction:
         return reply
 
     def _fitted(self, room: float) -> list[HistoryItem]:
-        """The history as it is if it fits, since the provider has it cached; else as much of it as does."""
+        """Return the history as it is if it fits, since the provider has it cached; else as much of it as does."""
         history = self._state.history
         if pruning.size(history) > room:
             history = pruning.with_words_cut(history, room * 0.25)

@@ -8,15 +8,9 @@ from urllib.parse import urlsplit
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from buddy.common.network import is_loopback
 from buddy.frontends.web.language import browser_language
 from buddy.text.i18n import speaking, tr
-
-
-def is_loopback(name: str) -> bool:
-    try:
-        return ipaddress.ip_address(name).is_loopback
-    except ValueError:
-        return name == "localhost"
 
 
 class Guard:
@@ -62,7 +56,9 @@ class Guard:
         response.headers["Cross-Origin-Opener-Policy"] = "same-origin"
 
     def _is_ours(self, host: str) -> bool:
-        """Any site can point a name of its own at this computer, but not an address. Tunnels change the port."""
+        """Tell whether a request is addressed to this server.
+
+        Any site can point a name of its own at this computer, but not an address. Tunnels change the port."""
         try:
             parts = urlsplit(f"//{host}")
             name, _ = parts.hostname or "", parts.port

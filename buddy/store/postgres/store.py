@@ -33,11 +33,6 @@ class PostgresStore(SqlStore):
     async def close(self) -> None:
         await self.database.close()
 
-    def own(self, session: str) -> Callable[[], None]:
-        """This waits for the server, so Buddy itself uses `acquire` and `own_new`."""
-        self.database.thread.submit(self._ownership.take, claim := Claim(session)).result()
-        return partial(self._ownership.release, claim)
-
     async def acquire(self, session: str) -> Callable[[], None]:
         claim = Claim(session)
         try:
@@ -47,7 +42,7 @@ class PostgresStore(SqlStore):
             raise
         return partial(self._ownership.release, claim)
 
-    def own_new(self, session: str) -> Callable[[], None]:
+    async def acquire_new(self, session: str) -> Callable[[], None]:
         self.database.thread.submit(self._ownership.take_new, claim := Claim(session))  # so before its first append
         return partial(self._ownership.release, claim)
 
@@ -80,6 +75,8 @@ class PostgresStore(SqlStore):
 
 
 def search_row(event: int, root: str, text: str) -> tuple[int, str, str, list[str]]:
-    """PostgreSQL's own text search cannot split Chinese, and cannot match phrases far into a long message."""
+    """Build a message's row of the word index.
+
+    PostgreSQL's own text search cannot split Chinese, and cannot match phrases far into a long message."""
     words = full_text.words(text)
     return event, root, " " + " ".join(words), full_text.keys(words)

@@ -22,14 +22,14 @@ async def test_a_budget_stops_a_headless_run_for_its_period(rig, period, next_tu
 
     rig.configure(budget={period: 1})
     assert (await requests_made(), await requests_made()) == (3, next_turn)
-    rig.session = rig.runtime.new_session(rig.workspace)
+    await rig.new_session()
     assert await requests_made() == next_session
 
 
 async def test_a_budget_holds_for_retries_and_for_summaries(rig):
     rig.configure(budget={"session": 1})
     await rig.turn(say("an answer"))
-    broken = ModelError("It broke off.", passing=True, usage=Usage(cost=1, currency="USD"))
+    broken = ModelError("It broke off.", retryable=True, usage=Usage(cost=1, currency="USD"))
     assert (await rig.turn(*[broken] * 5)).reason == "limit" and len(rig.model.requests) == 2
     await rig.command("/compact")
     assert rig.of("turn/end")[-1].reason == "limit" and len(rig.model.requests) == 2
@@ -91,7 +91,7 @@ async def test_a_budget_with_no_known_price_is_refused_before_anything_is_logged
     rig.model.price = unknown
     with pytest.raises(UsageError, match=r"model\.price"):
         await rig.turn(say("unused"))
-    assert await rig.runtime.store.sessions() == []
+    assert await rig.store.sessions() == []
     await rig.session.set_options(max_cost=None)
     assert (await rig.turn(say("ok"))).cost is None
     assert "unknown" in await rig.command("/cost")
@@ -101,8 +101,8 @@ async def test_a_cycle_of_calls_is_stopped_but_a_call_with_new_results_is_not(ri
     cycle = [calls(("glob", {"pattern": pattern})) for pattern in "ab" * 10]
     assert (await rig.turn(*cycle)).reason == "limit" and len(rig.model.requests) <= 12
 
-    def look_again(request, progress):
+    def current_config(request, progress):
         rig.write(f"{len(rig.model.requests)}.txt", "")
         return calls(("glob", {"pattern": "*.txt"}))
 
-    assert (await rig.turn(*[look_again] * 14, say("ok"))).reason == "done"
+    assert (await rig.turn(*[current_config] * 14, say("ok"))).reason == "done"
