@@ -86,6 +86,6 @@ def draw(name: str, data: bytes, view: View) -> Drawing:
 
 def inventory(name: str, data: bytes) -> Inventory:
     """Return what a document holds beyond its text: its formulas, charts, pictures and the like."""
-    from buddy.office.inspection import inventory
+    from buddy.office.inventories import inventory
 
     return inventory(name, data)

@@ -27,7 +27,7 @@ _SETTINGS = {
 
 
 def program() -> str | None:
-    """Its installers for Windows and macOS leave it off the PATH."""
+    """Return LibreOffice's path, if it is installed. Its installers for Windows and macOS leave it off the PATH."""
     folders = [
         *os.get_exec_path(),
         *(
@@ -41,7 +41,7 @@ def program() -> str | None:
 
 
 def convert(data: bytes, suffix: str, to: str) -> bytes:
-    """`data`, a file with a suffix such as ".doc", in another format: "pdf", or "pdf:FILTER:OPTIONS"."""
+    """Return a file with a suffix such as ".doc" in another format: "pdf", or "pdf:FILTER:OPTIONS"."""
     if not (soffice := program()):
         raise DocumentError(
             "This needs LibreOffice, which is not installed. Ask the user to get it from libreoffice.org."
@@ -80,7 +80,7 @@ def _run(command: list[str], folder: str) -> None:
 
 @functools.cache
 def _profile() -> "tempfile.TemporaryDirectory[str]":
-    """One for each process, since filling a new one takes seconds and two programs cannot share it."""
+    """Return this process's profile. Filling a new one takes seconds, and two programs cannot share it."""
     profile = tempfile.TemporaryDirectory(prefix="libreoffice-", ignore_cleanup_errors=True)
     items = "".join(
         f'<item oor:path="/org.openoffice.{path}"><prop oor:name="{name}"><value>{value}</value></prop></item>'

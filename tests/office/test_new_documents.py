@@ -106,7 +106,7 @@ def test_a_dotx_is_a_template_and_another_kind_of_file_is_not():
     assert [paragraph.text for paragraph in docx.Document(made(WORD, text, {"t": dotx.getvalue()})).paragraphs] == [
         "new"
     ]
-    with pytest.raises(DocumentError, match="pptx or potx"):
+    with pytest.raises(DocumentError, match="pptx file or template"):
         made(DECK, text, {"t": dotx.getvalue()})
 
 

@@ -12,8 +12,7 @@ from PIL import Image
 
 from buddy.office import create
 from buddy.office.docx.styles import element
-from buddy.office.inspection import inventory
-from buddy.office.inventories import by_kind
+from buddy.office.inventories import by_kind, inventory
 from buddy.office.xlsx import create as excel
 from tests.support.workbooks import build
 

@@ -17,7 +17,7 @@ _SUFFIXES = frozenset(DOCUMENT_SUFFIXES) - {".zip", ".eml"}
 
 
 async def report(ctx: Context, documents: Documents, call: Call, result: Result) -> None:
-    """A `tools/post-execute` hook. The file tools ask beforehand instead, and a script's calls are theirs."""
+    """Warn of what a command's documents lost. The file tools ask beforehand instead, also from a script."""
     if call.risk in ("read", "write") or not (undo := ctx.find(UNDO)):
         return
     for path, before in (await undo.earlier(call, _SUFFIXES)).items():
@@ -40,7 +40,7 @@ async def report(ctx: Context, documents: Documents, call: Call, result: Result)
 
 
 async def _lost(documents: Documents, call: Call, path: PurePath, before: bytes) -> Counter[Feature]:
-    """Only numbers are compared, since a program that keeps a chart may well write it differently."""
+    """Return what a file has fewer of. A program that keeps a chart may write it differently, so only counts tell."""
     counts = by_kind(await documents.inventory(path.name, before))
     had: Counter[Feature] = Counter({kind: counts[kind] for kind in _WATCHED})
     if not had.total() or len(after := await call.host.read(path, limit=LARGEST_DOCUMENT + 1)) > LARGEST_DOCUMENT:

@@ -76,7 +76,7 @@ class _Process:
         return self._popen.poll() is None
 
     def memory(self) -> int:
-        """With its children's, since on Windows the interpreter of a virtualenv is a child of its launcher."""
+        """Return its memory and its children's. On Windows, a virtualenv's interpreter is a child of its launcher."""
         with contextlib.suppress(psutil.Error):
             process = psutil.Process(self._popen.pid)
             return sum(one.memory_info().rss for one in (process, *process.children(recursive=True)))

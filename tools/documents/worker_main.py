@@ -36,7 +36,7 @@ def main(scratch: str) -> None:
 
 
 def _listen(requests: BinaryIO, jobs: "queue.SimpleQueue[bytes]", scratch: str) -> None:
-    """On a thread, so that the end of the input is noticed in the middle of a job too."""
+    """Queue the requests. This runs on a thread, so that the end of the input is noticed in the middle of a job too."""
     try:
         while True:
             jobs.put(pickle.load(requests))

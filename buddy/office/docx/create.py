@@ -34,7 +34,7 @@ _CELL_MARGINS = Pt(11)
 
 
 def write(markdown: str) -> bytes:
-    """Text alone, for insertion into another file: a picture stands as its name, and a chart as its source."""
+    """Return a Word file to insert into another. A picture stands as its name, and a chart as its source."""
     return compose(Source(markdown), charts=False)
 
 

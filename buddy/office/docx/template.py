@@ -21,7 +21,7 @@ _MARKER = re.compile(r"\s*\{\{\s*(?:content|正文)\s*\}\}\s*")
 
 
 def starting_point(source: Source) -> tuple[Any, Any]:
-    """A document, and an empty paragraph that stands where the text goes."""
+    """Return a document, and an empty paragraph that stands where the text goes."""
     document = templates.opened(source, docx.Document, ".docx") or blank_document()
     if source.template_name:
         for paragraph in document.element.body.iter(qn("w:p")):

@@ -104,7 +104,7 @@ def read(root: ElementTree.Element) -> Chart:
         _read_title(root.find("{*}chart/{*}title")),
         [_read_axis(axis) for axis in area if local_name(axis).endswith(("Ax", "axis"))],
         root.find("{*}chart/{*}legend") is not None,
-        [list(map(_read_cells, data.iterfind("*/{*}lvl"))) for data in root.iterfind("{*}chartData/{*}data")],
+        tuple(list(map(_read_cells, data.iterfind("*/{*}lvl"))) for data in root.iterfind("{*}chartData/{*}data")),
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from buddy.office.errors import DocumentError
+from buddy.office.kinds import kind_of
 from buddy.office.ooxml.package import Package
 from buddy.office.ooxml.strict import transitional
 
@@ -47,6 +48,8 @@ def opened(source: "Source", library: Callable[[io.BytesIO], Any], suffix: str) 
     if (data := source.template()) is None:
         return None
     try:
+        if f".{kind_of('', data)}" != suffix:
+            raise ValueError("it is another kind of file")
         document = Package(saved_as(transitional(data), suffix)).zipped(compressed=False)
         return library(io.BytesIO(document))
     except Exception as error:  # a damaged zip file can raise nearly anything, and so do the libraries

@@ -97,7 +97,7 @@ class _Typesetter:
                     yield HRFlowable(width="100%", color="#BFBFBF", spaceBefore=6, spaceAfter=10)
 
     def _opening_height(self, node: SyntaxTreeNode | None) -> float:
-        """How much of a block must be on one page: a few lines, or all of a figure."""
+        """Return how much of a block must be on one page: a few lines, or all of a figure."""
         if node and (is_chart(node) or (node.type == "paragraph" and any(piece.image for piece in spans(node)[:1]))):
             return float(getattr(next(self.blocks([node])), "height", 60))
         return 60
@@ -113,7 +113,7 @@ class _Typesetter:
         yield Spacer(0, 0 if depth else 4)
 
     def _prose(self, pieces: list[Span], mark: str | None = None, **look: Any) -> Iterator[Any]:
-        """Each line is set by itself, since the library sets a long paragraph afresh for each page."""
+        """Set each line by itself, since the library sets a long paragraph afresh for each page."""
         lines: list[list[Span]] = [[]]
         pictures: list[Any] = []
         for piece in pieces:

@@ -62,7 +62,7 @@ class Fonts:
         return "".join(parts)
 
     def for_all_of(self, text: str) -> str:
-        """For a label, which has a single font."""
+        """Return the font for a label, which can have only one."""
         return next(filter(None, (self._font(character, False) for character in text)), "Helvetica")
 
     def notes(self) -> list[str]:
@@ -74,7 +74,7 @@ class Fonts:
         return notes
 
     def _font(self, character: str, bold: bool) -> str | None:
-        """Empty for a standard Western font, and None if no font has the character."""
+        """Return a character's font: "" for a standard Western one, and None if no font has it."""
         if (character, bold) not in self._chosen:
             is_standard = is_western(character) and not (self._chinese and character in _CHINESE_PUNCTUATION)
             self._chosen[character, bold] = "" if is_standard else font_for(character, bold=bold)

@@ -16,7 +16,7 @@ _STYLE: Any = [
 
 class PagedTable(Flowable):
     def __init__(self, rows: list[list[Any]], widths: list[float], start: int = 1) -> None:
-        """It shows the header, and the rows from `start` on."""
+        """Make a table of the header, and the rows from `start` on."""
         super().__init__()
         self._rows, self._widths, self._start = rows, widths, start
 

@@ -59,7 +59,7 @@ Slide = list[Text | Table | Placed]
 
 
 def arrange(items: list[Line | Figure], body: Box) -> Iterator[Slide]:
-    """Each figure gets a slide, with the text before it. The last one gets the text after it too."""
+    """Give each figure a slide, with the text before it. The last one gets the text after it too."""
     places = [number for number, item in enumerate(items) if not isinstance(item, Line)]
     if not places:
         yield from _text_slides(_lines(items), body) if items else [[]]
@@ -109,7 +109,7 @@ def _with_figure(before: list[Line], figure: Figure, after: list[Line], body: Bo
 
 
 def _spread(text: Text) -> Text:
-    """A few short points would huddle under the title."""
+    """Space out a few short points, which would huddle under the title."""
     spare = text.box.height * _WELL_FILLED - text_height(text.lines, text.size, text.box.width)
     return replace(text, spread=min(max(spare / len(text.lines), 0), text.size))
 
@@ -136,7 +136,7 @@ def _whole_table(grid: Grid, box: Box) -> Table | None:
 
 
 def _table_pages(grid: Grid, first: Box, others: Box) -> list[Table]:
-    """The header is repeated on each slide."""
+    """Split a table over slides, repeating its header on each."""
     whole = _measured(grid, _RUNNING_TABLE, others)
     if whole.heights[0] + max(whole.heights) > first.height:
         whole = _measured(grid, TABLE_SIZES[-1] - 2, others)

@@ -47,17 +47,17 @@ class _Builder:
     def __init__(self, deck: Any, source: Source, before: int) -> None:
         self._deck, self._source, self._before = deck, source, before
         layouts = [layout for master in deck.slide_masters for layout in master.slide_layouts]
-        usable = [layout for layout in layouts if _holders(layout, _TITLES) and _holders(layout, _FOR_TEXT)]
+        usable = [layout for layout in layouts if _placeholders(layout, _TITLES) and _placeholders(layout, _FOR_TEXT)]
         if not usable:
             raise DocumentError("The deck has no layout with a title and text. Use another template.", "bad_arguments")
         self._by_type = {layout.element.get("type"): layout for layout in reversed(usable)}
-        self._usual = self._by_type.get("obj") or max(usable, key=lambda one: _area(_holders(one, _FOR_TEXT)[0]))
+        self._usual = self._by_type.get("obj") or max(usable, key=lambda one: _area(_placeholders(one, _FOR_TEXT)[0]))
         self._first = usable[0]
-        self._body = _box(_holders(self._usual, _FOR_TEXT)[0])
+        self._body = _box(_placeholders(self._usual, _FOR_TEXT)[0])
 
     def divider(self, topic: Topic, kind: str) -> None:
         slide = self._slide(self._by_type.get(kind, self._first), topic.title, topic.notes)
-        holder = _holders(slide, _FOR_TEXT)[0]
+        holder = _placeholders(slide, _FOR_TEXT)[0]
         lines = [item.pieces for item in topic.items if isinstance(item, Line)]
         size = _smaller_size("\n".join(map(plain, lines)), holder, 24)
         for number, pieces in enumerate(lines):
@@ -72,7 +72,7 @@ class _Builder:
             slide = self._slide(self._usual, continued if number else topic.title, [] if number else topic.notes)
             self._fill(slide, page)
             _remove_empty(slide)
-            for marginal in _holders(self._usual, ("sldNum", "ftr")):
+            for marginal in _placeholders(self._usual, ("sldNum", "ftr")):
                 if marginal.text_frame.text:
                     added = copy.deepcopy(marginal.element)
                     added.nvSpPr.cNvPr.id = max(shape.shape_id for shape in (marginal, *slide.shapes)) + 1
@@ -81,7 +81,7 @@ class _Builder:
             self._source.notes.append(f"{topic.title!r} takes {len(pages)} slides.")
 
     def _fill(self, slide: Any, page: Slide) -> None:
-        free = _holders(slide, _FOR_TEXT)[:1]
+        free = _placeholders(slide, _FOR_TEXT)[:1]
         for part in page:
             if isinstance(part, Text):
                 shapes.add_text(slide, part, free.pop() if free else None, self._body)
@@ -97,7 +97,7 @@ class _Builder:
 
     def _slide(self, layout: Any, title: str, notes: list[str]) -> Any:
         slide = self._deck.slides.add_slide(layout)
-        holder = _holders(slide, _TITLES)[0]
+        holder = _placeholders(slide, _TITLES)[0]
         size = _smaller_size(title, holder, _title_size(layout))
         shapes.add_runs(holder.text_frame.paragraphs[0], [Span(title.replace("\n", " "))], size)
         if notes and (frame := slide.notes_slide.notes_text_frame) is not None:
@@ -105,8 +105,8 @@ class _Builder:
         return slide
 
 
-def _holders(page: Any, roles: tuple[str, ...]) -> list[Any]:
-    """The placeholders with these roles, the largest first."""
+def _placeholders(page: Any, roles: tuple[str, ...]) -> list[Any]:
+    """Return the placeholders with these roles, the largest first."""
     found = [shape for shape in page.placeholders if shape.element.ph.get("type", "obj") in roles]
     return sorted(found, key=_area, reverse=True) if found[1:] else found
 
@@ -120,13 +120,13 @@ def _box(shape: Any) -> Box:
 
 
 def _title_size(layout: Any) -> int:
-    own = _holders(layout, _TITLES)[0].element.xpath(".//a:lvl1pPr/a:defRPr/@sz")
+    own = _placeholders(layout, _TITLES)[0].element.xpath(".//a:lvl1pPr/a:defRPr/@sz")
     sizes = own or layout.slide_master.element.xpath("p:txStyles/p:titleStyle/a:lvl1pPr/a:defRPr/@sz")
     return int(sizes[0]) // 100 if sizes else 44
 
 
 def _smaller_size(text: str, holder: Any, usual: int) -> int | None:
-    """None if the text fits at the layout's own size."""
+    """Return a font size at which the text fits, or None if it does at the layout's own size."""
     box = _box(holder)
     sizes = range(usual, 11, -2)
     size = next((size for size in sizes if height(text, size, (box.width - 2 * INSET_X) * 0.95) <= box.height), 12)

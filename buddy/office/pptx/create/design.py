@@ -41,7 +41,7 @@ def _without_slides(file: io.BytesIO) -> io.BytesIO:
 
 
 def _plain_deck() -> Any:
-    """The library's default is 4:3, with centred titles and no font for Chinese."""
+    """Return Buddy's own design. The library's is 4:3, with centred titles and no font for Chinese."""
     deck: Any = pptx.Presentation()
     master, stretch = deck.slide_master, Pt(_WIDTH) / deck.slide_width
     deck.slide_width, deck.slide_height = Pt(_WIDTH), Pt(_HEIGHT)
@@ -79,7 +79,7 @@ def _move(shape: Any, *box: int) -> None:
 
 
 def _darken(layout: Any, title_size: int) -> None:
-    """A cover or a divider: white text on the theme's dark colour."""
+    """Give a cover or a divider white text on the theme's dark colour."""
     layout.background.fill.solid()
     layout.background.fill.fore_color.theme_color = MSO_THEME_COLOR.TEXT_2
     title, subtitle = list(layout.placeholders)[:2]

@@ -29,7 +29,7 @@ def indent_of(line: Line) -> int:
 
 
 def line_starts(text: str, size: float, width: float) -> list[int]:
-    """Where each line begins once the text is wrapped."""
+    """Return where each line begins once the text is wrapped."""
     starts, used, room = [0], 0.0, max(width / size, 1)
     for word in _UNBROKEN.finditer(text):
         if word[0] == "\n":
@@ -59,7 +59,7 @@ def largest_size(lines: Sequence[Line], width: float, room: float, sizes: Sequen
 
 
 def text_pages(lines: Sequence[Line], size: int, width: float, room: float) -> list[list[Line]]:
-    """The lines shared out about evenly, with no heading left at the foot of a slide."""
+    """Return the lines shared out about evenly, with no heading left at the foot of a slide."""
     parts = [part for line in lines for part in _cut(line, size, width, room)]
     heights = [_line_height(part, size, width) for part in parts]
     room -= 2 * INSET_Y
@@ -93,7 +93,7 @@ def _line_width(line: Line, width: float) -> float:
 
 
 def _cut(line: Line, size: int, width: float, room: float) -> Iterator[Line]:
-    """A paragraph that is longer than a slide, in parts that are not."""
+    """Split a paragraph that is longer than a slide into parts that are not."""
     text = plain(line.pieces)
     most = max(int((room - size - 2 * INSET_Y) / (size * LINE_HEIGHT)), 1)
     starts = line_starts(text, size_of(line, size), _line_width(line, width))[::most]

@@ -23,7 +23,7 @@ _CAPTION_SIZE = 14
 
 
 def add_text(slide: Any, text: Text, placeholder: Any, body: Box) -> None:
-    """Without a placeholder, the text gets a box of its own."""
+    """Put text in a placeholder, or without one in a box of its own."""
     shape = placeholder or slide.shapes.add_textbox(*_lengths(text.box))
     if text.box != body:
         shape.left, shape.top, shape.width, shape.height = _lengths(text.box)
@@ -41,7 +41,9 @@ def add_text(slide: Any, text: Text, placeholder: Any, body: Box) -> None:
 
 
 def _list_start(line: Line, counts: dict[int, tuple[int, int]]) -> int | None:
-    """PowerPoint counts on through neighbours that start at the same number. `counts`: start and last, by level."""
+    """Return the number at which a line's list starts, since PowerPoint counts on through neighbours that share it.
+
+    `counts` holds each level's first and last number so far."""
     start, last = counts.get(line.level, (0, -2))
     for level in [level for level in counts if level >= line.level]:
         del counts[level]
