@@ -7,6 +7,7 @@ from typing import Literal
 
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.archive import COMPOUND_FILE, Archive
+from buddy.office.types import SHEET_SUFFIXES
 
 Kind = Literal[
     "docx", "xlsx", "xlsb", "pptx", "doc", "xls", "ppt", "odt", "ods", "odp",
@@ -22,6 +23,7 @@ _IMAGE = re.compile(
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|BM....\0\0\0\0|....ftyp(?:hei[cx]|mif1|avif)",
     re.DOTALL,
 )
+_MARKUP = re.compile(rb"(?is)[\xef\xbb\xbf\xff\xfe\s]*(?:<[?!]|<[a-z][\w:]*[\s>]|mime-version:.*multipart/related)")
 _NEVER_TEXT = {".docx", ".xlsx", ".xlsm", ".pptx", ".pdf"}
 _MAIN_PARTS: dict[str, Kind] = {
     r"word/document\d*\.xml": "docx",
@@ -57,6 +59,11 @@ def is_image(head: bytes) -> bool:
     return _IMAGE.match(head) is not None
 
 
+def is_export(head: bytes) -> bool:
+    """Return whether it starts as a web page or XML does. Banks and ERP systems export those under the name .xls."""
+    return _MARKUP.match(head.replace(b"\0", b"")) is not None
+
+
 def is_text(name: str, head: bytes) -> bool:
     """Return whether it is a document that can also be read, and edited, as the text that it is."""
     return not head.startswith((*_PACKAGE, COMPOUND_FILE)) and _by_start(name, head) in ("rtf", "eml")
@@ -82,6 +89,8 @@ def _by_start(name: str, head: bytes) -> Kind | None:
         return "pdf"
     if head.startswith(b"{\\rtf"):
         return "rtf"
+    if suffix in SHEET_SUFFIXES and is_export(head):
+        return "xls"
     if _MAIL_HEADER.search(head) if suffix == ".eml" else suffix != ".txt" and _MIME_MESSAGE.match(head):
         return "eml"
     return None
