@@ -11,7 +11,7 @@ from openpyxl.styles import Alignment, Font, PatternFill
 from buddy.office.errors import DocumentError
 from buddy.office.limits import storable
 from buddy.office.ooxml.package import Package, local_name
-from buddy.office.xlsx.csv_cells import SHEET_HEADING, Rows, Typed, Typing, delimiter_of, read_date
+from buddy.office.xlsx.csv_cells import SHEET_HEADING, Rows, Typed, Typing, read_date, split_delimiter
 from buddy.office.xlsx.figures import read_figure
 from buddy.office.xlsx.labels import without_labels
 from buddy.office.xlsx.layout import text_width
@@ -30,7 +30,7 @@ _ADVICE = "Write the table with commas between its cells, and a point for decima
 def write(text: str) -> bytes:
     workbook = Workbook()
     workbook.remove(workbook.worksheets[0])
-    delimiter = delimiter_of(text := without_labels(storable(text)))
+    delimiter, text = split_delimiter(without_labels(storable(text)))
     for name, hidden, rows in _sheets(text, delimiter):
         check_sheet_name(name, workbook.sheetnames)
         sheet = workbook.create_sheet(name)

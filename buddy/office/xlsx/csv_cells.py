@@ -17,7 +17,9 @@ Rows = list[list[str]]
 Typed = tuple[float | datetime.datetime, str]
 """A value, and a number format that displays it as it was written."""
 
+DECIMAL_ADVICE = 'Give read_table the decimal mark, as decimal="." or decimal=",". If you cannot tell, ask the user.'
 SHEET_HEADING = re.compile(r"## Sheet: (.*?)( \(hidden\))?\s*")
+_NAMED_DELIMITER = re.compile(r'(?i)\ufeff?"?sep=([^"\r\n])"?\1*(?:\r\n?|\n)')
 _DATE = re.compile(r"(?:19|2[0-9])[0-9]{2}-[0-9]{2}-[0-9]{2}( [0-9]{2}:[0-9]{2}:[0-9]{2})?")
 _SLASHED_DATE = re.compile(
     r"((?:19|20)[0-9]{2})/([0-9][0-9]?)/([0-9][0-9]?)(?: ([0-9][0-9]?):([0-9]{2})(?::([0-9]{2}))?)?"
@@ -32,8 +34,14 @@ _WRITTEN_WITH_A_POINT = re.compile("[$£¥￥\u3040-\u30ff\u4e00-\u9fff\uac00-\u
 """Currencies and scripts of countries whose decimal mark is a point."""
 
 
-def delimiter_of(text: str) -> str:
-    """A comma, unless tabs or semicolons make a table of more of the text."""
+def split_delimiter(text: str) -> tuple[str, str]:
+    """Return a CSV's delimiter, and its text without a first line such as `sep=;`, which names it for Excel."""
+    named = _NAMED_DELIMITER.match(text)
+    return (named[1], text[named.end() :]) if named else (_likely_delimiter(text), text)
+
+
+def _likely_delimiter(text: str) -> str:
+    """Return a comma, unless tabs or semicolons make a table of more of the text."""
     sample = "".join(line for line in text.splitlines(True)[:200] if not SHEET_HEADING.fullmatch(line))
 
     def rows_split(delimiter: str) -> int:

@@ -8,16 +8,28 @@ from xml.etree.ElementTree import Element, ParseError
 
 from buddy.office.ooxml.package import Package
 from buddy.office.xlsx.number_formats import ASIAN_DATES
-from buddy.office.xlsx.read.book import Book, Remark, Sheet
+from buddy.office.xlsx.read.book import Book, Remark, Sheet, is_sparse
 from buddy.office.xlsx.read.xlsx_cells import Shared, SheetXml
 from buddy.office.xlsx.read.xlsx_remarks import relation_id, remarks_on
 from buddy.office.xlsx.read.xlsx_strings import is_on, string_of, unescaped
 from buddy.office.xlsx.read.xlsx_styles import styles_of
-from buddy.office.xlsx.references import Area
+from buddy.office.xlsx.references import EVERYWHERE, Area, column_number
 
 _NO_RESULT = re.compile(rb"f(?:>|\s[^<>]*/>)\s*(?:</(?:\w+:)?c>|<(?:\w+:)?v\s*/>|<(?:\w+:)?v></)")
 _ZERO = re.compile(rb"f(?:>|\s[^<>]*/>)\s*<(?:\w+:)?v>0<")
-_HOLDINGS = {"vbaProject": "macros", "externalLink": "links to other workbooks", "connections": "data connections"}
+_CELL = re.compile(rb"""\sr=["']([A-Z]{1,3})([0-9]+)""")
+_WIDE_CELL = re.compile(rb' r="([A-Z]{2,3})[0-9]')
+_STATED_WIDTH = re.compile(rb'dimension ref="[A-Z]+[0-9]+:([A-Z]+)')
+_ALSO_HELD = {"vbaProject": "macros", "externalLink": "links to other workbooks", "connections": "data connections"}
+
+
+def _extent(xml: bytes) -> Area:
+    """Return about the area that a sheet uses, from its last cells and its stated width, without parsing it."""
+    end = xml.rfind(b"sheetData")
+    if not (last := _CELL.findall(xml, max(end - 10_000, 0), end)):
+        return EVERYWHERE
+    columns = {*(_STATED_WIDTH.findall(xml, 0, 2000) or _WIDE_CELL.findall(xml)), *(column for column, _ in last)}
+    return Area(1, 1, int(last[-1][1]), max(column_number(column.decode()) for column in columns))
 
 
 class Xlsx:
@@ -36,12 +48,14 @@ class Xlsx:
         return SheetXml(self._package.read(self.part_of(index)), self._shared)
 
     def is_simple(self, index: int) -> bool:
-        """Whether a sheet has nothing that calamine misreads: an error, a formula with no result, an Asian date."""
+        """Return whether calamine can read a sheet: it has no error, formula or Asian date, and no far stray cell."""
         styles = [] if self._styles is None else self._styles.findall("{*}cellXfs/*")
         if {style.get("numFmtId") for style in styles} & set(map(str, ASIAN_DATES)):
             return False
         xml = self._package.read(self.part_of(index))
-        return not any(mark in xml for mark in (b"f>", b'"e"', b"'e'", b'"d"', b"\0"))
+        if any(mark in xml for mark in (b"f>", b'"e"', b"'e'", b'"d"', b"\0")):
+            return False
+        return not is_sparse(_extent(xml), len(xml))
 
     def lacks_results(self) -> bool:
         """Return whether a formula has no result, or a 0 that a library may have saved in its place."""
@@ -115,7 +129,7 @@ class Xlsx:
 
     def _remarks(self) -> Iterator[Remark]:
         kinds = {relation.kind for relation in self._relations.values()}
-        if held := [words for kind, words in _HOLDINGS.items() if kind in kinds]:
+        if held := [words for kind, words in _ALSO_HELD.items() if kind in kinds]:
             yield Remark("Also holds", ", ".join(held))
         if self._styles is None and "styles" in kinds:
             yield Remark("Caution", "the styles are damaged, so dates show as numbers of days and units are missing")

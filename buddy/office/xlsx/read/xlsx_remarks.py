@@ -152,7 +152,7 @@ def _in_frame(frame: Element, relations: dict[str, Link]) -> Iterator[Remark]:
 
 def link_remark(address: str, anchor: str, place: Area | None) -> Remark:
     """Return the remark for a link. Excel keeps what follows the # apart from the address."""
-    return Remark("Link", "#".join(filter(None, (address, anchor))), place)
+    return Remark("Link", "#".join(filter(None, (address, anchor))), place, (address, anchor))
 
 
 def margin_remarks(label: str, code: str) -> Iterator[Remark]:
