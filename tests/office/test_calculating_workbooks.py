@@ -29,6 +29,7 @@ COMMON = """
     COUNTIF(G1:G3,">5%") → 2 | SUMIF(E:E,">1,000") → 1600 | SUMIF(F1:F3,1001,E1:E3) → 5 | SUMIFS(E1:E3,I1:I3,44256) → 3
     COUNTIFS(C:C,">=2024-03-01") → 2 | AVERAGEIF(E1:E4,">$2") → 6 | AVERAGEIFS(E:E,A:A,"apple") → 17 | H1*1 → 1200
     MAXIFS(E:E,D:D,"east") → 32 | MINIFS(E:E,D:D,"east") → 1 | SUMIF(D1:D6,"east",E1) → 35 | COUNTIF(G1:G4,"#N/A") → 1
+    SUMIFS(G:G,G:G,"<>#N/A") → 0.22 | COUNTIFS(G1:G4,"<>#N/A") → 3 | SUMIFS(G1:G4,G1:G4,"<>#N/A",G1:G4,">-9") → 0.22
     SUMIF(G1:G4,"<>#N/A") → 0.22 | COUNTIF(G1:G4,"<>#N/A") → 3 | INT(H2*100) → 435 | ROUNDDOWN(H2*100,0) → 435
     ROUND(B2,2) → -1.01 | ROUNDUP(0.1+0.2,1) → 0.3 | TRUNC(H2*100) → 435 | MOD(-7,3) → 2 | CEILING(B1,2) → 4
     FLOOR(B1,2) → 2 | MROUND(E4,5) → 10 | IF(0.1+0.2=0.3,1,2) → 1 | 1/3&"x" → 0.333333333333333x | LEN(1/3) → 17

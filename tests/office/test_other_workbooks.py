@@ -189,10 +189,3 @@ def test_reading_and_editing_take_the_same_ranges():
 def test_a_link_keeps_its_anchor():
     data = build([["a"]], lambda book, sheet: sheet.write_url("A1", "https://example.com/wiki#top"))
     assert "[Link A1: https://example.com/wiki#top]" in read("a.xlsx", data)
-
-
-def test_a_sum_past_errors_gets_its_result():
-    edits = [{"op": "formula", "range": "A2", "formula": "=NA()"}]
-    edits.append({"op": "formula", "range": "C1", "formula": '=SUMIFS(A:A,A:A,"<>#N/A")'})
-    edits.append({"op": "formula", "range": "C2", "formula": '=SUMIF(A1:A3,"<>#N/A")'})
-    assert [row[2] for row in rows(office.edit("xlsx", build([[1], [0], [4]]), edits, {}).data)] == [5, 5, None]

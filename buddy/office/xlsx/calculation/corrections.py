@@ -16,6 +16,8 @@ from buddy.office.xlsx.workbook import Workbook
 
 _WITH_CRITERIA = functions.names("AVERAGEIF AVERAGEIFS COUNTIF COUNTIFS MAXIFS MINIFS SUMIF SUMIFS")
 _ERROR_CRITERION = re.compile(r'"(?:=|<>)?#(?:N/A|[A-Z/0]+[!?])"', re.IGNORECASE)
+_ERRORS = ("#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A")
+_ANY_NUMBER = '">=-1E+307"'
 _REWRITTEN = _WITH_CRITERIA | functions.names("""
     ANCHORARRAY DATESTRING FORMULATEXT INDIRECT INT ISFORMULA NUMBERSTRING OFFSET ROUNDDOWN ROUNDUP SEQUENCE
     SUBTOTAL TEXT TEXTJOIN
@@ -172,14 +174,30 @@ def _with_names(wanted: str, style: list[str], ranges: dict[str, str]) -> str:
 
 def _matching_errors(function: str, arguments: list[str]) -> str:
     """Spell out a criterion such as "<>#N/A", which formulon takes for ordinary text."""
-    if not any(_ERROR_CRITERION.fullmatch(one) and "<>" in one for one in arguments):
-        plain = (one.strip('"=').upper() if _ERROR_CRITERION.fullmatch(one) else one for one in arguments)
-        return f"{function}({','.join(plain)})"
-    cells, criterion, *others = arguments
-    if function not in ("COUNTIF", "SUMIF") or not criterion.upper().endswith('#N/A"'):
+    excluded = [at for at, one in enumerate(arguments) if at and _ERROR_CRITERION.fullmatch(one) and "<>" in one]
+    spelled = [one.strip('"=<>').upper() if _ERROR_CRITERION.fullmatch(one) else one for one in arguments]
+    if not excluded:
+        return f"{function}({','.join(spelled)})"
+    if function in ("SUMIF", "AVERAGEIF"):
+        return _matching_errors(f"{function}S", [(arguments[2:] or arguments)[0], *arguments[:2]])
+    if function.startswith("COUNT"):  # those that meet the other criteria, less those with the error
+        at = excluded[0]
+        others = [*arguments[: at - 1], *arguments[at + 1 :]]
+        every = _matching_errors("COUNTIFS", others) if others else f"ROWS({arguments[0]})*COLUMNS({arguments[0]})"
+        return f"({every}-{_matching_errors('COUNTIFS', [*others, arguments[at - 1], spelled[at]])})"
+    values, at = arguments[0], excluded[0]
+    cells, error, others = arguments[at - 1], spelled[at], [*spelled[1 : at - 1], *spelled[at + 1 :]]
+    if excluded[1:] or (others and cells != values):
         raise UntranslatableError(f"{function} looks for an error value")
-    wanted = "1" if function == "COUNTIF" else "N(_xlpm.b)"
-    return f"SUM({MAP}({cells},{(others or [cells])[0]},_xlfn.LAMBDA(_xlpm.a,_xlpm.b,IF(ISNA(_xlpm.a),0,{wanted}))))"
+    if others:  # only numbers are added up, unless a row that meets the criteria has another error
+        rest = ",".join(others)
+        result = f"{'_xlfn.' * function.startswith('M')}{function}({values},{values},{_ANY_NUMBER},{rest})"
+        for other in (one for one in _ERRORS if one != error):
+            result = f"IF(COUNTIFS({values},{other},{rest})>0,{other},{result})"
+        return result
+    is_left_out = "ISNA(_xlpm.a)" if error == "#N/A" else f"IFERROR(ERROR.TYPE(_xlpm.a),0)=ERROR.TYPE({error})"
+    kept = f'IF({is_left_out},"",IF(ISNUMBER(_xlpm.b),_xlpm.b,IF(ISERROR(_xlpm.b),_xlpm.b,"")))'
+    return f"{function.removesuffix('IFS')}({MAP}({cells},{values},_xlfn.LAMBDA(_xlpm.a,_xlpm.b,{kept})))"
 
 
 def _stretched(call: parser.Node) -> str | None:

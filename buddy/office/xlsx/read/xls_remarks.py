@@ -18,8 +18,14 @@ _MARGINS = {0x14: "Header", 0x15: "Footer"}
 _UNREAD = {0x1B0: "conditional formats", 0x1BE: "drop-downs and other rules for input", 0xB0: "pivot tables"}
 _TICK_BOXES, _NOTE, _GROUP, _DROP_DOWN = (0x0B, 0x0C), 0x19, 0x00, 0x14
 _CONTROLS = {
-    0x07: "Button", 0x0D: "Edit", 0x0E: "Label", 0x10: "Spin",
-    0x11: "Scroll", 0x12: "List", 0x13: "GBox", _DROP_DOWN: "Drop",
+    0x07: "Button",
+    0x0D: "Edit",
+    0x0E: "Label",
+    0x10: "Spin",
+    0x11: "Scroll",
+    0x12: "List",
+    0x13: "GBox",
+    _DROP_DOWN: "Drop",
 }
 _DRAWN = {0x05: "Chart", 0x08: "Picture"}
 _TICKED = 0x12

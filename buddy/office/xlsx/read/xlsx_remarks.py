@@ -107,14 +107,12 @@ def _words(element: Element) -> str:
     return "\n".join("".join(map(piece, line.iter())) for line in element.iterfind(".//{*}p")).strip()
 
 
-def _chart(chart: Element) -> str:
-    kinds = [
-        local_name(plot).removesuffix("Chart")
-        for plot in chart.iterfind(".//{*}plotArea/*")
-        if "Chart" in local_name(plot)
-    ]
-    titles = [f'"{words}"' for title in chart.iterfind("{*}chart/{*}title") if (words := _words(title))]
-    sources = dict.fromkeys(source.text for source in chart.iterfind(".//{*}f") if source.text)
+def _chart(root: Element) -> str:
+    from buddy.office.ooxml import charts
+
+    chart = charts.read(root)
+    kinds, titles = [plot.kind for plot in chart.plots], [f'"{chart.title}"'] * bool(chart.title)
+    sources = dict.fromkeys(source.text for source in root.iterfind(".//{*}f") if source.text)
     return " ".join([*kinds, *titles, "of", ", ".join(sources) or "its own data"])
 
 

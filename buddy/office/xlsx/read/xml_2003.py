@@ -19,7 +19,10 @@ _NAMED_FORMATS = {
     **dict.fromkeys(("Short Time", "Medium Time", "Long Time"), "h:mm:ss"),
     **dict.fromkeys(("Standard", "Currency", "Euro Currency"), "#,##0.00"),
     **dict.fromkeys(("General Number", "Yes/No", "True/False", "On/Off"), "General"),
-    "General Date": "yyyy-mm-dd h:mm", "Fixed": "0.00", "Percent": "0.00%", "Scientific": "0.00E+00",
+    "General Date": "yyyy-mm-dd h:mm",
+    "Fixed": "0.00",
+    "Percent": "0.00%",
+    "Scientific": "0.00E+00",
 }
 _UNREAD = {"DataValidation": "drop-downs and other rules for input", "ConditionalFormatting": "conditional formats"}
 _BARE_AMPERSAND = re.compile(r"(?s)(<!\[CDATA\[.*?\]\]>)|&(?!(?:amp|lt|gt|quot|apos|#[0-9]+|#x[0-9A-Fa-f]+);)")
