@@ -1,7 +1,6 @@
 """Makes an xlsx copy of a workbook in another format, from what our readers give, and says what the copy lacks."""
 
 import copy
-import datetime
 import functools
 import re
 from collections import Counter
@@ -28,10 +27,10 @@ from buddy.office.xlsx.sheet_names import check_sheet_name
 _KEPT = ("Note", "Link")
 _WIDEST, _ROWS_MEASURED, _LONGEST_CELL = 60, 2000, 32_767
 _DATE_FORMATS = {
-    datetime.date: "yyyy-mm-dd",
-    datetime.datetime: "yyyy-mm-dd hh:mm:ss",
-    datetime.time: "hh:mm:ss",
-    datetime.timedelta: "[h]:mm:ss",
+    "date": "yyyy-mm-dd",
+    "datetime": "yyyy-mm-dd hh:mm:ss",
+    "time": "hh:mm:ss",
+    "timedelta": "[h]:mm:ss",
 }
 
 
@@ -61,9 +60,10 @@ def _free_name(name: str, taken: list[str]) -> str:
 
 def _copy_cells(sheet: Sheet, target: Any) -> None:
     @functools.cache
-    def stored(style: Style, kind: type) -> Any:
+    def stored(style: Style, kind: str) -> Any:
         """Return openpyxl's numbers for a style. Setting them on each cell is many times quicker than the style."""
-        _apply(style, kind, model := Cell(target))
+        model: Any = Cell(target, 1, 1)
+        _apply(style, kind, model)
         return model._style
 
     for row in sheet.rows(1):
@@ -85,10 +85,10 @@ def _copy_cells(sheet: Sheet, target: Any) -> None:
             elif value:
                 cell.value = storable(value)
                 cell.data_type = "s" if cell.data_type == "f" else cell.data_type
-            cell._style = copy.copy(stored(style, type(value)))
+            cell._style = copy.copy(stored(style, type(value).__name__))
 
 
-def _apply(style: Style, kind: type, cell: Any) -> None:
+def _apply(style: Style, kind: str, cell: Any) -> None:
     look = style.look or Look()
     cell.font = Font(
         name=look.font or "Calibri",
@@ -102,7 +102,7 @@ def _apply(style: Style, kind: type, cell: Any) -> None:
     if look.fill:
         cell.fill = PatternFill("solid", fgColor=f"FF{look.fill}")
     cell.border = Border(**{side: Side(line, color and f"FF{color}") for side, line, color in look.borders})  # type: ignore[arg-type]
-    cell.alignment = Alignment(look.horizontal, look.vertical, look.rotation, look.wrap, look.shrink, look.indent)  # type: ignore[arg-type]
+    cell.alignment = Alignment(look.horizontal, look.vertical, look.rotation, look.wrap, look.shrink, look.indent)
     code = style.number.code
     cell.number_format = _DATE_FORMATS.get(kind, code) if code == "General" else code
     if look.built_in_format:

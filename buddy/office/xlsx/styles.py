@@ -35,7 +35,7 @@ class CellFormat(BaseModel):
     font: str | None = Field(default=None, max_length=31)
     size: float | None = Field(default=None, ge=1, le=409)
     color: Color | None = None
-    fill: Color | Literal["none"] | None = Field(None, description="or a colour")
+    fill: Color | Literal["none"] | None = Field(default=None, description="or a colour")
     border: Literal["thin", "medium", "thick", "none"] | None = None
     number_format: str | None = Field(default=None, max_length=255, pattern=r'^(?:[^"\[\\]|\\.|"[^"]*"|\[[^\]]*\])*$')
     align: Literal["left", "center", "right", "general"] | None = None
