@@ -147,13 +147,13 @@ def test_an_unclear_place_is_refused_with_the_choices():
         edit(data, op("replace", old="1. The tenant pays", new="x"))
 
 
-def test_a_strict_file_stays_strict():
+def test_a_strict_file_is_saved_as_transitional():
     usual = re.compile(r"http://schemas.openxmlformats.org/(officeDocument|\w+ml)/2006/")
     data = zipped(
         {name: usual.sub(r"http://purl.oclc.org/ooxml/\1/", part) for name, part in word_parts(para("a b")).items()}
     )
     after = edit(data, op("replace", old="b", new="c"), op("comment", on="c", text="why"))
-    assert "a c" in read(after) and not any(usual.search(part.decode()) for part in parts(after).values())
+    assert "a c" in read(after) and not any(b"purl.oclc" in part for part in parts(after).values())
 
 
 def test_the_preview_shows_only_the_sentence_that_changes():

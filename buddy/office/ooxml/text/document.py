@@ -1,33 +1,24 @@
 """A Word file or a deck that is open for editing."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, partial
 
 from buddy.office.errors import DocumentError
-from buddy.office.ooxml.package import Element, Package, local_name, zipped
+from buddy.office.ooxml.package import Element, Package, local_name
+from buddy.office.ooxml.strict import transitional
 from buddy.office.ooxml.text.index import TextIndex
 from buddy.office.ooxml.text.labels import ChartData, Label, labels_in
-from buddy.office.ooxml.text.markup import SCHEMAS
 from buddy.office.ooxml.text.operations import Trackable
 from buddy.office.ooxml.text.story import Story
 from buddy.office.ooxml.text.tracking import Tracker
-
-_FAMILIES = rb"(officeDocument|wordprocessingml|presentationml|drawingml)"
-_STRICT = re.compile(rb"(?<=[\"'])http://purl\.oclc\.org/ooxml/" + _FAMILIES + b"/")
-_USUAL = re.compile(rb"(?<=[\"'])" + re.escape(SCHEMAS.encode()) + b"/" + _FAMILIES + b"/2006/")
 
 
 class Document(ABC):
     def __init__(self, data: bytes, files: Mapping[str, bytes], root_name: str) -> None:
         self.files = files
         """The other files that the edits read, by name."""
-        self.package = Package(data)
-        self._strict = bool(_STRICT.search(self.package.parts.get("_rels/.rels", b"")))
-        if self._strict:  # Strict Open XML is edited under the usual names, and saved under its own
-            for name in filter(_is_xml, self.package.parts):
-                self.package.parts[name] = _STRICT.sub(SCHEMAS.encode() + rb"/\1/2006/", self.package.parts[name])
+        self.package = Package(transitional(data))
         if not self.package.related("", "officeDocument") or local_name(self.root) != root_name:
             raise DocumentError("The file is not what its name says. Ask the user to save it again in this format.")
         self.index = TextIndex()
@@ -152,11 +143,4 @@ class Document(ABC):
         self.forget_stories()
 
     def save(self) -> bytes:
-        parts = {name: self.package.read(name) for name in self.package.parts}
-        for name in filter(_is_xml, parts) if self._strict else ():
-            parts[name] = _USUAL.sub(rb"http://purl.oclc.org/ooxml/\1/", parts[name])
-        return zipped(parts)
-
-
-def _is_xml(name: str) -> bool:
-    return name.endswith((".xml", ".rels"))
+        return self.package.zipped()

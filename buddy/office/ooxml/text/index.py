@@ -7,8 +7,9 @@ from buddy.office.ooxml.text.labels import Label
 from buddy.office.ooxml.text.markup import REVISIONS
 from buddy.office.ooxml.text.paragraphs import END
 from buddy.office.ooxml.text.runs import PARAGRAPHS, original_text, text_of
+from buddy.office.text.spans import LEVEL_DIGITS
 
-_ALIKE = str.maketrans(f"{END}\xa0\u3000‘’“”‑⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉", "\n  ''\"\"-" + "0123456789" * 2)
+_ALIKE = str.maketrans(f"{END}\xa0\u3000‘’“”‑", "\n  ''\"\"-") | LEVEL_DIGITS
 
 
 def fold(text: str) -> str:

@@ -10,14 +10,13 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from buddy.office.errors import DocumentError
-from buddy.office.limits import checked_package
+from buddy.office.ooxml.archive import Archive
 from buddy.office.ooxml.package import Element
 from buddy.office.ooxml.text.addresses import code_text, field_codes
 from buddy.office.ooxml.text.document import Document
 from buddy.office.ooxml.text.index import fold
 from buddy.office.ooxml.text.markup import SCHEMAS, A, W
 from buddy.office.ooxml.text.runs import PARAGRAPHS, text_of
-from buddy.office.types import View
 
 _LISTED = 10
 _EQUATION = f"{{{SCHEMAS}/officeDocument/2006/math}}oMath"
@@ -106,17 +105,17 @@ def _in_story(root: Element) -> Iterator[tuple[str, str]]:
 
 
 def _as_read(name: str, data: bytes) -> str:
-    from buddy.office.readers.members import member_text, unpacking
+    from buddy.office.reading import embedded_text
 
-    with unpacking():
-        return f"{member_text(name, data, View(plain=True))}\n{_as_stored(data)}"
+    return f"{embedded_text(name, data)}\n{_as_stored(data)}"
 
 
 def _as_stored(data: bytes) -> str:
     """Return whatever in a file can be read as text, in the encodings that Office uses and without XML's tags."""
     if data.startswith(b"PK"):
-        with suppress(zipfile.BadZipFile, DocumentError), zipfile.ZipFile(checked_package(data)) as archive:
-            data = b"\n".join(archive.read(name) for name in archive.namelist() if name.endswith(".xml"))
+        with suppress(zipfile.BadZipFile, DocumentError):
+            archive = Archive(data)
+            data = b"\n".join(archive[name] for name in archive if name.endswith(".xml"))
     text = data.decode(errors="replace")
     if text.lstrip("\ufeff \r\n").startswith("<"):
         return "\n".join([re.sub("<[^<>]*>", "\n", text), *re.findall(r'<sheet [^<>]*?name="([^"]*)', text)])
