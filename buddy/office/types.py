@@ -17,7 +17,6 @@ EDITABLE: dict[str, Editable] = {
 LARGEST_DOCUMENT = 50_000_000
 HEAD = 1024
 """How many of a file's first bytes tell whether it is a document."""
-MORE_FOLLOWS = "[More follows.]"
 SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xltx", ".xltm", ".xlsb", ".xls", ".ods", ".et")
 DOCUMENT_SUFFIXES = (
     *SHEET_SUFFIXES,
@@ -48,11 +47,14 @@ class View:
     """The first pages will do. A reading that then stops early ends with a gap of the kind "more"."""
 
 
+GapKind = Literal["scan", "to_draw", "too_long", "more"]
+
+
 @dataclass(frozen=True)
 class Gap:
     """A part of a document that its text lacks."""
 
-    kind: Literal["scan", "to_draw", "too_long", "more"]
+    kind: GapKind
     """A scanned page that was not read, or that is left for the model to look at; or the rest of the document, which
     is over the limit, or lies beyond the opening that was asked for."""
     message: str
@@ -67,7 +69,7 @@ class Reading:
     text: str
     gaps: tuple[Gap, ...] = ()
 
-    def lacks(self, kind: str) -> bool:
+    def lacks(self, kind: GapKind) -> bool:
         return any(gap.kind == kind for gap in self.gaps)
 
     @property

@@ -48,9 +48,6 @@ class Documents(Protocol):
     async def csv_rows(self, text: str, decimal: str | None = None) -> PackedRows:
         """Typed as the cells of a workbook that is made from this text."""
 
-    def scans_in(self, text: str) -> str:
-        """The pages that this text from `read` leaves to be drawn, such as "1,2"."""
-
 
 DOCUMENTS = Service[Documents]("documents")
 

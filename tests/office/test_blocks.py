@@ -39,9 +39,7 @@ def test_a_table_keeps_what_markdown_would_escape():
 def test_a_web_page_inside_a_word_file_gives_its_table():
     parts = word_parts('<w:altChunk r:id="page"/>', page="")
     parts["word/_rels/document.xml.rels"] = parts["word/_rels/document.xml.rels"].replace("page.xml", "page.html")
-    parts["word/page.html"] = "<p>Costs</p><table><tr><td colspan=2>May<tr><td>Rent</td><td>7</td></table>".replace(
-        "May", "May</td></tr>"
-    )
+    parts["word/page.html"] = "<p>Costs</p><table><tr><td colspan=2>May<tr><td>Rent<td>7</table>"
     assert reading.tables(zipped(parts)) == [[["May", ""], ["Rent", "7"]]]
     assert read(zipped(parts)).startswith("Costs\n\n| May |")
 

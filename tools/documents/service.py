@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import hashlib
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
@@ -35,9 +34,6 @@ class DocumentService:
 
     def is_image(self, head: bytes) -> bool:
         return kinds.is_image(head)
-
-    def scans_in(self, text: str) -> str:
-        return ",".join(re.findall(r"(?m)^\[Page (\d+) is a scan, so it is given as a picture\.\]$", text))
 
     async def draw(self, name: str, data: bytes, view: View = FULL) -> Drawing:
         return await worker.run(office.draw, name, data, view)

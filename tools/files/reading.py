@@ -1,6 +1,7 @@
 """The `read_file` tool."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -8,7 +9,7 @@ from pydantic import Field
 
 from buddy.common.tasks import crunch
 from buddy.host.base import Entry
-from buddy.office.types import HEAD, LARGEST_DOCUMENT, MORE_FOLLOWS, View
+from buddy.office.types import HEAD, LARGEST_DOCUMENT, Gap, View
 from buddy.plugins.context import PluginContext
 from buddy.text import units
 from buddy.text.decoding import UTF_8, Encoding, as_utf8, detect
@@ -91,27 +92,27 @@ async def _document_page(documents: Documents, name: str, data: bytes, view: Vie
         return Page(drawing.caption, images=drawing.images)
     if arguments.look and not is_image:
         raise ToolError("This model is not known to see pictures. Read the file without look.", "bad_arguments")
-    page = await _opening_page(documents, name, data, view, arguments)
-    if page is None:
-        page = await _lines_of(await documents.read(name, data, view), arguments, count_all=True)
-    if view.sees_images and (scans := documents.scans_in(page.text)):
+    page, gaps = await _page_and_gaps(documents, name, data, view, arguments)
+    if scans := ",".join(str(gap.page) for gap in gaps if gap.kind == "to_draw" and gap.line in page.lines):
         drawing = await documents.draw(name, data, replace(view, pages=scans))
         return Page(f"{page.text}\n{drawing.caption}", images=drawing.images)
     is_part = is_image or view.pages or view.sheet or view.range or view.fills  # its lines are not the whole file's
     return Page(page.text) if is_part else page
 
 
-async def _opening_page(documents: Documents, name: str, data: bytes, view: View, arguments: ReadFile) -> Page | None:
-    """The page, if it lies in the document's opening: the rest of a long one is parsed only when it is asked for."""
-    if view.plain:  # that layout states the number of lines
-        return None
-    text = await documents.read(name, data, replace(view, opening=True))
-    if not text.endswith(MORE_FOLLOWS):
-        return await _lines_of(text, arguments, count_all=True)
-    if (arguments.offset or 1) > text.count("\n"):
-        return None
-    page = await _lines_of(text, arguments, count_all=False)
-    return page if page.total is None else None
+async def _page_and_gaps(
+    documents: Documents, name: str, data: bytes, view: View, arguments: ReadFile
+) -> tuple[Page, Sequence[Gap]]:
+    """Return the page, and the reading's gaps. The rest of a long document is parsed only when it is asked for."""
+    # The plain layout states the number of lines, so it needs them all.
+    reading = await documents.read_with_gaps(name, data, replace(view, opening=not view.plain))
+    if reading.lacks("more"):
+        if (arguments.offset or 1) <= reading.text.count("\n"):
+            page = await _lines_of(reading.text, arguments, count_all=False)
+            if page.total is None:
+                return page, reading.gaps
+        reading = await documents.read_with_gaps(name, data, view)
+    return await _lines_of(reading.text, arguments, count_all=True), reading.gaps
 
 
 async def _lines_of(text: str, arguments: ReadFile, *, count_all: bool) -> Page:

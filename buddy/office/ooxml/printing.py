@@ -67,7 +67,7 @@ def _printed_parts(package: Package) -> Iterator[str]:
 def _embed_as_word_file(package: Package, owner: str, relation: Relation) -> None:
     """Replace a web page, RTF or text with a Word file of its text, the one kind that LibreOffice takes in."""
     from buddy.office.docx.create import write
-    from buddy.office.readers.html import from_html
+    from buddy.office.readers.html import as_markdown as from_html
 
     name, data = relation.part, package.read(relation.part)
     if is_document(name, data[:HEAD]):

@@ -13,7 +13,7 @@ from buddy.office.blocks import (
     Node,
     Paragraph,
 )
-from buddy.office.readers.html import from_html
+from buddy.office.readers.html import as_markdown
 from buddy.office.readers.members import Members, has_secret_name
 from buddy.text.decoding import decode_text
 
@@ -31,7 +31,7 @@ def message_blocks(mail: Message, members: Members) -> Iterator[Node]:
         names, kind = _names(part), part.get_content_type()
         if not names and kind in ("text/plain", "text/html"):
             text = decoded_text(_payload(part), part.get_content_charset())
-            yield Paragraph(from_html(text) if kind == "text/html" else text.strip())
+            yield Paragraph(as_markdown(text) if kind == "text/html" else text.strip())
             continue
         if names or kind != "text/rtf":  # Outlook's own form of the body
             yield Paragraph(f"Attachment: {names[0] if names else kind}", heading=1)
