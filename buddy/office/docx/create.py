@@ -21,13 +21,13 @@ from buddy.office.docx.direction import mark_direction
 from buddy.office.docx.drawings import Drawings
 from buddy.office.docx.styles import DEEPEST_LIST, LIST_INDENT, Lists, element, shading
 from buddy.office.docx.template import Styles, starting_point
-from buddy.office.limits import storable
 from buddy.office.markdown.charts import chart, is_chart
 from buddy.office.markdown.grids import Grid, grid
 from buddy.office.markdown.parser import parse
-from buddy.office.markdown.source import Source, caption
-from buddy.office.markdown.spans import Span, plain, spans
+from buddy.office.markdown.source import Source
+from buddy.office.markdown.spans import plain, spans
 from buddy.office.text.direction import is_right_to_left
+from buddy.office.text.spans import Span
 
 _ALIGNMENTS = {"center": WD_ALIGN_PARAGRAPH.CENTER, "right": WD_ALIGN_PARAGRAPH.RIGHT}
 _CELL_MARGINS = Pt(11)
@@ -89,9 +89,9 @@ class _Writer:
     def _prose(self, pieces: list[Span], style: str, depth: int) -> None:
         paragraph = self._paragraph(style, depth)
         self._fill(paragraph, pieces, self._width - LIST_INDENT * min(depth, DEEPEST_LIST))
-        if len(pieces) == 1 and (image := pieces[0].image) and not paragraph.text:
+        if len(pieces) == 1 and (image := pieces[0].look.picture) and not paragraph.text:
             _as_figure(paragraph)
-            if title := caption(image):
+            if title := image.caption:
                 paragraph.paragraph_format.keep_with_next = True
                 self._fill(self._paragraph("Caption"), [Span(title)], self._width)
 
@@ -138,7 +138,7 @@ class _Writer:
         self._paragraph("Table Text")  # Word joins tables that touch
 
     def _fill(self, paragraph: Any, pieces: list[Span], room: int) -> None:
-        for address, group in itertools.groupby(pieces, lambda piece: piece.link):
+        for address, group in itertools.groupby(pieces, lambda piece: piece.look.link):
             runs = [self._run(paragraph, piece, room) for piece in group]
             if address:
                 link, key = element("hyperlink"), f"rId{uuid.uuid4().hex}"
@@ -149,16 +149,16 @@ class _Writer:
         mark_direction(paragraph._p, plain(pieces))
 
     def _run(self, paragraph: Any, piece: Span, room: int) -> Any:
-        if piece.image and (picture := self._source.picture(piece.image)):
+        if piece.look.picture and (picture := self._source.picture(piece.look.picture)):
             run = paragraph.add_run()
-            run._r.add_drawing(self._drawings.picture(picture, storable(piece.image.content), room))
+            run._r.add_drawing(self._drawings.picture(picture, piece.look.picture.description, room))
             paragraph.paragraph_format.line_spacing = 1  # a template's exact line height would cut it off
             return run._r
         run = paragraph.add_run(piece.text)
-        if piece.code or piece.link:
-            run._r.style = self._styles["Hyperlink" if piece.link else "Inline Code"]
-        for effect in ("bold", "italic", "strike"):
-            if getattr(piece, effect):
+        if piece.look.code or piece.look.link:
+            run._r.style = self._styles["Hyperlink" if piece.look.link else "Inline Code"]
+        for effect, is_on in (("bold", piece.look.bold), ("italic", piece.look.italic), ("strike", piece.look.struck)):
+            if is_on:
                 setattr(run.font, effect, True)
         return run._r
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from markdown_it.tree import SyntaxTreeNode
 
-from buddy.office.markdown.spans import Span, ems, plain, spans
+from buddy.office.markdown.spans import ems, plain, spans
+from buddy.office.text.spans import Span
 
 Row = list[list[Span]]
 

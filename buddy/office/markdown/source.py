@@ -10,6 +10,7 @@ from buddy.office.errors import DocumentError
 from buddy.office.limits import storable
 from buddy.office.markdown.parser import parse
 from buddy.office.ooxml.text.pictures import usable
+from buddy.office.text.spans import Picture
 
 _TEMPLATE = re.compile(r"\s*---[ \t\r]*\ntemplate[:：]([^\n]+)\n---[ \t\r]*(?:\n|$)")
 _NOT_A_FILE = re.compile(r"[a-z][a-z0-9+.-]+:|[\\/]{2}", re.IGNORECASE)
@@ -33,9 +34,9 @@ class Source:
             raise DocumentError(f"The template {self.template_name} was not found. {advice}", "not_found")
         return self._files.get(self.template_name)
 
-    def picture(self, image: SyntaxTreeNode) -> bytes | None:
-        """A PNG or a JPEG. Without one, `stand_in` takes its place."""
-        name = _path(image)
+    def picture(self, picture: Picture) -> bytes | None:
+        """Return it as a PNG or a JPEG. Without one, its span's text takes its place."""
+        name = picture.path
         if name not in self._files:
             reason = "A URL is never fetched." if _NOT_A_FILE.match(name) else "There is no such file."
         else:
@@ -49,18 +50,14 @@ class Source:
 
 def file_names(markdown: str) -> list[str]:
     source = Source(markdown)
-    names = [source.template_name, *(_path(node) for node in parse(source.text).walk() if node.type == "image")]
+    names = [
+        source.template_name,
+        *(picture_of(node).path for node in parse(source.text).walk() if node.type == "image"),
+    ]
     return [name for name in dict.fromkeys(names) if name and "\0" not in name and not _NOT_A_FILE.match(name)]
 
 
-def stand_in(image: SyntaxTreeNode) -> str:
-    return storable(f"[{image.content or 'image'}: {_path(image)[:200]}]")
-
-
-def caption(image: SyntaxTreeNode) -> str:
-    """The title in `![description](path "title")`."""
-    return storable(str(image.attrs.get("title", "")))
-
-
-def _path(image: SyntaxTreeNode) -> str:
-    return unquote(str(image.attrs["src"]))
+def picture_of(image: SyntaxTreeNode) -> Picture:
+    """Return the parts of `![description](path "caption")`."""
+    caption = storable(str(image.attrs.get("title", "")))
+    return Picture(unquote(str(image.attrs["src"])), storable(image.content), caption)

@@ -1,55 +1,46 @@
-"""A paragraph's text in pieces, each with one look."""
+"""Turns a paragraph of Markdown into spans, and measures text."""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
 
 from markdown_it.tree import SyntaxTreeNode
 
 from buddy.office.limits import storable
-from buddy.office.markdown.source import stand_in
+from buddy.office.markdown.source import picture_of
+from buddy.office.text.spans import NORMAL, Look, Span
 
 _LINK = re.compile("https?://|mailto:")
 _TASK = re.compile(r"^\[([ xX])\] ")
 _CHINESE = re.compile(r"[\u3400-\u9fff]")
 
 
-@dataclass(frozen=True)
-class Span:
-    text: str = ""
-    """A line break is a span of its own. For a picture, this is what stands in for it."""
-    bold: bool = False
-    italic: bool = False
-    strike: bool = False
-    code: bool = False
-    link: str = ""
-    image: SyntaxTreeNode | None = None
-
-
 def spans(block: SyntaxTreeNode) -> list[Span]:
-    found = list(_spans(block, Span()))
+    """Return a block's text. A line break is a span of its own."""
+    found = list(_spans(block, NORMAL))
     if found and block.parent is not None and block.parent.type == "list_item":
-        found[0] = replace(found[0], text=_TASK.sub(lambda box: "☐ " if box[1] == " " else "☑ ", found[0].text))
+        found[0] = found[0]._replace(text=_TASK.sub(lambda box: "☐ " if box[1] == " " else "☑ ", found[0].text))
     return found
 
 
-def _spans(node: SyntaxTreeNode, look: Span) -> Iterator[Span]:
+def _spans(node: SyntaxTreeNode, look: Look) -> Iterator[Span]:
     match node.type:
         case "strong" | "th":
-            look = replace(look, bold=True)
+            look = look._replace(bold=True)
         case "em":
-            look = replace(look, italic=True)
+            look = look._replace(italic=True)
         case "s":
-            look = replace(look, strike=True)
+            look = look._replace(struck=True)
         case "link" if _LINK.match(address := str(node.attrs["href"])):
-            look = replace(look, link=address)
+            look = look._replace(link=address)
         case "softbreak" | "hardbreak":  # a model that breaks a line means it
             yield Span("\n")
         case "text" | "code_inline" if text := storable(node.content):
-            yield replace(look, text=text, code=node.type == "code_inline")
+            yield Span(text, look._replace(code=node.type == "code_inline"))
         case "image":
-            yield replace(look, text=stand_in(node), image=node)
+            picture = picture_of(node)
+            stand_in = storable(f"[{picture.description or 'image'}: {picture.path[:200]}]")
+            yield Span(stand_in, look._replace(picture=picture))
             return
     for child in node.children:
         yield from _spans(child, look)
@@ -64,7 +55,7 @@ def has_chinese(text: str) -> bool:
 
 
 def ems(text: str) -> float:
-    """About how wide the text is, as a multiple of its font size. It errs on the wide side."""
+    """Return about how wide the text is, as a multiple of its font size. It errs on the wide side."""
     return sum(map(_em, text))
 
 

@@ -71,7 +71,7 @@ def _embed_as_word_file(package: Package, owner: str, relation: Relation) -> Non
 
     name, data = relation.part, package.read(relation.part)
     if is_document(name, data[:HEAD]):
-        markdown = office.read(name, data, PLAIN)
+        markdown = office.read(name, data, PLAIN).text
     elif (text := decode(data)) is None:
         raise DocumentError(f"The PDF would lack its embedded file {name}, which cannot be read. {_ADVICE}")
     else:

@@ -18,12 +18,13 @@ from buddy.office.errors import DocumentError
 from buddy.office.markdown.charts import ChartBlock, chart, is_chart
 from buddy.office.markdown.grids import Grid, grid
 from buddy.office.markdown.parser import parse
-from buddy.office.markdown.source import Source, caption
-from buddy.office.markdown.spans import Span, has_chinese, plain, spans
+from buddy.office.markdown.source import Source
+from buddy.office.markdown.spans import has_chinese, plain, spans
 from buddy.office.pdf.create.charts import drawing
 from buddy.office.pdf.create.fonts import Fonts
 from buddy.office.pdf.create.lettering import in_complex_script
 from buddy.office.pdf.create.long_table import PagedTable
+from buddy.office.text.spans import Look, Span
 
 _MARGIN, _FRAME_PADDING, _INDENT, _TALLEST_PICTURE = 62, 6, 20, 480
 _WIDTH = A4[0] - 2 * (_MARGIN + _FRAME_PADDING)
@@ -88,7 +89,7 @@ class _Typesetter:
                     yield from self._chart(chart(node))
                 case "fence" | "code_block":
                     for line in node.content.expandtabs(4).splitlines():
-                        code = [Span(line.replace(" ", "\xa0") or "\xa0", code=True)]
+                        code = [Span(line.replace(" ", "\xa0") or "\xa0", Look(code=True))]
                         yield self._text(code, 9, leftIndent=indent, backColor="#F2F2F2", spaceAfter=0)
                     yield Spacer(0, 8)
                 case "table":
@@ -98,7 +99,9 @@ class _Typesetter:
 
     def _opening_height(self, node: SyntaxTreeNode | None) -> float:
         """Return how much of a block must be on one page: a few lines, or all of a figure."""
-        if node and (is_chart(node) or (node.type == "paragraph" and any(piece.image for piece in spans(node)[:1]))):
+        if node and (
+            is_chart(node) or (node.type == "paragraph" and any(piece.look.picture for piece in spans(node)[:1]))
+        ):
             return float(getattr(next(self.blocks([node])), "height", 60))
         return 60
 
@@ -117,8 +120,8 @@ class _Typesetter:
         lines: list[list[Span]] = [[]]
         pictures: list[Any] = []
         for piece in pieces:
-            if piece.image and (data := self._source.picture(piece.image)):
-                pictures += self._picture(data, caption(piece.image))
+            if piece.look.picture and (data := self._source.picture(piece.look.picture)):
+                pictures += self._picture(data, piece.look.picture.caption)
             elif piece.text == "\n":
                 lines.append([])
             else:
@@ -165,6 +168,8 @@ class _Typesetter:
     def _markup(self, piece: Span, bold: bool) -> str:
         if piece.text == "\n":
             return "<br/>"
-        text = self._fonts.markup(piece.text, bold=bold or piece.bold, italic=piece.italic, code=piece.code)
-        text = f"<strike>{text}</strike>" if piece.strike else text
-        return f'<a href={quoteattr(piece.link)} color="#0563C1">{text}</a>' if piece.link else text
+        text = self._fonts.markup(
+            piece.text, bold=bold or piece.look.bold, italic=piece.look.italic, code=piece.look.code
+        )
+        text = f"<strike>{text}</strike>" if piece.look.struck else text
+        return f'<a href={quoteattr(piece.look.link)} color="#0563C1">{text}</a>' if piece.look.link else text

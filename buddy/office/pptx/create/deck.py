@@ -6,12 +6,13 @@ from typing import Any
 
 from buddy.office.errors import DocumentError
 from buddy.office.markdown.source import Source
-from buddy.office.markdown.spans import Span, has_chinese, plain
+from buddy.office.markdown.spans import has_chinese, plain
 from buddy.office.pptx.create import shapes
 from buddy.office.pptx.create.arrangement import Box, Slide, Table, Text, arrange
 from buddy.office.pptx.create.design import empty_deck
 from buddy.office.pptx.create.fitting import INSET_X, height
 from buddy.office.pptx.create.outline import Line, Picture, Topic, topics
+from buddy.office.text.spans import Span
 
 _TITLES, _FOR_TEXT = ("title", "ctrTitle"), ("obj", "body", "subTitle")
 _LONGEST_SUBTITLE = 160

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from buddy.office.markdown.grids import Grid, Row
-from buddy.office.markdown.spans import Span, ems, plain
+from buddy.office.markdown.spans import ems, plain
 from buddy.office.pptx.create.outline import Line
+from buddy.office.text.spans import Span
 
 TEXT_SIZES = (24, 22, 20, 18, 16)
 TABLE_SIZES = (18, 16, 14, 12)
@@ -17,11 +18,11 @@ _UNBROKEN = re.compile(r"[!-~\u00c0-\u052f]{1,40} ?|.", re.DOTALL)
 
 
 def size_of(line: Line, size: int) -> int:
-    return size - 2 * min(line.level, 2) - 2 * all(piece.code for piece in line.pieces)
+    return size - 2 * min(line.level, 2) - 2 * all(piece.look.code for piece in line.pieces)
 
 
 def gap_before(line: Line, size: int) -> float:
-    return 0 if all(piece.code for piece in line.pieces) else size * (0.2 if line.level else 0.5)
+    return 0 if all(piece.look.code for piece in line.pieces) else size * (0.2 if line.level else 0.5)
 
 
 def indent_of(line: Line) -> int:
@@ -105,5 +106,5 @@ def _between(pieces: list[Span], start: int, end: int) -> Iterator[Span]:
     at = 0
     for piece in pieces:
         if text := piece.text[max(start - at, 0) : max(end - at, 0)]:
-            yield replace(piece, text=text)
+            yield piece._replace(text=text)
         at += len(piece.text)

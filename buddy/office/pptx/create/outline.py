@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 
 from markdown_it.tree import SyntaxTreeNode
 
-from buddy.office.limits import storable
 from buddy.office.markdown.charts import ChartBlock, chart, is_chart
 from buddy.office.markdown.grids import Grid, grid
 from buddy.office.markdown.parser import parse
-from buddy.office.markdown.source import Source, caption
-from buddy.office.markdown.spans import Span, plain, spans
+from buddy.office.markdown.source import Source
+from buddy.office.markdown.spans import plain, spans
+from buddy.office.text.spans import Look, Span
 
 _NOTES = re.compile(r"Notes?[:：]\s*")
 _STANDS_ALONE = re.compile(r"(?ms)^```.*?^```|^(?=Notes[:：]|---+[ \t\r]*$)")
@@ -72,7 +72,7 @@ def topics(source: Source) -> list[Topic]:
 def _items(node: SyntaxTreeNode, source: Source, level: int) -> Iterator[Line | Figure]:
     match node.type:
         case "heading":
-            yield Line([replace(piece, bold=True) for piece in spans(node)], is_heading=True)
+            yield Line([Span(text, look._replace(bold=True)) for text, look in spans(node)], is_heading=True)
         case "paragraph":
             yield from _paragraph(node, source, Line([], min(level, _DEEPEST)))
         case "bullet_list" | "ordered_list":
@@ -86,7 +86,7 @@ def _items(node: SyntaxTreeNode, source: Source, level: int) -> Iterator[Line | 
         case "fence" if is_chart(node):
             yield chart(node)
         case "fence" | "code_block":
-            yield from (Line([Span(text or " ", code=True)]) for text in node.content.splitlines())
+            yield from (Line([Span(text or " ", Look(code=True))]) for text in node.content.splitlines())
         case _:
             for child in node.children:
                 yield from _items(child, source, level)
@@ -95,8 +95,8 @@ def _items(node: SyntaxTreeNode, source: Source, level: int) -> Iterator[Line | 
 def _paragraph(node: SyntaxTreeNode, source: Source, look: Line) -> Iterator[Line | Picture]:
     text, pictures = [], []
     for piece in spans(node):
-        if piece.image and (data := source.picture(piece.image)):
-            pictures.append(Picture(data, storable(piece.image.content), caption(piece.image)))
+        if piece.look.picture and (data := source.picture(piece.look.picture)):
+            pictures.append(Picture(data, piece.look.picture.description, piece.look.picture.caption))
         else:
             text.append(piece)
     while text and text[-1].text.isspace():

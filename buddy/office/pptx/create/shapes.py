@@ -12,11 +12,12 @@ from pptx.util import Pt
 from buddy.office.layout.bidi import RIGHT_TO_LEFT
 from buddy.office.markdown import office_charts
 from buddy.office.markdown.charts import ChartBlock
-from buddy.office.markdown.spans import Span, has_chinese, plain
+from buddy.office.markdown.spans import has_chinese, plain
 from buddy.office.pptx.create.arrangement import Box, Table, Text
 from buddy.office.pptx.create.fitting import INDENT, INSET_X, INSET_Y, gap_before, height, indent_of, size_of
 from buddy.office.pptx.create.outline import Line, Picture
 from buddy.office.text.direction import is_right_to_left, language_of
+from buddy.office.text.spans import Span
 
 _ALIGNMENTS = {"left": PP_ALIGN.LEFT, "center": PP_ALIGN.CENTER, "right": PP_ALIGN.RIGHT}
 _CAPTION_SIZE = 14
@@ -84,17 +85,17 @@ def add_runs(paragraph: Any, pieces: list[Span], size: int | None) -> None:
         run = paragraph.add_run()
         run.text = piece.text
         font = run.font
-        font.size, font.bold, font.italic = size and Pt(size), piece.bold or None, piece.italic or None
+        font.size, font.bold, font.italic = size and Pt(size), piece.look.bold or None, piece.look.italic or None
         if has_chinese(piece.text):
             font._element.set("lang", "zh-CN")  # so that no line starts with a comma
         elif RIGHT_TO_LEFT.search(piece.text):
             font._element.set("lang", language_of(piece.text))
-        if piece.strike:
+        if piece.look.struck:
             font._element.set("strike", "sngStrike")
-        if piece.code:
+        if piece.look.code:
             font.name = "Consolas"
-        if piece.link:
-            run.hyperlink.address = piece.link
+        if piece.look.link:
+            run.hyperlink.address = piece.look.link
 
 
 def _alignment(paragraph: Any) -> str:
