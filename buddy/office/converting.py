@@ -1,17 +1,21 @@
 """Saves a document under another suffix: as a PDF, in the current format, or as a template or ordinary file."""
 
 from buddy.office import libreoffice
+from buddy.office.creating import create
 from buddy.office.errors import DocumentError, explaining_damage
-from buddy.office.kinds import SHEETS, SLIDES, TEXTS, kind_of
+from buddy.office.kinds import SHEETS, SLIDES, TEXTS, is_document, is_export, kind_of
 from buddy.office.ooxml.archive import Archive
 from buddy.office.ooxml.templates import saved_as
-from buddy.office.types import EDITABLE, Made
+from buddy.office.types import EDITABLE, HEAD, Made
+from buddy.text.decoding import decode
 
 _SOURCES = {"pdf": (*SHEETS, *SLIDES, *TEXTS), "xlsx": SHEETS, "pptx": SLIDES, "docx": TEXTS}
 
 
 def convert(name: str, data: bytes, suffix: str) -> Made:
     with explaining_damage():
+        if name.lower().endswith(".xls") and not is_document(name, data[:HEAD]) and (text := decode(data)):
+            data = create("xlsx", text, {}).data  # some programs export tab-separated text under this name
         kind, wanted = kind_of(name, data), EDITABLE.get(suffix, "")
         if kind not in _SOURCES.get(wanted, ()):
             advice = "Read it, and make the new file with write_file."
@@ -24,6 +28,11 @@ def convert(name: str, data: bytes, suffix: str) -> Made:
             Archive(data).check()
         if wanted == "pdf":
             return _printed(kind, data)
+        if wanted == "xlsx" and (is_export(data[:HEAD]) or not libreoffice.program()):  # it would make 007 a number
+            from buddy.office.xlsx.conversion import as_xlsx
+
+            made = as_xlsx(data)
+            return Made(saved_as(made.data, suffix), made.notes)
         converted = saved_as(libreoffice.convert(data, f".{kind}", wanted), suffix)
         return Made(converted, ["LibreOffice converted it. It has no macros, and its layout may differ a little."])
 
