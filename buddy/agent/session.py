@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import secrets
+import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any, Protocol, TypeVar
@@ -13,7 +14,7 @@ from buddy.agent.journal import Journal
 from buddy.agent.turn import abandon, drive
 from buddy.agent.workspace import SessionWorkspace
 from buddy.common.errors import BuddyError, explain
-from buddy.events.calls import ApprovalAsked, ApprovalDecided, ToolResult
+from buddy.events.calls import ApprovalAsked, ApprovalDecided, PasswordAsked, ToolResult
 from buddy.events.conversation import Attachment, Reminder, UserMessage
 from buddy.events.sessions import ChildStarted, Notice, OptionsChanged, Status, StatusChanged, TurnEnd, TurnStart
 from buddy.host.base import HOST
@@ -31,6 +32,7 @@ from buddy.toolkit.tool import Tool
 
 T = TypeVar("T")
 
+_PASSWORD_SUFFIX = ":password"
 _POLL_SECONDS = 0.3
 
 
@@ -72,6 +74,9 @@ class Session(Journal):
         self.parking = self.closing = False
         self.pausing = False
         """Park this root session's turn before its next step, or any child's."""
+        self.masks_input = False
+        """This root session's front end can ask for a password without showing or recording it."""
+        self._password_answers: dict[str, asyncio.Future[str | None]] = {}
         self._attended = False
         self._notes: list[Reminder] = []
         self._task: asyncio.Task[None] | None = None
@@ -92,6 +97,10 @@ class Session(Journal):
     @attended.setter
     def attended(self, attended: bool) -> None:
         self._attended = attended
+
+    @property
+    def can_ask_password(self) -> bool:
+        return self.attended and self.root.masks_input
 
     @property
     def model(self) -> Model:
@@ -155,6 +164,11 @@ class Session(Journal):
 
     async def decide(self, decision: ApprovalDecided) -> bool:
         """Answer an approval. False if it had been decided already, or had expired."""
+        if decision.approval.endswith(_PASSWORD_SUFFIX):  # even one that comes too late must not reach the store
+            if not (answer := self.root._password_answers.get(decision.approval)) or answer.done():
+                return False
+            answer.set_result(decision.reason if decision.decision == "approved" else None)
+            return True
         won = await self.store.decide(replace(decision, reason=redact(decision.reason)))
         self._decided.set()
         return won
@@ -284,6 +298,19 @@ class Session(Journal):
             if root.approvals.pop(approval, None):
                 root.changed()
 
+    async def ask_password(self, call: str, prompt: str) -> str | None:
+        root, key = self.root, secrets.token_hex(8) + _PASSWORD_SUFFIX
+        answer = root._password_answers[key] = asyncio.get_running_loop().create_future()
+        root.approvals[key] = PasswordAsked(
+            session=self.id, time=time.time(), approval=key, call=call, name="", risk="question", title=prompt
+        )
+        root.changed()
+        try:
+            return await answer
+        finally:
+            del root.approvals[key], root._password_answers[key]
+            root.changed()
+
     async def begin(
         self, message: UserMessage | None, driver: str = "chat", given: dict[str, Any] | None = None
     ) -> None:
@@ -332,7 +359,7 @@ class Session(Journal):
 
     async def close(self) -> None:
         """Stop working. A turn that waits for the user, or that is pausing, stays parked and can go on later."""
-        self.closing, self.parking = True, bool(self.approvals) or self.pausing
+        self.closing, self.parking = True, len(self.approvals) > len(self._password_answers) or self.pausing
         if self._task:
             await self.cancel()
         await self.run_hooks(hooks.SESSION_CLOSED)

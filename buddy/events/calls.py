@@ -99,6 +99,11 @@ class ApprovalAsked(Event, type="approval/asked"):
 
 
 @dataclass(kw_only=True)
+class PasswordAsked(ApprovalAsked, keep="bus"):
+    """It waits among a session's approvals, but only in memory. Neither it nor its answer is logged or announced."""
+
+
+@dataclass(kw_only=True)
 class ApprovalDecided(Event, type="approval/decided"):
     approval: str
     call: str = ""

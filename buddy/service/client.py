@@ -17,6 +17,8 @@ class Client:
     """Someone answers approvals while the turn waits. Otherwise a turn that must ask is parked."""
     shell: bool = False
     """A line that starts with `!` runs as a command. Leave it off where the text may be someone else's."""
+    masks_input: bool = False
+    """It answers a PasswordAsked among the approvals, in a masked field."""
 
 
 class CommandUi:

@@ -83,6 +83,7 @@ class SessionPool:
         """Give a session another client, or change the options of its next turn."""
         if client:
             self._clients[session.id], session.attended = client, client.attended
+            session.masks_input = client.masks_input
         if options:
             session.next_options = replace(session.next_options, **options)
 
@@ -196,7 +197,7 @@ class SessionPool:
 
     def _add(self, session: Session, release: Callable[[], None]) -> None:
         self.workspaces.retain(session.get(WORKSPACE))
-        session.attended = self._default_client.attended
+        session.attended, session.masks_input = self._default_client.attended, self._default_client.masks_input
         self.owned[session.id], self._releases[session.id] = session, release
 
     async def _load(self, info: SessionInfo, as_started: bool, release: Callable[[], None]) -> None:

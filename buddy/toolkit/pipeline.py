@@ -241,10 +241,12 @@ class _CallRun:
                 for wrapper in self._kernel.items(AROUND_CALLS).values():
                     await around.enter_async_context(wrapper(call))
                 self._began = time.monotonic()
-                async with asyncio.timeout(tool.timeout):
+                async with asyncio.timeout(tool.timeout) as call.deadline:
                     outcome = await tool.run(call, self._parsed)
         except (Exception, SystemExit) as error:
             return _failure(error)
+        finally:
+            call.deadline = None
         return outcome if isinstance(outcome, Result) else Result(outcome)
 
     def _elapsed_ms(self) -> int:

@@ -1,6 +1,8 @@
 """What a tool is, and what it is handed."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePath
@@ -89,6 +91,8 @@ class Caller(Protocol):
         """Whether someone is there to answer a question."""
 
     @property
+    def can_ask_password(self) -> bool: ...
+    @property
     def model(self) -> Model: ...
     @property
     def options(self) -> RunOptions: ...
@@ -109,6 +113,9 @@ class Caller(Protocol):
 
     async def wait_for_decision(self, approval: str) -> None:
         """Return once the approval is no longer pending, or raise Parked if there is nobody to ask."""
+
+    async def ask_password(self, call: str, prompt: str) -> str | None:
+        """Ask the user in a masked field, and record nothing. Return None if they decline."""
 
 
 @dataclass
@@ -132,6 +139,22 @@ class Call:
     """Policy's order: the denied paths, which a confined process must not see."""
     shown: str = ""
     """The end of what was shown: all that the model gets if the call is cancelled."""
+    deadline: asyncio.Timeout | None = field(default=None, repr=False)
+    """The tool's time limit, while it runs."""
+
+    @contextlib.contextmanager
+    def untimed(self) -> Iterator[None]:
+        """Stop the clock of the tool's time limit, as while the user is being asked."""
+        if self.deadline is None or (due := self.deadline.when()) is None:
+            yield
+            return
+        now = asyncio.get_running_loop().time
+        left = due - now()
+        self.deadline.reschedule(None)
+        try:
+            yield
+        finally:
+            self.deadline.reschedule(now() + left)
 
     async def spawn(self, spawn: Spawn) -> Process:
         """Start a process on the host, as policy has ordered."""

@@ -1,8 +1,10 @@
 import pytest
 
+from buddy import office
 from buddy.events.calls import ApprovalDecided
 from buddy.events.conversation import Usage
 from buddy.model.base import Reply
+from buddy.office import encryption
 from buddy.widgets.control import approvals
 from buddy.widgets.dialogs import question
 from tests.support.rig import call, say
@@ -261,3 +263,16 @@ async def test_shift_tab_cycles_the_mode(tui):
             await tui.press("shift+tab")
             await tui.see(f"{mode} mode")
             assert tui.session.options.mode == mode
+
+
+async def test_a_password_is_typed_masked_and_with_its_spaces(tui):
+    tui.write("pay.xlsx", encryption.encrypt(office.create("xlsx", "Ann,410", {}).data, " zq7 "))
+    async with tui.running():
+        tui.model.queue += [call("read_file", path="pay.xlsx"), say("moving on")]
+        await tui.send("go")
+        await tui.see("pay.xlsx is protected by a password")
+        await tui.type(" zq7 ")
+        await tui.see("•••••")
+        await tui.press("enter")
+        await tui.see("moving on")
+        assert "Ann,410" in tui.sent() and "zq7" not in tui.sent() + tui.draft

@@ -2,18 +2,24 @@
 
 from functools import partial
 
+from buddy.agent import hooks
 from buddy.kernel.context import Context
 from buddy.office.types import EDITABLE, PLAIN
 from buddy.toolkit.formats import DOCUMENTS, FORMATS, Format
 from buddy.toolkit.gate import POST_EXECUTE
+from buddy.toolkit.passwords import PASSWORDS
 
 from . import loss_warning
+from .passwords import SessionPasswords
 from .service import DocumentService
 
 
 def apply(ctx: Context, config: None) -> None:
     documents = DocumentService()
     ctx.provide(DOCUMENTS, documents)
+    passwords = SessionPasswords()
+    ctx.provide(PASSWORDS, passwords)
+    ctx.on(hooks.SESSION_CLOSED, passwords.forget)
     for suffix in (".xlsx", ".xlsm", ".docx", ".pptx", ".pdf"):
         read = partial(documents.read, f"document{suffix}", view=PLAIN)
         write = None if suffix == ".xlsm" else partial(documents.create, EDITABLE[suffix])

@@ -7,13 +7,16 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from buddy.office.encryption import Decrypted
 from buddy.office.types import DOCUMENT_SUFFIXES, EDITABLE, Editable, Edited
 from buddy.plugins.context import PluginContext
 from buddy.text import units
 from buddy.text.diff import unified
+from buddy.text.i18n import tr
 from buddy.text.plain import one_line
 from buddy.text.secrets import redact
 from buddy.toolkit.formats import DOCUMENTS, Documents
+from buddy.toolkit.passwords import PASSWORDS, decrypted
 from buddy.toolkit.schema import Arguments
 from buddy.toolkit.tool import Call, Preview, Result, Tool, ToolError
 
@@ -139,10 +142,11 @@ class DocumentEditing:
         data = await _load(call, job.source)
         await _check_target(call, job)
         files = {name: await _load(call, path) for name, path in job.others.items()}
+        opened = await decrypted(self._ctx, call, call.host.shown(job.source), data)
         inputs = (job, data, files)
         if self._last and self._last[0] == inputs:
             return self._last[1]
-        edited = Edited(data, "", "", "")
+        edited = Edited(opened.data, "", "", "")
         if job.converts == "first":
             edited = await self._converted(job, edited)
         if job.edits:
@@ -150,8 +154,23 @@ class DocumentEditing:
             edited = replace(changed, summary=f"{edited.summary}\n{changed.summary}".strip())
         if job.converts == "last":
             edited = await self._converted(job, edited)
+        if opened.password:
+            edited = await self._encrypted(job, edited, opened)
         self._last = (inputs, edited)
         return edited
+
+    async def _encrypted(self, job: _Job, edited: Edited, source: Decrypted) -> Edited:
+        """Protect the result as its source was. A PDF is not protected, so the user must agree to that."""
+        if job.target.suffix.lower() != ".pdf":
+            edited = replace(edited, data=await self._ctx.get(PASSWORDS).encrypt(edited.data, source.password))
+            note, question = "It is encrypted with the same password as before.", ""
+        else:
+            note = "The PDF has no password, unlike its source. Tell the user."
+            question = tr("The original has a password, but anyone will be able to open this PDF.")
+        if not source.is_secret:
+            return edited
+        summary, question = f"{edited.summary}\n{note}".strip(), f"{edited.question} {question}".strip()
+        return replace(edited, summary=summary, question=question)
 
     async def _converted(self, job: _Job, edited: Edited) -> Edited:
         made = await self._documents.convert(job.source.name, edited.data, job.target.suffix.lower())

@@ -14,6 +14,7 @@ from buddy.plugins.context import PluginContext
 from buddy.text import units
 from buddy.text.decoding import UTF_8, Encoding, as_utf8, detect
 from buddy.toolkit.formats import DOCUMENTS, Documents
+from buddy.toolkit.passwords import decrypted
 from buddy.toolkit.schema import Arguments
 from buddy.toolkit.tool import Call, Preview, Result, Tool, ToolError
 
@@ -61,7 +62,8 @@ class Reading:
         if documents and documents.recognises(entry.path.name, head, plain=as_stored):
             view = replace(view, sees_images=not call.by_program and call.session.model.sees_images)
             try:
-                page = await _document_page(documents, entry.path.name, await _load(call, entry, data), view, arguments)
+                opened = await decrypted(self._ctx, call, call.preview.title, await _load(call, entry, data))
+                page = await _document_page(documents, entry.path.name, opened.data, view, arguments)
             except ToolError:  # only the user can now agree to its being replaced
                 await read_tracking.remember_read(call, entry.path, version, (), None)
                 raise

@@ -22,6 +22,7 @@ from buddy.text.decoding import Encoding, decode, with_line_feeds
 from buddy.text.secrets import redact
 from buddy.toolkit.formats import DOCUMENTS, Documents
 from buddy.toolkit.gate import POLICY
+from buddy.toolkit.passwords import decrypted
 from buddy.toolkit.pipeline import Body, read_as
 from buddy.toolkit.seen import Seen
 from buddy.toolkit.tool import Call, Preview, ToolError
@@ -87,7 +88,7 @@ class WholeReads:
             name, data = await self._load(call)
             documents = self._ctx.find(DOCUMENTS)
             if documents and documents.recognises(name, data[:HEAD]):
-                reading = await documents.read_with_gaps(name, data, PLAIN)
+                reading = await documents.read_with_gaps(name, await self._decrypted(call, data), PLAIN)
                 if gap := reading.shortfall:
                     self._warn(f"[read_text did not give all of {call.preview.title}. {gap}]")
                 # Of a picture or a mail, the text is not what the file holds.
@@ -110,7 +111,9 @@ class WholeReads:
             if not self._documents.recognises(name, data[:HEAD]):
                 return await _decoded(call, data)
             wanted = call.arguments.get("sheet")
-            table = await self._documents.sheet(data, None if wanted is None else str(wanted), decimal)
+            table = await self._documents.sheet(
+                await self._decrypted(call, data), None if wanted is None else str(wanted), decimal
+            )
             if table.note:
                 self._warn(f"[{call.preview.title}: {table.note}]")
             await _remember(call, data, table.text, whole=table.is_only_sheet)
@@ -174,6 +177,9 @@ class WholeReads:
         if max(entry.size, len(data)) > LARGEST_DOCUMENT:
             raise ToolError(f"{call.preview.title} is over {units.size(LARGEST_DOCUMENT)}. Use run_code for it.")
         return entry.path.name, data
+
+    async def _decrypted(self, call: Call, data: bytes) -> bytes:
+        return (await decrypted(self._ctx, call, call.preview.title, data)).data
 
     async def _is_denied(self, call: Call, path: PurePath) -> bool:
         reading = replace(call, arguments={"path": str(path)}, preview=Preview(reads=[path]), by_user=True)

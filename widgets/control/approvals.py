@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from textual.worker import Worker
 
-from buddy.events.calls import ApprovalAsked, ApprovalDecided
+from buddy.events.calls import ApprovalAsked, ApprovalDecided, PasswordAsked
 from buddy.service.sessions import SessionService
 from buddy.text.i18n import tr
 from buddy.text.plain import revealed
@@ -15,6 +15,7 @@ from buddy.text.plain import revealed
 from ..dialogs.approval import ApprovalDialog, TextReplyDialog
 from ..dialogs.choice import NO_ANSWER, OTHER_WORDS, ChoiceDialog
 from ..dialogs.docked import Docked
+from ..dialogs.password import PasswordDialog
 from ..dialogs.question import TYPING_SECONDS
 from ..main_screen import MainScreen
 from .run_actions import RunActions
@@ -81,13 +82,16 @@ class ApprovalPrompts:
     async def _decision(self, asked: ApprovalAsked) -> ApprovalDecided:
         main = self._main
         rejected = ApprovalDecided(approval=asked.approval, decision="rejected")
+        if isinstance(asked, PasswordAsked):
+            if main.composer.text:
+                await self._wait_for_still_keyboard()
+            password = await self._put(PasswordDialog(asked.title))
+            return rejected if password is None else replace(rejected, decision="approved", reason=password)
         if asked.choices:
             chosen = await self._choice(asked)
             return replace(rejected, decision="approved", reason=chosen) if chosen else rejected
         if asked.in_words:
-            # Or the end of a message being typed would become the answer.
-            while (remaining := TYPING_SECONDS - main.seconds_since_key) > 0:  # noqa: ASYNC110
-                await asyncio.sleep(remaining)
+            await self._wait_for_still_keyboard()
             dialog = TextReplyDialog(tr("Buddy needs your answer"), about="\n".join([asked.title, *asked.details]))
             dialog.hint(tr("Enter answers · Esc rejects · {key} decides later", key=main.keymap.label("sessions")))
             words = await self._put(dialog)
@@ -112,6 +116,11 @@ class ApprovalPrompts:
                 case None:
                     raise _Postponed
             guarded = False
+
+    async def _wait_for_still_keyboard(self) -> None:
+        """Wait before asking for text, or the end of a message being typed would become the answer."""
+        while (remaining := TYPING_SECONDS - self._main.seconds_since_key) > 0:  # noqa: ASYNC110
+            await asyncio.sleep(remaining)
 
     async def _choice(self, asked: ApprovalAsked) -> str:
         """Empty if the user skips the question."""

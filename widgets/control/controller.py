@@ -38,7 +38,7 @@ class Controller:
         self.parting_message = ""
         """To print once the terminal has been given back."""
         self._stop_following_reloads: Callable[[], object] = lambda: None
-        self.service = service = SessionService.of(launch, Client("tui", attended=True, shell=True))
+        self.service = service = SessionService.of(launch, Client("tui", attended=True, shell=True, masks_input=True))
         self.selection = selection = Selection(service)
         self._workers = workers = Workers(main.app, launch.config.home, self._note)
         self._view = view = SessionView(service, selection, main, workers, self._on_sidebar_verb)
