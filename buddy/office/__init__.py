@@ -22,12 +22,14 @@ def read(name: str, data: bytes, view: View) -> Reading:
     return read(name, data, view)
 
 
-def read_table(data: bytes, sheet: str | None = None, decimal: str | None = None) -> Table:
-    """Return the typed rows of a workbook's sheet, or of all the tables in another document."""
+def read_table(data: bytes, sheet: str | None = None, decimal: str | None = None, calculates: bool = True) -> Table:
+    """Return the typed rows of a workbook's sheet, or of all the tables in another document.
+
+    If it `calculates`, formulas that were saved without a result get one."""
     from buddy.office.encryption import without_built_in_password
     from buddy.office.xlsx.read.rows import table
 
-    return table(without_built_in_password(data), sheet, decimal)
+    return table(without_built_in_password(data), sheet, decimal, calculates)
 
 
 def read_csv(text: str, decimal: str | None = None) -> PackedRows:

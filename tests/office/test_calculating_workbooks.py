@@ -10,10 +10,9 @@ import pytest
 from buddy.office import converting, libreoffice
 from buddy.office.xlsx.calculation.disputes import SETTLED
 from buddy.office.xlsx.formulas import tokenizer
-from buddy.office.xlsx.read.text import read
 from buddy.office.xlsx.results import with_results
 from tests.support import workbooks
-from tests.support.workbooks import build, column, grid, op, parts, repacked
+from tests.support.workbooks import build, column, grid, op, parts, read, repacked
 
 edit = partial(workbooks.edit, validate=False)
 

@@ -11,11 +11,12 @@ from buddy import office
 from buddy.office import libreoffice
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.archive import zipped
-from buddy.office.types import FULL, View
+from buddy.office.types import View
 from buddy.office.xlsx.conversion import as_xlsx
 from buddy.office.xlsx.read.rows import rows
 from buddy.office.xlsx.references import Area, parse_range
-from tests.support.workbooks import build
+from tests.support.validator import assert_valid
+from tests.support.workbooks import build, read
 
 STATEMENT = """<html><head><meta charset="gb2312"><title>x</title><style>.code {mso-number-format:"\\@"}</style></head>
 <body><h1>对账单</h1><table><tr><td><table border=1>
@@ -51,10 +52,6 @@ STOCK = f"""
 </Workbook>""".encode("gbk")
 
 
-def read(name, data, view=FULL):
-    return office.read(name, data, view)
-
-
 @pytest.fixture
 def no_libreoffice(monkeypatch):
     monkeypatch.setattr(libreoffice, "program", lambda: None)
@@ -63,7 +60,7 @@ def no_libreoffice(monkeypatch):
 @pytest.mark.parametrize("data", [STATEMENT, STATEMENT.decode("gbk").encode("utf-16")], ids=["gbk", "utf-16"])
 def test_a_web_page_named_xls_reads_as_excel_shows_it(data):
     assert rows(data) == STATEMENT_ROWS
-    text = read("a.xls", data)
+    text = read(data)
     assert "[Merged: A2:A3, B2:C2, D2:D3]" in text and "[Link B7: https://example.com/a#b]" in text
 
 
@@ -75,7 +72,7 @@ def test_a_web_page_without_a_table_says_what_it_holds():
 def test_an_xml_spreadsheet_reads_with_its_types_and_formulas():
     assert rows(STOCK) == [["R&D", None, "007"], [None] * 3, [datetime.date(2026, 3, 1), 0.25, 1.25]]
     assert rows(STOCK, "a/b") == [[None, True]]
-    text = read("a.xls", STOCK)
+    text = read(STOCK)
     assert "25.00%" in text and "[Formula C3: =ROUND(B3*4,0)+$B$3]" in text and "[Merged: A1:B1]" in text
 
 
@@ -143,7 +140,7 @@ FORM = xls(
 
 
 def test_what_an_xls_holds_is_read_or_named(no_libreoffice):
-    text = read("a.xls", FORM)
+    text = read(FORM)
     assert (
         "[Control C5: ☑ 同意]" in text and "[Footer: 六月前有效]" in text and "[Not read: the formulas in B2," in text
     )
@@ -151,6 +148,7 @@ def test_what_an_xls_holds_is_read_or_named(no_libreoffice):
 
 def test_an_xls_converts_without_libreoffice_and_says_what_is_lost(no_libreoffice):
     made = as_xlsx(FORM)
+    assert_valid(made.data)
     assert rows(made.data) == [["=text", None], [datetime.date(2026, 3, 1), 42]]
     sheet = openpyxl.load_workbook(io.BytesIO(made.data))["Data"]
     assert (sheet["A2"].font.b, sheet["A2"].border.bottom.style, sheet["A2"].number_format) == (
@@ -166,7 +164,7 @@ def test_one_stray_cell_is_refused_by_name_or_read():
     far = build([[1]], lambda book, sheet: sheet.write("AZ1048576", 2))
     with pytest.raises(DocumentError, match="reaches to AZ1048576"):
         rows(far)
-    assert "[1048576]," in read("a.xlsx", far)
+    assert "[1048576]," in read(far)
     assert rows(build([[1]], lambda book, sheet: sheet.write("B2000", 2)))[-1] == [None, 2]
 
 
@@ -180,7 +178,7 @@ def test_a_stray_cell_in_an_ods_file_is_refused_before_it_fills_the_memory(no_li
 
 def test_reading_and_editing_take_the_same_ranges():
     data = office.edit("xlsx", build([[1, 2], [3, 4]]), [{"op": "clear", "range": "Ａ1：B1"}], {}).data
-    assert read("a.xlsx", data, View(range="A1：B2", plain=True)).endswith("\n3,4")
+    assert read(data, View(range="A1：B2", plain=True)).endswith("\n3,4")
     assert parse_range("'Bo''s'!$B2:C") == ("Bo's", Area(2, 2, 1_048_576, 3))
     with pytest.raises(DocumentError, match="not a cell"):
         parse_range("Tax")
@@ -188,4 +186,4 @@ def test_reading_and_editing_take_the_same_ranges():
 
 def test_a_link_keeps_its_anchor():
     data = build([["a"]], lambda book, sheet: sheet.write_url("A1", "https://example.com/wiki#top"))
-    assert "[Link A1: https://example.com/wiki#top]" in read("a.xlsx", data)
+    assert "[Link A1: https://example.com/wiki#top]" in read(data)

@@ -20,9 +20,8 @@ from buddy.office.xlsx import create
 from buddy.office.xlsx.number_formats import number_format
 from buddy.office.xlsx.read import rows as table
 from buddy.office.xlsx.read.book import Formula
-from buddy.office.xlsx.read.text import read
-from buddy.tools.documents import worker
-from tests.support.workbooks import build
+from buddy.tools.documents import service, worker
+from tests.support.workbooks import build, read
 
 SHEET = "xl/worksheets/sheet1.xml"
 
@@ -284,3 +283,20 @@ def test_what_a_form_repeats_is_said_once():
     assert {"[Control: Button: Clear in B1, B3]", "[Control B2: Button: Send]"} < set(lines)
     [coloured] = [line for line in lines if line.startswith("[Conditional formats: D1 D2 D3 ")]
     assert coloured.endswith(" D52 …]")
+
+
+async def test_a_read_goes_on_without_results_when_calculating_takes_too_long(monkeypatch):
+    limited = []
+
+    async def run(function, *arguments, seconds=None):
+        if seconds:
+            limited.append(function)
+            raise TimeoutError
+        return function(*arguments)
+
+    monkeypatch.setattr(worker, "run", run)
+    documents, data = service.DocumentService(), workbook([[3, "=A1*2"]])
+    text = await documents.read("a.xlsx", data)
+    assert "took too long" in text and "[1],3,=A1*2" in text
+    sheet = await documents.sheet(data)
+    assert sheet.rows.unpack() == [[3, table.NO_RESULT]] and "took too long" in sheet.note and len(limited) == 1

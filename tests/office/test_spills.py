@@ -6,9 +6,8 @@ from functools import partial
 import pytest
 
 from buddy.office.errors import DocumentError
-from buddy.office.xlsx.read.text import read
 from tests.support import workbooks
-from tests.support.workbooks import build, column, grid, op, parts
+from tests.support.workbooks import build, column, grid, op, parts, read
 
 edit = partial(workbooks.edit, validate=False)
 ROWS = [["a", 1], ["b", 2], ["c", 3], ["d", 4]]

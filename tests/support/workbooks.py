@@ -7,6 +7,7 @@ import openpyxl
 import xlsxwriter
 
 from buddy import office
+from buddy.office.types import FULL
 from tests.support.validator import assert_valid
 
 
@@ -29,6 +30,10 @@ def build(rows=(), more=None):
 
 def op(name, /, **fields):
     return {"op": name, **fields}
+
+
+def read(data, view=FULL):
+    return office.read("a.xls", data, view).text
 
 
 def edit(data, *edits, validate=True):

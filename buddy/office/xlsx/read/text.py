@@ -3,15 +3,10 @@
 from collections.abc import Iterator
 
 from buddy.office.blocks import Lines, Node
-from buddy.office.render import Renderer
-from buddy.office.types import FULL, View
+from buddy.office.types import View
 from buddy.office.xlsx.read.opening import open_book
 from buddy.office.xlsx.read.sheet_text import SheetText, summary
 from buddy.office.xlsx.references import EVERYWHERE, Area, parse_range
-
-
-def read(data: bytes, view: View = FULL) -> str:
-    return Renderer(view.plain).document(blocks(data, view), opening=view.opening).text
 
 
 def blocks(data: bytes, view: View) -> Iterator[Node]:
