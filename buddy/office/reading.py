@@ -43,11 +43,11 @@ def blocks(name: str, data: bytes, view: View, members: Members) -> Iterable[Nod
         case "docx":
             from buddy.office.docx import read as docx
 
-            return docx.blocks(data, members)
+            return docx.blocks(data, view, members)
         case "pptx":
             from buddy.office.pptx import read as pptx
 
-            return pptx.blocks(data, view.pages)
+            return pptx.blocks(data, view)
         case "pdf":
             from buddy.office.pdf import read as pdf
 

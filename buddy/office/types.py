@@ -37,6 +37,10 @@ class View:
     range: str | None = None
     fills: bool = False
     """Name the colours of a sheet's cells."""
+    formats: bool = False
+    """Describe how things look, with like neighbours grouped."""
+    part: str | None = None
+    """One XML part of an Office file, as it is stored. "/" lists the parts."""
     plain: bool = False
     """The layout that programs rely on: no row numbers, summary or added markers, and tracked changes as accepted."""
     sees_images: bool = False

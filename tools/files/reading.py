@@ -34,6 +34,8 @@ class ReadFile(Arguments):
     sheet: str | None = Field(None, coerce_numbers_to_str=True)
     range: str | None = Field(None, description="A1:F40")
     fills: bool = Field(False, description="Cell colours")
+    formats: bool = Field(False, description="Styles, shapes, layout")
+    part: str | None = None
     look: bool = Field(False, description="As pictures")
 
 
@@ -75,9 +77,9 @@ class Reading:
 
 
 def _view(call: Call, arguments: ReadFile) -> View:
-    """Return the view that the call asks for. A program gets the plain layout, unless it asks for cell colours."""
-    plain = call.by_program and not arguments.fills
-    return View(arguments.pages, arguments.sheet, arguments.range, arguments.fills, plain=plain)
+    """Return the view that the call asks for. A program gets the plain layout, unless it asks how things look."""
+    view = View(arguments.pages, arguments.sheet, arguments.range, arguments.fills, arguments.formats, arguments.part)
+    return replace(view, plain=call.by_program and not (view.fills or view.formats))
 
 
 async def _load(call: Call, entry: Entry, data: bytes | None) -> bytes:
@@ -98,7 +100,8 @@ async def _document_page(documents: Documents, name: str, data: bytes, view: Vie
     if scans := ",".join(str(gap.page) for gap in gaps if gap.kind == "to_draw" and gap.line in page.lines):
         drawing = await documents.draw(name, data, replace(view, pages=scans))
         return Page(f"{page.text}\n{drawing.caption}", images=drawing.images)
-    is_part = is_image or view.pages or view.sheet or view.range or view.fills  # its lines are not the whole file's
+    # Its lines are then not the whole file's.
+    is_part = is_image or view.pages or view.sheet or view.range or view.fills or view.formats or view.part
     return Page(page.text) if is_part else page
 
 

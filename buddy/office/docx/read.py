@@ -31,6 +31,7 @@ from buddy.office.text.fields import Fields
 from buddy.office.text.flow import margins
 from buddy.office.text.spans import NORMAL, WORD_CHARACTERS, Look, Span, mark, with_anchor
 from buddy.office.text.symbols import checkbox
+from buddy.office.types import View
 from buddy.text.decoding import decode_text
 
 _NOTE_PREFIXES = {"footnote": "", "endnote": "end", "comment": "comment"}
@@ -40,7 +41,7 @@ _RANGES = (
 )
 
 
-def blocks(data: bytes, members: Members) -> Nodes:
+def blocks(data: bytes, view: View, members: Members) -> Nodes:
     return _Reader(Part(Package(data)).main("document"), members).everything()
 
 

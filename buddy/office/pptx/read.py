@@ -26,6 +26,7 @@ from buddy.office.render import text_of
 from buddy.office.text.numbering import numeral
 from buddy.office.text.spans import NORMAL, Look, Span, mark
 from buddy.office.text.symbols import split_by_font
+from buddy.office.types import View
 
 _TRUE = ("1", "true")
 _TITLES = ("title", "ctrTitle")
@@ -36,12 +37,12 @@ _NUMBER_STYLES = {
 _NUMBER_FORMS = {"ParenBoth": "({})", "ParenR": "{})", "Period": "{}."}
 
 
-def blocks(data: bytes, pages: str | None) -> Nodes:
+def blocks(data: bytes, view: View) -> Nodes:
     deck = Part(Package(data)).main("presentation")
     links = [slide.get("r:id") for slide in deck.root.iterfind("sldIdLst/sldId")]
     people = (person for kind in ("commentAuthors", "authors") for part in deck.related(kind) for person in part.root)
     authors = {person.get("id"): person.get("name", "") for person in people}
-    for number in page_numbers(pages, len(links), "slide"):
+    for number in page_numbers(view.pages, len(links), "slide"):
         if slide := deck.follow(links[number - 1]):
             yield from _Slide(slide).everything(number, authors)
         else:
