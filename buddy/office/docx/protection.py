@@ -7,6 +7,7 @@ from lxml import etree
 from buddy.office.docx.document import WordFile
 from buddy.office.ooxml.package import Element, local_name
 from buddy.office.ooxml.text.markup import OFF, REVISIONS, W, value
+from buddy.office.ooxml.text.word_formats import read_characters
 from buddy.text.i18n import tr
 
 _TEXTS = ("t", "delText", "instrText", "delInstrText", "v")
@@ -31,7 +32,9 @@ class Protection:
         locks = (lock for root in self._document.existing("settings") for lock in root.iterfind(f"{W}writeProtection"))
         if any(lock.get(f"{W}hash") or lock.get(f"{W}hashValue") for lock in locks):
             questions.append(tr("Changing this file needs a password in Office, and this change goes around it."))
-        if self._restricted_content() != self._restricted:
+        document = self._document
+        is_restyled = document.has_untracked_looks if self._mode == "trackedChanges" else bool(document.looks)
+        if (is_restyled and self._mode) or self._restricted_content() != self._restricted:
             questions.append(tr("Editing is restricted in this document, and this change is not one that it allows."))
         present = set(self._document.everywhere(f"{W}sdt"))
         changed = (one in present and _locked_content(one) != content for one, content in self._controls.items())
@@ -117,6 +120,11 @@ def _lock(control: Element) -> str:
 
 def _locked_content(control: Element) -> str:
     """Return the control's content, without that of the controls in it, which have locks of their own."""
-    return "".join(
-        _piece(one) for one in control.iterdescendants("{*}*") if next(one.iterancestors(f"{W}sdt")) is control
-    )
+    own = (one for one in control.iterdescendants("{*}*") if next(one.iterancestors(f"{W}sdt")) is control)
+    return "".join(map(_with_look, own))
+
+
+def _with_look(element: Element) -> str:
+    """Return what the element adds to the content, with the formats of each character."""
+    look = read_characters(element.getparent().find(f"{W}rPr")) if element.tag == f"{W}t" else ""
+    return "".join(f"{character}{look}" for character in _piece(element))

@@ -16,20 +16,19 @@ from buddy.office.docx.merge_body import Graft
 from buddy.office.errors import DocumentError
 from buddy.office.limits import storable
 from buddy.office.ooxml.package import Element, local_name
-from buddy.office.ooxml.text.finding import Match, anchor
+from buddy.office.ooxml.text import schema
+from buddy.office.ooxml.text.finding import Match, match_at
 from buddy.office.ooxml.text.markup import W, enclosing, first_child, is_word, remove, value, word_element
-from buddy.office.ooxml.text.operations import Markdown, Searching, Trackable, Words
+from buddy.office.ooxml.text.operations import Markdown, Searching, Trackable, Where
 from buddy.office.ooxml.text.paragraphs import blank_like, delete_end, holds_objects, overwrite
 from buddy.office.ooxml.text.pictures import usable
 from buddy.office.ooxml.text.replacing import Change, carry_out
 from buddy.office.ooxml.text.runs import look_of, runs_between, text_of
+from buddy.office.ooxml.text.schema import measure
+from buddy.office.ooxml.text.targets import paragraph_at
 from buddy.office.ooxml.text.tracking import end_look
 from buddy.office.operation import Example
 
-_LOOK_ORDER = (
-    "rStyle rFonts b bCs i iCs caps smallCaps strike dstrike outline shadow emboss imprint noProof snapToGrid vanish "
-    "webHidden color spacing w kern position sz szCs highlight u effect bdr shd fitText vertAlign rtl cs em lang"
-)
 _TYPEFACE = ("rFonts", "sz", "szCs", "lang")
 _A4_TEXT_WIDTH, _CELL_MARGINS, _TALLEST = 9000, 216, Cm(20)
 
@@ -37,9 +36,9 @@ _A4_TEXT_WIDTH, _CELL_MARGINS, _TALLEST = 9000, 216, Cm(20)
 class Placed(Searching, Trackable):
     """An operation that adds something before, after or instead of a paragraph, or else at the end."""
 
-    after: Words | None = None
-    before: Words | None = None
-    instead_of: Words | None = None
+    after: Where | None = None
+    before: Where | None = None
+    instead_of: Where | None = None
     in_cell: bool = False
 
     @model_validator(mode="after")
@@ -55,7 +54,7 @@ class Insert(Placed):
     op = "insert"
     example: ClassVar[Example] = {"after": "end of a paragraph.", "markdown": "## Delivery\n\nWithin **ten** days."}
     markdown: Markdown
-    like: Words | None = Field(None, description="a paragraph whose look it takes, instead of the nearest body text's")
+    like: Where | None = Field(None, description="a paragraph whose look it takes, instead of the nearest body text's")
 
 
 class Picture(Placed):
@@ -70,7 +69,7 @@ class Picture(Placed):
         return [self.path]
 
 
-class _Place(NamedTuple):
+class Place(NamedTuple):
     part: str
     block: Element
     """The paragraph or table that the new blocks go beside."""
@@ -78,11 +77,11 @@ class _Place(NamedTuple):
 
 
 def insert(document: WordFile, edit: Insert) -> None:
-    place, source = _place(document, edit), WordFile(create.write(edit.markdown))
+    place, source = place_of(document, edit), WordFile(create.write(edit.markdown))
     blocks = [block for block in source.root.find(f"{W}body") if local_name(block) != "sectPr"]
     if not blocks:
         raise DocumentError("The Markdown holds nothing to insert.", "bad_arguments")
-    like = anchor(document, edit.like, Searching()).paragraph if edit.like else _body_text_near(document, place.block)
+    like = paragraph_at(document, edit.like, Searching()) if edit.like else _body_text_near(document, place.block)
     model, graft = blank_like(like if is_word(like) else word_element("p")), Graft(source, document, place.part)
     headings = _heading_styles(source)
     for block in blocks:
@@ -96,15 +95,15 @@ def insert(document: WordFile, edit: Insert) -> None:
         if style not in headings and style != "Code":
             _blend(block, [one for one in end_look(model) if is_plain or local_name(one) in _TYPEFACE])
         if local_name(block) == "tbl":
-            _fit_table(block, _width(document, place))
-    _put(document, place, blocks, edit)
+            _fit_table(block, width_at(document, place))
+    put(document, place, blocks, edit)
 
 
 def picture(document: WordFile, edit: Picture) -> None:
-    place = _place(document, edit)
+    place = place_of(document, edit)
     holder: Any = docx.Document()
     shape = holder.add_picture(usable(document.files[edit.path]))
-    fitting = min(1, Twips(_width(document, place)) / shape.width, _TALLEST / shape.height)
+    fitting = min(1, Twips(width_at(document, place)) / shape.width, _TALLEST / shape.height)
     scale = Cm(edit.width_cm) / shape.width if edit.width_cm else fitting
     shape.width, shape.height = round(shape.width * scale), round(shape.height * scale)
     holder.save(saved := io.BytesIO())
@@ -124,26 +123,26 @@ def picture(document: WordFile, edit: Picture) -> None:
     single = word_element("spacing", line=240, lineRule="auto")
     no_indent = word_element("ind", firstLine=0, firstLineChars=0)
     first_child(paragraph, "pPr").extend([single, no_indent, word_element("jc", val="center")])
-    _put(document, place, [paragraph], edit)
+    put(document, place, [paragraph], edit)
 
 
-def _place(document: WordFile, edit: Placed) -> _Place:
+def place_of(document: WordFile, edit: Placed) -> Place:
     if not (text := edit.after or edit.before or edit.instead_of):
         body = document.root.find(f"{W}body")
         if (last := next(body.iterchildren(f"{W}p", f"{W}tbl", f"{W}sdt", reversed=True), None)) is None:
             body.insert(0, last := word_element("p"))
-        return _Place(document.main, last)
-    match = anchor(document, text, edit)
+        return Place(document.main, last)
+    match = match_at(document, text, edit)
     block = match.spans[-1 if edit.after else 0][0]
     if not is_word(block):
         raise DocumentError("That text is in a chart or SmartArt. Choose text beside it.")
     if not edit.instead_of:
         while (outer := enclosing(block, *(("p",) if edit.in_cell else ("p", "tbl")))) is not None:
             block = outer
-    return _Place(match.passage.story.part, block, match)
+    return Place(match.passage.story.part, block, match)
 
 
-def _put(document: WordFile, place: _Place, blocks: list[Element], edit: Placed) -> None:
+def put(document: WordFile, place: Place, blocks: list[Element], edit: Placed) -> None:
     tracker, beside = document.tracker(edit), place.block
     goes_before = bool(edit.before or edit.instead_of)
     previous = beside.getprevious() if goes_before else beside
@@ -188,33 +187,27 @@ def _body_text_near(document: WordFile, block: Element) -> Element:
 
 def _blend(block: Element, look: list[Element]) -> None:
     """Give each run the properties that Markdown did not set."""
-    order = {name: number for number, name in enumerate(_LOOK_ORDER.split())}
     for run in block.iter(f"{W}r") if look else ():
         own = first_child(run, "rPr")
-        merged = {one.tag: copy.deepcopy(one) for one in (*look, *own)}
-        own[:] = sorted(merged.values(), key=lambda one: order.get(local_name(one), len(order)))
+        for option in (one for one in look if own.find(one.tag) is None):
+            schema.insert(own, copy.deepcopy(option))
 
 
-def _width(document: WordFile, place: _Place) -> int:
+def width_at(document: WordFile, place: Place) -> int:
     """Return the width of the cell, or of the page between its margins, in twentieths of a point."""
     cell = enclosing(place.block, "tc")
     if cell is not None and (width := cell.find(f"{W}tcPr/{W}tcW[@{W}type='dxa']")) is not None:
-        return max(_twips(width, "w") - _CELL_MARGINS, _CELL_MARGINS)
+        return max(measure(width, "w") - _CELL_MARGINS, _CELL_MARGINS)
     later = place.block.xpath("(descendant::w:sectPr | following::w:sectPr)[1]", namespaces={"w": W[1:-1]})
     for section in later or document.root.findall(f"{W}body/{W}sectPr"):
-        margins = sum(_twips(section.find(f"{W}pgMar"), side) for side in ("left", "right"))
-        if (width := _twips(section.find(f"{W}pgSz"), "w") - margins) > 0:
-            return width // max(_twips(section.find(f"{W}cols"), "num"), 1)
+        margins = sum(measure(section.find(f"{W}pgMar"), side) for side in ("left", "right"))
+        if (width := measure(section.find(f"{W}pgSz"), "w") - margins) > 0:
+            return width // max(measure(section.find(f"{W}cols"), "num"), 1)
     return _A4_TEXT_WIDTH
 
 
-def _twips(element: Element | None, attribute: str) -> int:
-    text = "" if element is None else element.get(f"{W}{attribute}", "")
-    return int(text) if text.isdecimal() else 0
-
-
 def _fit_table(table: Element, width: int) -> None:
-    total = sum(_twips(column, "w") for column in table.iter(f"{W}gridCol"))
+    total = sum(measure(column, "w") for column in table.iter(f"{W}gridCol"))
     for size in table.iter(f"{W}gridCol", f"{W}tcW", f"{W}tblW") if total else ():
         if size.get(f"{W}type", "dxa") == "dxa":
-            size.set(f"{W}w", str(_twips(size, "w") * width // total))
+            size.set(f"{W}w", str(measure(size, "w") * width // total))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from buddy.office.ooxml.text import filling, replacing, report, table_cells, titles
+from buddy.office.ooxml.text import filling, formatting, replacing, report, table_cells, titles
 from buddy.office.ooxml.text.document import Document
 from buddy.office.ooxml.text.leftovers import Leftovers
 from buddy.office.operation import Operation, Operations, numbered
@@ -17,6 +17,7 @@ Step = Callable[[AnyDocument, Any], str | None]
 SHARED: list[Step[Document]] = [
     replacing.replace,
     filling.fill,
+    formatting.format_text,
     table_cells.set_cells,
     table_cells.insert_rows,
     table_cells.delete_rows,
@@ -33,6 +34,7 @@ def apply_edits(
 ) -> Edited:
     """Apply the edits, and then `sweep` out what they orphaned. `protected` names the protections that they broke."""
     before, notes = report.outline(document), []
+    document.fix_numbers()
     copied = titles.copied(document)
     for number, edit in enumerate(edits, 1):
         with numbered(number, edit):

@@ -9,9 +9,15 @@ from buddy.office.ooxml.package import Element, Package, local_name
 from buddy.office.ooxml.strict import transitional
 from buddy.office.ooxml.text.index import TextIndex
 from buddy.office.ooxml.text.labels import ChartData, Label, labels_in
+from buddy.office.ooxml.text.numbers import TAGS, condense, expand, numbered_in
 from buddy.office.ooxml.text.operations import Trackable
 from buddy.office.ooxml.text.story import Story
 from buddy.office.ooxml.text.tracking import Tracker
+from buddy.office.ooxml.text.wording import in_words
+from buddy.text.i18n import tr
+
+_NUMBERED = ("body", "header", "footer", "footnotes", "endnotes", "slide", "notes")
+_PLACEHOLDERS = {"title": ("title", "ctrTitle"), "subtitle": ("subTitle",), "body": ("body", "obj")}
 
 
 class Document(ABC):
@@ -24,6 +30,10 @@ class Document(ABC):
         self.index = TextIndex()
         self.relabelled: list[tuple[str, str, str]] = []
         """The place, the old text and the new text of each label that has changed."""
+        self.looks: list[str] = []
+        """A line of the preview for each change of look."""
+        self.has_untracked_looks = False
+        self._at_first: dict[Element, dict[str, list[Element]]] = {}
         self._stories: dict[int | None, list[Story]] = {}
         self._side_stories: dict[int | None, list[Story]] = {}
         self._chart_data: dict[str, ChartData] = {}
@@ -66,6 +76,63 @@ class Document(ABC):
     @abstractmethod
     def place(self, story: Story) -> str:
         """Return what a preview calls the story, or "" for the main text."""
+
+    def style(self, name: str) -> Element:
+        """Return the style of this name."""
+        raise DocumentError("A deck has no styles. Give the formats themselves.", "bad_arguments")
+
+    def in_style(self, paragraphs: Iterable[Element], name: str) -> list[Element]:
+        """Return those of the paragraphs that have a style. In a deck, that is the kind of their placeholder."""
+        if not (kinds := _PLACEHOLDERS.get(name.lower())):
+            raise DocumentError(f"In a deck, in_style is one of: {', '.join(_PLACEHOLDERS)}.", "bad_arguments")
+        path = "ancestor::*[local-name()='sp']/*/*/*[local-name()='ph']"
+        shown = (one for one in paragraphs if local_name(one.getroottree().getroot()) == "sld")
+        return [one for one in shown if any(holder.get("type", "body") in kinds for holder in one.xpath(path))]
+
+    def generated(self) -> set[Element]:
+        """Return the paragraphs of tables of contents."""
+        return set()
+
+    def fit_pictures(self, paragraphs: Iterable[Element], tracker: Tracker | None) -> None:  # noqa: B027 - only in Word
+        """Let a line grow where its exact height would cut off a picture."""
+
+    def record_look(self, subject: str, settings: Mapping[str, object], tracker: Tracker | None = None) -> None:
+        """Record a change of look for the preview, which otherwise shows only text."""
+        self.touch()
+        self.looks.append(f"[{tr('Look')}] {subject} → {in_words(settings)}")
+        self.has_untracked_looks |= tracker is None
+
+    def fix_numbers(self) -> None:
+        """Note the numbers that a reading shows now, so that an edit does not shift those of the next."""
+        roots = (story.root for story in self.stories() if story.kind in _NUMBERED)
+        self._at_first = {root: {kind: numbered_in(root, kind) for kind in TAGS} for root in roots}
+
+    def numbered(self, kind: str, slide: int | None = None) -> list[Element]:
+        """Return each "paragraph", "table" or "picture" in the order of their numbers. On a slide they start anew."""
+        roots = [story.root for story in self.stories(slide) if story.kind in _NUMBERED]
+        known = self._at_first
+        return [
+            element
+            for root in (roots if slide else known or roots)
+            for element in (known[root][kind] if root in known else numbered_in(root, kind))
+        ]
+
+    def by_number(self, kind: str, numbers: str, slide: int | None = None) -> list[Element]:
+        """Return the paragraphs, tables or pictures that have these numbers, and that no edit has removed."""
+        if not slide and numbers != "1-" and local_name(self.root) == "presentation":
+            raise DocumentError(f"Give slide too: each slide numbers its own {kind}s.", "bad_arguments")
+        elements, roots = self.numbered(kind, slide), {story.root for story in self.stories(slide)}
+        chosen = (elements[number - 1] for number in expand(numbers, len(elements), kind))
+        if not (found := [element for element in chosen if not roots.isdisjoint(element.iterancestors())]):
+            raise DocumentError(f"An earlier edit removed or joined the {kind} {numbers}. Put this edit before it.")
+        return found
+
+    def numbers_of(self, paragraphs: Iterable[Element], slide: int | None = None) -> str:
+        """Return the numbers of paragraphs as a text such as "3,7-12"."""
+        if not slide and local_name(self.root) == "presentation":
+            return ""
+        wanted = set(paragraphs)
+        return condense(number for number, one in enumerate(self.numbered("paragraph", slide), 1) if one in wanted)
 
     def remarks(self) -> Iterator[tuple[str, str]]:
         """Yield the lines of a preview that no story holds, each with its place."""

@@ -140,6 +140,16 @@ def anchor(document: Document, text: str, edit: Searching, *, in_table: bool = F
     return whole[0] if len(whole) == 1 and not edit.occurrence else _choose(matches, text, edit, "")
 
 
+def match_at(document: Document, place: int | str, edit: Searching) -> Match:
+    """Return the place that a text points to, or all of the paragraph that has a number."""
+    if isinstance(place, str):
+        return anchor(document, place, edit)
+    [paragraph] = document.by_number("paragraph", str(place), edit.slide)
+    ancestors = set(paragraph.iterancestors())
+    passage = Passage(next(story for story in document.stories(edit.slide) if story.root in ancestors), [paragraph])
+    return Match(passage, 0, len(passage.text))
+
+
 def _choose(matches: list[Match], text: str, edit: Searching, other_way: str) -> Match:
     matches = [match for match in matches if not match.passage.is_copy]
     if (edit.occurrence or 1) <= len(matches) and (edit.occurrence or len(matches) == 1):

@@ -31,7 +31,6 @@ _IN_CONTENT = {
     **dict.fromkeys(
         (*REVISIONS, f"{W}comment", f"{W}moveFromRangeStart", f"{W}moveToRangeStart"), (AUTHOR, f"{W}author")
     ),
-    **dict.fromkeys((f"{W}{name}Change" for name in ("sectPr", "tblPr", "trPr", "tcPr")), (AUTHOR, f"{W}author")),
 }
 _W15 = "{http://schemas.microsoft.com/office/word/2012/wordml}"
 _CORE = ("title", "subject", "creator", "keywords", "description", "lastModifiedBy", "category", "contentStatus")

@@ -15,7 +15,8 @@ MC = f"{{{SCHEMAS}/markup-compatibility/2006}}"
 R = f"{{{RELATED}}}"
 
 OFF = ("0", "false", "off")
-REVISIONS = tuple(f"{W}{name}" for name in ("ins", "del", "moveFrom", "moveTo", "rPrChange", "pPrChange"))
+_TRACKED_FORMATS = (f"{name}Change" for name in ("rPr", "pPr", "sectPr", "tblPr", "tblPrEx", "trPr", "tcPr"))
+REVISIONS = tuple(f"{W}{name}" for name in ("ins", "del", "moveFrom", "moveTo", *_TRACKED_FORMATS))
 _PROPERTIES = ("pPr", "rPr", "smartTagPr", "customXmlPr")
 
 

@@ -32,6 +32,8 @@ Text = Annotated[str, BeforeValidator(as_text), AfterValidator(clean)]
 Words = Annotated[Text, Field(pattern=r"\S")]
 Markdown = Annotated[Words, AfterValidator(_without_pictures)]
 Number = Annotated[int, Field(ge=1)]
+Where = Annotated[Annotated[int, Field(strict=True, ge=1)] | Words, Field(union_mode="left_to_right")]
+"""A paragraph, by its number or by some of its text."""
 Rows = Annotated[list[list[Text | None]], Field(min_length=1)]
 
 

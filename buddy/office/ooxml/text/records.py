@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from buddy.office.ooxml.package import Element
+from buddy.office.ooxml.text.grid import members
 from buddy.office.ooxml.text.markup import enclosing
-from buddy.office.ooxml.text.table_cells import members, rows_covered
+from buddy.office.ooxml.text.table_cells import rows_covered
 
 
 class Record(NamedTuple):

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from buddy.office.ooxml.package import Element, local_name
 from buddy.office.ooxml.text.document import Document
+from buddy.office.ooxml.text.grid import members
 from buddy.office.ooxml.text.labels import place_name
 from buddy.office.ooxml.text.runs import PARAGRAPHS
-from buddy.office.ooxml.text.table_cells import members
 from buddy.office.types import Edited
 from buddy.text.i18n import tr
 
@@ -34,6 +34,7 @@ def edited(document: Document, before: list[Line], notes: list[str], question: s
         more = [f"(and {len(changed) - _SHOWN} more lines)"] if len(changed) > _SHOWN else []
         notes = [*notes, "It now reads:", *(text[:300] for text in changed[:_SHOWN]), *more]
     old, new = ([f"[{place}] {text}" if place else text for place, text in side] for side in (before, after))
+    new += document.looks
     if document.is_signed:
         notes.append("The file's digital signature no longer holds. Tell the user.")
         new.append(tr("The digital signature no longer holds."))

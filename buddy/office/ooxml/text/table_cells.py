@@ -11,7 +11,8 @@ from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element
 from buddy.office.ooxml.text.document import Document
 from buddy.office.ooxml.text.finding import anchor
-from buddy.office.ooxml.text.markup import A, W, drop_identity, enclosing, is_word, remove, shell, value, word_element
+from buddy.office.ooxml.text.grid import columns_of, continues, members
+from buddy.office.ooxml.text.markup import A, W, drop_identity, enclosing, is_word, remove, shell, word_element
 from buddy.office.ooxml.text.operations import (
     Rows,
     Searching,
@@ -23,7 +24,6 @@ from buddy.office.ooxml.text.runs import text_of
 from buddy.office.ooxml.text.tracking import Tracker
 from buddy.office.operation import Example
 
-_TRUE = ("1", "true")
 _ROW_HISTORY = tuple(f"{W}{name}" for name in ("ins", "del", "trPrChange", "tcPrChange", "cellIns", "cellDel"))
 
 
@@ -57,30 +57,8 @@ class DeleteRows(Searching, Trackable):
     count: int = Field(1, ge=1)
 
 
-def members(parent: Element, name: str) -> list[Element]:
-    """Return a table's rows, a row's cells or a cell's paragraphs, whatever wraps them."""
-    kind = str(parent.tag).rpartition("}")[2]
-    return [found for found in parent.iter(f"{{*}}{name}") if enclosing(found, kind) is parent]
-
-
-def _columns(row: Element) -> list[Element | None]:
-    """Return the cell that starts in each column, or None where one from the left covers it."""
-    columns: list[Element | None] = [None] * int(value(row, "trPr/gridBefore") or 0)
-    for cell in members(row, "tc"):
-        columns.append(None if cell.get("hMerge") in _TRUE else cell)
-        columns += [None] * (int(value(cell, "tcPr/gridSpan") or 1) - 1)
-    return columns
-
-
 def _cell_at(row: Element | None, column: int) -> Element | None:
-    return None if row is None else next(iter(_columns(row)[column:]), None)
-
-
-def _continues(cell: Element | None) -> bool:
-    """Tell whether the cell above covers it."""
-    if cell is None or not is_word(cell):
-        return cell is not None and cell.get("vMerge") in _TRUE
-    return cell.find(f"{W}tcPr/{W}vMerge") is not None and value(cell, "tcPr/vMerge") != "restart"
+    return None if row is None else next(iter(columns_of(row)[column:]), None)
 
 
 def _rows_from(row: Element, *, upwards: bool = False) -> Iterator[Element]:
@@ -96,11 +74,11 @@ def rows_covered(cell: Element) -> int:
     """Return how many rows the cell reaches over, from its own down."""
     row = enclosing(cell, "tr")
     column = _column_of(cell)
-    return 1 + len(list(itertools.takewhile(lambda below: _continues(_cell_at(below, column)), _rows_from(row))))
+    return 1 + len(list(itertools.takewhile(lambda below: continues(_cell_at(below, column)), _rows_from(row))))
 
 
 def _column_of(cell: Element) -> int:
-    columns = _columns(enclosing(cell, "tr"))
+    columns = columns_of(enclosing(cell, "tr"))
     return columns.index(cell) if cell in columns else 0
 
 
@@ -125,11 +103,11 @@ def set_cells(document: Document, edit: SetCells) -> None:
 
 
 def _write(row: Element, left: int, texts: Sequence[str | None], tracker: Tracker | None) -> None:
-    columns = _columns(row)
+    columns = columns_of(row)
     if left + len(texts) > len(columns):
         raise DocumentError(f"The row has {len(columns)} columns, and the values reach column {left + len(texts)}.")
     for number, (cell, text) in enumerate(zip(columns[left:], texts, strict=False), left + 1):
-        if cell is None or _continues(cell):
+        if cell is None or continues(cell):
             if text:
                 raise DocumentError(f"Column {number} is merged into the cell left of or above it. Skip it with null.")
         elif text is not None:
@@ -165,9 +143,9 @@ def _blank_row(model: Element, below: Element | None) -> Element:
             cell[:] = [*cell.findall(f"{W}tcPr"), *blanks]
         elif (body := cell.find(f"{A}txBody")) is not None:
             body[:] = [*body.iterchildren(f"{A}bodyPr", f"{A}lstStyle"), *blanks]
-    for column, cell in enumerate(_columns(row)):
+    for column, cell in enumerate(columns_of(row)):
         if cell is not None:
-            _set_continues(cell, _continues(_cell_at(below, column)))
+            _set_continues(cell, continues(_cell_at(below, column)))
     remove(*row.iter(f"{W}tblHeader", *_ROW_HISTORY))
     return row
 
@@ -183,13 +161,13 @@ def copy_row(row: Element) -> Element:
     return twin
 
 
-def _set_continues(cell: Element, continues: bool) -> None:
+def _set_continues(cell: Element, is_covered: bool) -> None:
     if not is_word(cell):
         cell.attrib.pop("vMerge", None)
-        cell.attrib.update({"vMerge": "1"} if continues else {})
+        cell.attrib.update({"vMerge": "1"} if is_covered else {})
         return
     remove(cell.find(f"{W}tcPr/{W}vMerge"))
-    if continues:
+    if is_covered:
         if cell.find(f"{W}tcPr") is None:
             cell.insert(0, word_element("tcPr"))
         earlier = cell[0].iterchildren(*(f"{W}{name}" for name in ("cnfStyle", "tcW", "gridSpan", "hMerge")))
@@ -214,8 +192,8 @@ def remove_row(row: Element) -> None:
     if (table := enclosing(row, "tbl")) is None:
         return
     below = next(_rows_from(row), None)
-    for column, cell in enumerate(_columns(row)):
-        if cell is not None and not _continues(cell) and _continues(covered := _cell_at(below, column)):
+    for column, cell in enumerate(columns_of(row)):
+        if cell is not None and not continues(cell) and continues(covered := _cell_at(below, column)):
             assert covered is not None
             covered.getparent().replace(covered, copy.deepcopy(cell))
     remove(row)
@@ -234,9 +212,9 @@ def refit(table: Element) -> None:
         covered = 0
         for cell in reversed(cells):
             cell.attrib.pop("rowSpan", None)
-            if covered and not _continues(cell):
+            if covered and not continues(cell):
                 cell.set("rowSpan", str(covered + 1))
-            covered = covered + 1 if _continues(cell) else 0
+            covered = covered + 1 if continues(cell) else 0
     if (frame := enclosing(table, "graphicFrame")) is not None:
         for size in frame.iterfind("{*}xfrm/{*}ext"):
             size.set("cy", str(sum(int(row.get("h", 0)) for row in rows)))

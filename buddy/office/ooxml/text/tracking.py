@@ -1,10 +1,18 @@
 """Marking a change in a Word file as tracked."""
 
+import copy
 import datetime
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from buddy.office.ooxml.package import Element, local_name
-from buddy.office.ooxml.text.markup import W, first_child, word_element
+from buddy.office.ooxml.text.markup import W, first_child, is_word, remove, word_element
+
+_NO_FORMATS = (
+    *("ins", "del", "moveFrom", "moveTo", "cellIns", "cellDel", "rPr", "sectPr", "headerReference", "footerReference"),
+)
+"""Children of properties that a record of their earlier state leaves out."""
 
 
 def now() -> str:
@@ -47,6 +55,29 @@ class Tracker:
                 self.run(run, kind)
         for paragraph in list(block.iter(f"{W}p")):
             self.paragraph_end(paragraph, kind)
+
+
+@contextmanager
+def changing(properties: Element, tracker: Tracker | None) -> Iterator[Element]:
+    """Track what the block does to properties such as a `w:rPr`. One that is tracked already keeps its first state."""
+    name = local_name(properties)
+    is_tracked = tracker and is_word(properties) and properties.find(f"{W}{name}Change") is None
+    earlier = copy.deepcopy(_formats(properties)) if is_tracked else []
+    yield properties
+    if tracker and is_tracked and _state(earlier) != _state(_formats(properties)):
+        properties.append(change := tracker.mark(f"{name}Change"))
+        change.append(word_element(name))
+        change[0].extend(earlier)
+    if name in ("rPr", "trPr") and not len(properties) and not properties.attrib:
+        remove(properties)
+
+
+def _formats(properties: Element) -> list[Element]:
+    return [child for child in properties if local_name(child) not in _NO_FORMATS]
+
+
+def _state(formats: list[Element]) -> list[object]:
+    return [(one.tag, dict(one.attrib)) for option in formats for one in option.iter()]
 
 
 def end_look(paragraph: Element) -> Element:

@@ -1,0 +1,71 @@
+"""Where a table's cells stand, in a Word file or on a slide. Columns are counted as `read_file` shows them."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator
+
+from buddy.office.errors import DocumentError
+from buddy.office.ooxml.package import Element
+from buddy.office.ooxml.text.markup import W, enclosing, is_word, value
+
+_TRUE = ("1", "true")
+_CORNER = re.compile(r"([A-Z]?)(\d{0,6})")
+
+
+def members(parent: Element, name: str) -> list[Element]:
+    """Return a table's rows, a row's cells or a cell's paragraphs, whatever wraps them."""
+    kind = str(parent.tag).rpartition("}")[2]
+    return [found for found in parent.iter(f"{{*}}{name}") if enclosing(found, kind) is parent]
+
+
+def columns_of(row: Element) -> list[Element | None]:
+    """Return the cell that starts in each column, or None where one from the left covers it."""
+    columns: list[Element | None] = [None] * int(value(row, "trPr/gridBefore") or 0)
+    for cell in members(row, "tc"):
+        columns.append(None if cell.get("hMerge") in _TRUE else cell)
+        columns += [None] * (int(value(cell, "tcPr/gridSpan") or 1) - 1)
+    return columns
+
+
+def span_of(cell: Element) -> int:
+    """Return how many columns a cell covers."""
+    return int(value(cell, "tcPr/gridSpan") or cell.get("gridSpan") or 1)
+
+
+def continues(cell: Element | None) -> bool:
+    """Tell whether the cell above covers it."""
+    if cell is None or not is_word(cell):
+        return cell is not None and cell.get("vMerge") in _TRUE
+    return cell.find(f"{W}tcPr/{W}vMerge") is not None and value(cell, "tcPr/vMerge") != "restart"
+
+
+def _checked(cells: str) -> str:
+    corners = cells.upper().replace("：", ":").split(":")
+    if len(corners) > 2 or not all(corner.strip("0") and _CORNER.fullmatch(corner) for corner in corners):
+        raise ValueError('give cells as in a sheet: "B2", "A1:C2", the row "1" or the column "B"')
+    return ":".join(corners)
+
+
+Cells = Annotated[str, AfterValidator(_checked)]
+
+
+def area(table: Element, cells: str | None) -> tuple[range, range]:
+    """Return the rows and the columns, from 0, of cells such as "A1:C2". None stands for all."""
+    rows = members(table, "tr")
+    height, width = len(rows), max((len(columns_of(row)) for row in rows), default=0)
+    corners = [_CORNER.findall(corner)[0] for corner in (cells or "").split(":")]
+    downs = [int(digits) for _, digits in corners if digits]
+    acrosses = [ord(letter) - ord("A") + 1 for letter, _ in corners if letter]
+    if 0 in downs or max(downs, default=0) > height or max(acrosses, default=0) > width:
+        raise DocumentError(f"{cells} is outside the table, of {height} rows and {width} columns.", "bad_arguments")
+    downs += [height] * (len(downs) < len(corners)) + [1] * (not downs)
+    acrosses += [width] * (len(acrosses) < len(corners)) + [1] * (not acrosses)
+    return range(min(downs) - 1, max(downs)), range(min(acrosses) - 1, max(acrosses))
+
+
+def cells_in(table: Element, cells: str | None) -> list[Element]:
+    """Return the cells that start in an area such as "A1:C2"."""
+    rows, columns = area(table, cells)
+    lines = map(columns_of, members(table, "tr")[rows.start : rows.stop])
+    return [cell for line in lines for cell in line[columns.start : columns.stop] if cell is not None]
