@@ -15,7 +15,8 @@ TITLES: dict[Editable, str] = {"xlsx": "Workbooks", "docx": "Word files", "pptx"
 
 
 def guides(kind: Editable) -> list[Path]:
-    return sorted((ROOT / "tools" / "guides").glob(f"{kind}*.md"))
+    folder = ROOT / "tools" / "guides"
+    return sorted(folder.glob(f"{kind}*.md")) + [folder / "xml.md"] * (kind != "pdf")
 
 
 def generated() -> dict[Path, str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from buddy.office.blocks import Node
+from buddy.office.blocks import Lines, Node
 from buddy.office.encryption import without_built_in_password
 from buddy.office.errors import DocumentError, explaining_damage
 from buddy.office.kinds import kind_of
@@ -35,6 +35,10 @@ def embedded_text(name: str, data: bytes) -> str:
 def blocks(name: str, data: bytes, view: View, members: Members) -> Iterable[Node]:
     """Return the blocks of a document, which may lie inside another. Only its own reader's libraries are loaded."""
     data = without_built_in_password(data)
+    if view.part is not None:
+        from buddy.office.ooxml.patching import part_lines
+
+        return [Lines(part_lines(data, view.part))]
     match kind_of(name, data):
         case "xlsx" | "xlsb" | "xls" | "ods":
             from buddy.office.xlsx.read import text as workbook

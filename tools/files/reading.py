@@ -60,7 +60,8 @@ class Reading:
         version = await read_tracking.version(entry, data)
         head = await call.host.read(entry.path, limit=HEAD) if data is None else data[:HEAD]
         view, documents, encoding = _view(call, arguments), self._ctx.find(DOCUMENTS), None
-        as_stored = bool(arguments.encoding) or (view.plain and not (view.pages or view.sheet or view.range))
+        is_narrowed = view.pages or view.sheet or view.range or view.part
+        as_stored = bool(arguments.encoding) or (view.plain and not is_narrowed)
         if documents and documents.recognises(entry.path.name, head, plain=as_stored):
             view = replace(view, sees_images=not call.by_program and call.session.model.sees_images)
             try:

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pypdf import PdfReader, PdfWriter
-from pypdf.generic import ArrayObject, DictionaryObject, FloatObject, NameObject, StreamObject
+from pypdf.generic import DictionaryObject, NameObject
 from reportlab.pdfgen.canvas import Canvas
 
 from buddy.office.pdf.create.lettering import Lettering
-from buddy.office.pdf.objects import entry, listed
+from buddy.office.pdf.objects import add_form, entry, listed
 
 _PADDING, _USUAL_SIZE, _SMALLEST_SIZE, _LINE_HEIGHT = 2, 11, 4, 1.15
 _COLOR = re.compile(r"[\d.]+ g\b|(?:[\d.]+ ){3}rg\b|(?:[\d.]+ ){4}k\b")
@@ -44,18 +44,8 @@ def draw(writer: PdfWriter, answers: Sequence[Answer]) -> None:
     canvas.save()
     drawn = PdfReader(file)
     for answer, page in zip(answers, drawn.pages, strict=True):
-        cosine, sine = {90: (0, 1), 180: (-1, 0), 270: (0, -1)}.get(_turn(answer.widget), (1, 0))
-        stream, content = StreamObject(), entry(page, "/Contents")
-        stream.set_data(content.get_data())
-        entries = {
-            "/Type": NameObject("/XObject"),
-            "/Subtype": NameObject("/Form"),
-            "/Resources": entry(page, "/Resources").clone(writer),
-            "/BBox": ArrayObject(map(FloatObject, (0, 0, *_size(answer.widget)))),
-            "/Matrix": ArrayObject(map(FloatObject, (cosine, sine, -sine, cosine, 0, 0))),
-        }
-        stream.update({NameObject(key): value for key, value in entries.items()})
-        normal: Any = writer._add_object(stream)
+        turn = {90: (0, 1), 180: (-1, 0), 270: (0, -1)}.get(_turn(answer.widget), (1, 0))
+        normal = add_form(writer, page, _size(answer.widget), turn)
         if answer.state:
             normal = DictionaryObject({NameObject(answer.state): normal})
         answer.widget[NameObject("/AP")] = DictionaryObject({NameObject("/N"): normal})

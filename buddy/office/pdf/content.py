@@ -43,7 +43,7 @@ class _Style(NamedTuple):
     symbol_font: str
 
 
-class _Character(NamedTuple):
+class Character(NamedTuple):
     text: str
     style: _Style
     origin: tuple[float, float]
@@ -65,7 +65,7 @@ class PageContent:
         self.pictured = 0.0
         """The share of the page that pictures cover."""
         self.is_blank = not pdfium.FPDFPage_CountObjects(source)
-        characters = _with_ligatures(_characters(source.get_textpage()))
+        characters = _with_ligatures(characters_of(source.get_textpage()))
         self.length = sum(len(character.text.strip()) for character in characters)
         self.unreadable = sum(character.text == UNREADABLE for character in characters)
         angles = Counter(character.style.angle for character in characters if character.style.angle % 90 == 0)
@@ -88,7 +88,7 @@ class PageContent:
         baseline = min(top + 12, (top + bottom) / 2 + 3)
         self.page.glyphs.append(Glyph.of(node, left, left + min(right - left, 10), baseline))
 
-    def _write(self, characters: list[_Character], angle: int) -> None:
+    def _write(self, characters: list[Character], angle: int) -> None:
         glyphs = _glyphs(characters, angle)
         if angle == self._angle:
             self.page.glyphs += glyphs
@@ -112,9 +112,7 @@ class PageContent:
 
     def _draw(self, source: Any) -> None:
         for shape in source.get_objects(filter=(pdfium.FPDF_PAGEOBJ_PATH, pdfium.FPDF_PAGEOBJ_IMAGE)):
-            matrix, outer = shape.get_matrix(), shape.container
-            while outer is not None:
-                matrix, outer = matrix.multiply(outer.get_matrix()), outer.container
+            matrix = placement(shape)
             if shape.type == pdfium.FPDF_PAGEOBJ_PATH:
                 paint, figures = _paint(shape, math.hypot(matrix.c, matrix.d)), _figures(shape)
                 for angle, page in self._pages.items():
@@ -126,6 +124,14 @@ class PageContent:
             self.pictured += (right - left) * (top - bottom) / max(math.prod(source.get_size()), 1)
             if min(right - left, top - bottom) >= _SMALLEST_PICTURE:
                 self.place(aside(Marker("image")), box)
+
+
+def placement(shape: Any) -> Any:
+    """Return the matrix that puts a picture or a path on its page, through all the groups that hold it."""
+    matrix, outer = shape.get_matrix(), shape.container
+    while outer is not None:
+        matrix, outer = matrix.multiply(outer.get_matrix()), outer.container
+    return matrix
 
 
 def _turned(point: Point, angle: int) -> Point:
@@ -141,7 +147,7 @@ def _turned_box(box: tuple[float, float, float, float], angle: int) -> Box:
     return Box(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1))
 
 
-def _glyphs(characters: Iterable[_Character], angle: int) -> list[Glyph]:
+def _glyphs(characters: Iterable[Character], angle: int) -> list[Glyph]:
     glyphs = []
     for text, style, origin, box, unknown_font in characters:
         x, baseline = _turned(origin, angle)
@@ -151,7 +157,7 @@ def _glyphs(characters: Iterable[_Character], angle: int) -> list[Glyph]:
     return glyphs
 
 
-def _characters(text_page: Any) -> Iterator[_Character]:
+def characters_of(text_page: Any) -> Iterator[Character]:
     styles: dict[int | None, _Style] = {}
     x, y, box, handle = ctypes.c_double(), ctypes.c_double(), pdfium.FS_RECTF(), text_page.raw
     for index in range(text_page.count_chars()):
@@ -175,12 +181,12 @@ def _characters(text_page: Any) -> Iterator[_Character]:
             text = UNREADABLE if 0xE000 <= code <= 0xF8FF else chr(code) if code < 0x2E80 else searchable(chr(code))
         pdfium.FPDFText_GetCharOrigin(handle, index, x, y)
         pdfium.FPDFText_GetLooseCharBox(handle, index, box)
-        yield _Character(text, style, (x.value, y.value), (box.left, box.bottom, box.right, box.top), unknown_font)
+        yield Character(text, style, (x.value, y.value), (box.left, box.bottom, box.right, box.top), unknown_font)
 
 
-def _with_ligatures(characters: Iterator[_Character]) -> list[_Character]:
+def _with_ligatures(characters: Iterator[Character]) -> list[Character]:
     """Join a ligature's letters: PDFium gives them one place, where the second f of "ff" passes for overprinting."""
-    joined: list[_Character] = []
+    joined: list[Character] = []
     for character in characters:
         last = joined[-1] if joined else None
         # Each object that draws text has a style of its own, and overprinting takes several objects.

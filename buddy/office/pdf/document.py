@@ -18,11 +18,17 @@ class PageOrigin(NamedTuple):
     source: str = ""
     """The file that it was added from."""
     turned: int = 0
+    changes: tuple[str, ...] = ()
+    """What else was done to it, in the user's language."""
+    is_unsearched: bool = False
+    """A redaction looked for words in it, but it is a scan or its text cannot be read."""
+    is_boxed: bool = False
+    """An area of it was redacted."""
 
     def __str__(self) -> str:
         name = tr("Page {number}", number=self.number)
         name = f"{self.source}: {name}" if self.source else name
-        return f"{name} ↻ {self.turned}°" if self.turned else name
+        return " · ".join([f"{name} ↻ {self.turned}°" if self.turned else name, *self.changes])
 
 
 class Pdf:
@@ -36,6 +42,11 @@ class Pdf:
         self.pages = [PageOrigin(number) for number in range(1, len(reader.pages) + 1)]
         self.files = files
         """The other files that the edits read, by name."""
+
+    def describe(self, changes: Mapping[int, str]) -> None:
+        """Record for the preview what was done to each of these pages."""
+        for number, change in changes.items():
+            self.pages[number - 1] = self.pages[number - 1]._replace(changes=(*self.pages[number - 1].changes, change))
 
 
 def opened(data: bytes) -> PdfReader:

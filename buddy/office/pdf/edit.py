@@ -6,8 +6,9 @@ from typing import Any
 from buddy.office.operation import Operation, Operations, numbered
 from buddy.office.pdf.document import Pdf, compacted
 from buddy.office.pdf.objects import saved
-from buddy.office.pdf.operations import appending, forms, pages
+from buddy.office.pdf.operations import appending, compressing, forms, marking, pages, redacting
 from buddy.office.types import Edited
+from buddy.text import units
 from buddy.text.i18n import tr
 
 OPERATIONS = Operations[Callable[[Pdf, Any], str | None]](
@@ -16,6 +17,11 @@ OPERATIONS = Operations[Callable[[Pdf, Any], str | None]](
     pages.rotate,
     appending.append,
     forms.fill,
+    marking.watermark,
+    marking.stamp,
+    marking.running_line,
+    redacting.redact,
+    compressing.compress,
 )
 
 
@@ -38,9 +44,20 @@ def apply(data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -
     if questions:
         notes.append("A digital signature that was in it no longer holds. Tell the user.")
         after.append(tr("The digital signature no longer holds."))
+    if scans := [str(number) for number, page in enumerate(pdf.pages, 1) if page.is_unsearched and not page.is_boxed]:
+        listed = ", ".join(scans[:30]) + "…" * (len(scans) > 30)
+        questions.append(tr("Page {pages} could not be searched, as in a scan, and may still show it.", pages=listed))
+        notes.append(f"Page(s) {listed} have no text to search, and are not redacted. Look at them, and give boxes.")
     # An answer that was replaced is still drawn in an object that nothing leads to.
-    writer = compacted(pdf.writer) if any(isinstance(edit, forms.Fill) for edit in edits) else pdf.writer
-    return Edited(saved(writer), " ".join(notes), "\n".join(before), "\n".join(after), " ".join(questions))
+    has_orphans = any(isinstance(edit, forms.Fill | compressing.Compress) for edit in edits)
+    result = saved(compacted(pdf.writer) if has_orphans else pdf.writer)
+    if any(isinstance(edit, compressing.Compress) for edit in edits):
+        if len(result) >= len(data) and all(isinstance(edit, compressing.Compress) for edit in edits):
+            return Edited(data, f"It cannot be made smaller than its {units.size(len(data))} at this quality.", "", "")
+        before.append(units.size(len(data)))
+        after.append(units.size(len(result)))
+        notes.append(f"It was {units.size(len(data))}, and is now {units.size(len(result))}.")
+    return Edited(result, " ".join(notes), "\n".join(before), "\n".join(after), " ".join(questions))
 
 
 def _outline(pdf: Pdf) -> list[str]:

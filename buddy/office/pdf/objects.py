@@ -1,11 +1,11 @@
 """Small steps on pypdf's objects."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from pypdf import PdfWriter
-from pypdf.generic import ArrayObject, DictionaryObject, NameObject
+from pypdf.generic import ArrayObject, DictionaryObject, FloatObject, NameObject, StreamObject
 
 
 def entry(dictionary: Any, key: str) -> Any:
@@ -55,6 +55,43 @@ def destinations(root: Any) -> dict[Any, Any]:
     tree = entry(entry(root, "/Names"), "/Dests")
     named = (*(entry(root, "/Dests") or {}).items(), *tree_items(tree, "/Names"))
     return {name: entry(place.get_object(), "/D") or place.get_object() for name, place in named}
+
+
+def reachable(*roots: Any) -> Iterator[Any]:
+    """Yield each dictionary, stream and array that the roots lead to, once."""
+    waiting, seen = list(roots), {}
+    while waiting:
+        one = waiting.pop()
+        if isinstance(one := one.get_object() if one is not None else None, dict | list) and id(one) not in seen:
+            seen[id(one)] = one
+            yield one
+            waiting += one.values() if isinstance(one, dict) else one
+
+
+def add_stream(writer: PdfWriter, content: bytes) -> Any:
+    stream = StreamObject()
+    stream.set_data(content)
+    return writer._add_object(stream)
+
+
+def add_form(writer: PdfWriter, page: Any, size: Sequence[float], turn: tuple[int, int] = (1, 0)) -> Any:
+    """Add what a page of another file draws as a reusable drawing. `turn` is the cosine and sine of its rotation."""
+    form, (cosine, sine) = add_stream(writer, page["/Contents"].get_data()), turn
+    entries = {
+        "/Type": NameObject("/XObject"),
+        "/Subtype": NameObject("/Form"),
+        "/Resources": page["/Resources"].clone(writer),
+        "/BBox": ArrayObject(map(FloatObject, (0, 0, *size))),
+        "/Matrix": ArrayObject(map(FloatObject, (cosine, sine, -sine, cosine, 0, 0))),
+    }
+    form.get_object().update({NameObject(key): value for key, value in entries.items()})
+    return form
+
+
+def set_encoded(stream: Any, data: bytes, encoding: str) -> None:
+    """Give a stream new content that is already encoded."""
+    stream._data, stream.decoded_self, stream[NameObject("/Filter")] = data, None, NameObject(encoding)
+    stream.pop("/DecodeParms", None)
 
 
 def saved(writer: PdfWriter) -> bytes:

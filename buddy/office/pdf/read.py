@@ -13,6 +13,7 @@ from pypdf.errors import LimitReachedError
 from buddy.office.blocks import (
     ByLayout,
     Joined,
+    Lines,
     Marker,
     Node,
     Paragraph,
@@ -34,6 +35,11 @@ _LONGEST_STAMP = 80  # characters that a scanner's app or a page number may add 
 
 
 def blocks(data: bytes, view: View, allowance: Allowance) -> Iterator[Node]:
+    if view.formats:
+        from buddy.office.pdf import formats
+
+        yield Lines(formats.lines(data, view.pages))
+        return
     try:
         document = pypdfium2.PdfDocument(data)
     except pypdfium2.PdfiumError as error:

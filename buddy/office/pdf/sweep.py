@@ -29,19 +29,37 @@ def sweep(writer: PdfWriter, kept: list[Any], dropped: list[Any]) -> None:
     if places.is_lost(entry(root, "/OpenAction")):
         del root["/OpenAction"]
     places.prune()
+    layers = _layers(dropped)
+    _sweep_content(root, kept, gone, [*dropped, *notes.values()])
+    _prune_layers(entry(root, "/OCProperties"), layers - _layers(kept))
+
+
+def sweep_redrawn(writer: PdfWriter, pages: list[Any], notes: list[Any]) -> None:
+    """Cut all that leads to the old content of pages that were drawn afresh, and to these annotations of theirs."""
+    gone = {*map(id, pages), *map(id, notes)}
+    for page in pages:
+        _prune(page, "/Annots", gone)
+        for note in _objects(page, "/Annots"):
+            note.pop("/Popup", None)
+        for key in ("/Thumb", "/PieceInfo", "/Metadata", "/StructParents", "/B", "/AA", "/AF", "/Group"):
+            page.pop(key, None)
+    _sweep_content(writer.root_object, list(writer.pages), gone, notes)
+
+
+def _sweep_content(root: Any, kept: list[Any], gone: set[int], lost: list[Any]) -> None:
+    """Remove the fields, tags, articles and resources of what is `gone`, and empty the objects in `lost`."""
     if form := entry(root, "/AcroForm"):
+        shown = {id(note) for page in kept for note in _objects(page, "/Annots")}
         if fields := _lost_fields(form, "/Fields", gone, shown):
             form.pop("/XFA", None)  # a second copy of the form, with all of its answers
         _prune(form, "/CO", set(fields))
-        notes |= fields
+        lost = [*lost, *fields.values()]
     if structure := entry(root, "/StructTreeRoot"):
         _prune_structure(structure, gone)
     _prune_threads(root, gone)
     root["/Pages"].pop("/Resources", None)  # pypdf has given each page those that it inherited
-    layers = _layers(dropped)
     prune_resources(kept, form)
-    _prune_layers(entry(root, "/OCProperties"), layers - _layers(kept))
-    for one in (*dropped, *notes.values()):  # in case something unknown still leads to it
+    for one in lost:  # in case something unknown still leads to it
         if isinstance(one, dict):
             one.clear()
 

@@ -42,14 +42,20 @@ def as_it_is(image: Image.Image, data: bytes) -> str | None:
     return _url(str(image.format), data)
 
 
-def strips(image: Image.Image) -> list[Image.Image]:
-    """Upright and on white. A long screenshot is cut up, since shrinking it whole would leave nothing legible."""
+def on_white(image: Image.Image) -> Image.Image:
+    """Return the image upright, in RGB, and with white where it is transparent."""
     upright = ImageOps.exif_transpose(image)
     if upright.mode.startswith("I"):  # converting 16 bits to 8 would clip them
         upright = upright.point(lambda level: level / 256)
     coloured = upright.convert("RGBA")
     flat = Image.new("RGB", coloured.size, "white")
     flat.paste(coloured, mask=coloured)
+    return flat
+
+
+def strips(image: Image.Image) -> list[Image.Image]:
+    """Return the image on white. A long screenshot is cut up, since shrinking it whole would leave nothing legible."""
+    flat = on_white(image)
     width, height = flat.size
     if height <= max(LONGEST_SIDE, _SLENDER * width):
         return [flat]

@@ -1,5 +1,6 @@
 """A font for each character. Western text needs none; the rest is embedded from the computer's own where it can be."""
 
+import contextlib
 import functools
 import itertools
 import os
@@ -15,12 +16,15 @@ from reportlab.pdfbase.ttfonts import TTFError, TTFont
 FOLDERS = (
     Path(os.environ.get("WINDIR", "C:/Windows"), "Fonts"),
     *map(Path, ("/System/Library/Fonts", "/Library/Fonts", "/usr/share/fonts", "/usr/local/share/fonts")),
+    *(Path.home() / own for own in ("AppData/Local/Microsoft/Windows/Fonts", "Library/Fonts", ".local/share/fonts")),
+    Path.home() / ".fonts",
 )
 _FAMILIES = (
     ("msyh.ttc", "msyhbd.ttc"),
     ("simsun.ttc", "simhei.ttf"),
     ("arial unicode.ttf", "stheiti medium.ttc"),
     ("stheiti light.ttc", "stheiti medium.ttc"),
+    ("notosanscjk-regular.ttc", "notosanscjk-bold.ttc"),
     ("wqy-microhei.ttc", ""),
     ("wqy-zenhei.ttc", ""),
     ("droidsansfallbackfull.ttf", ""),
@@ -29,7 +33,7 @@ _FAMILIES = (
     ("malgun.ttf", "malgunbd.ttf"),
     ("dejavusans.ttf", "dejavusans-bold.ttf"),
 )
-"""Regular and bold, the best first. The library embeds only TrueType outlines, which Noto Sans CJK does not have."""
+"""Regular and bold, the best first."""
 _FOR_OTHER_SCRIPTS = (
     *("segoeui.ttf", "tahoma.ttf", "nirmala.tt", "leelawui.ttf", "mmrtext.ttf", "ebrima.ttf", "himalaya.ttf"),
     *("monbaiti.ttf", "msyi.ttf", "simsunb.ttf", "notosans", "lohit", "freesans.ttf", "freeserif.ttf"),
@@ -42,6 +46,7 @@ NO_CHINESE_FONT = (
     "This computer has no Chinese font to embed, so a PDF reader that lacks one will show no Chinese. "
     "On Linux, installing fonts-wqy-microhei makes the file look the same everywhere."
 )
+_SMALLEST_CHINESE_FONT = 1_000_000
 _CHINESE_PUNCTUATION = "“”‘’—…"
 
 
@@ -97,7 +102,16 @@ def font_for(characters: str, *, bold: bool = False) -> str | None:
     others = (
         name for start in _FOR_OTHER_SCRIPTS for name in installed if name.startswith(start) and _is_upright(name)
     )
-    return _first_with(others, characters) or (_standard_chinese() if characters.encode("gbk", "ignore") else None)
+    if (font := _first_with(others, characters)) or not characters.encode("gbk", "ignore"):
+        return font
+    return _first_with(_large_fonts(FOLDERS), characters) or _standard_chinese()
+
+
+@functools.cache
+def _large_fonts(folders: tuple[Path, ...]) -> list[str]:
+    """Return the fonts that are large enough to hold Chinese, whatever they are called. Plain weights come first."""
+    large = [name for name, path in _installed(folders).items() if path.stat().st_size > _SMALLEST_CHINESE_FONT]
+    return sorted(large, key=lambda name: (not _is_upright(name), name))
 
 
 def _is_upright(name: str) -> bool:
@@ -113,16 +127,22 @@ def _first_with(names: Iterable[str], characters: str) -> str | None:
 
 @functools.cache
 def _installed(folders: tuple[Path, ...]) -> dict[str, Path]:
-    return {path.name.lower(): path for folder in folders for path in folder.rglob("*.[tT][tT][fFcC]")}
+    files = (path for folder in folders for path in folder.rglob("*.[tToO][tT][fFcC]"))
+    return {path.name.lower(): path for path in files if path.is_file()}
 
 
 @functools.cache
 def _loaded(path: Path) -> Any:
-    try:
-        font = TTFont(path.stem.lower().replace(" ", "-"), str(path))
-    except (TTFError, OSError):  # its licence or its outlines rule out embedding
-        return None
-    pdfmetrics.registerFont(font)
+    name, font = path.stem.lower().replace(" ", "-"), None
+    with contextlib.suppress(OSError):
+        try:
+            font = TTFont(name, str(path))
+        except TTFError:  # its outlines are not TrueType, or its licence rules out embedding
+            from buddy.office.pdf.create import cff_fonts
+
+            font = cff_fonts.load(name, path)
+    if font:
+        pdfmetrics.registerFont(font)
     return font
 
 

@@ -9,9 +9,11 @@ from pypdf import PdfReader, PdfWriter
 from pypdf.generic import NameObject, TextStringObject
 
 from buddy.office.errors import DocumentError
+from buddy.office.kinds import is_image
 from buddy.office.ooxml.text.operations import Words
 from buddy.office.operation import Example, Operation
 from buddy.office.page_ranges import page_numbers
+from buddy.office.pdf.create.from_pictures import as_pdf
 from buddy.office.pdf.document import PageOrigin, Pdf, opened
 from buddy.office.pdf.objects import destinations, ensure, entry, extend, listed, saved, set_tree, tree_items
 from buddy.office.pdf.operations.forms import field_names, is_drawn_by_viewer, stop_viewer_drawing
@@ -19,7 +21,8 @@ from buddy.office.pdf.operations.pages import with_pages
 
 
 class Append(Operation):
-    """Adds all of another PDF at the end, unless you give `pages` of it, or the page that they come `after`."""
+    """Adds a picture as a page, or all of another PDF, at the end, unless you give `pages` of it, or the page that they
+    come `after`."""
 
     op = "append"
     example: ClassVar[Example] = {"path": "annex.pdf", "pages": "1-2", "after": 4}
@@ -35,7 +38,8 @@ def append(pdf: Pdf, edit: Append) -> None:
     count = len(pdf.pages)
     if (after := count if edit.after is None else edit.after) > count:
         raise DocumentError(f"There is no page {after}: the last is {count}.", "bad_arguments")
-    other = opened(pdf.files[edit.path])
+    data = pdf.files[edit.path]
+    other = opened(as_pdf(data) if is_image(data) else data)
     numbers = page_numbers(edit.pages, len(other.pages))
     if numbers != list(range(1, len(other.pages) + 1)):
         other = opened(saved(with_pages(PdfWriter(clone_from=other), numbers)))
