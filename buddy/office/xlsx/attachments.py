@@ -6,16 +6,14 @@ from collections.abc import Callable, Iterator
 
 from buddy.office.ooxml.package import Element, discard, local_name
 from buddy.office.xlsx.formulas import tokenizer
-from buddy.office.xlsx.moves import Axis, Deletion, Move, Span
+from buddy.office.xlsx.geometry import cells_under
+from buddy.office.xlsx.moves import Deletion, Move
 from buddy.office.xlsx.references import Area, Place, area_list, stacked
 from buddy.office.xlsx.sheet import Sheet
 from buddy.office.xlsx.workbook import Workbook
 
 _RULES = ("{*}conditionalFormatting", "{*}dataValidation", "{*}ignoredError", "{*}protectedRange")
 _SINGLES = {"mergeCell": "ref", "hyperlink": "ref", "cellWatch": "r", "inputCells": "r"}
-_POINT, _DIGIT = 12_700, 66_675
-"""In a drawing's units, as is how far a picture may reach into the next line without being on it."""
-_OVERHANG = 3 * _POINT
 _SHAPE = re.compile(r"<(\w+):shape\b.*?</\1:shape>", re.DOTALL)
 _NOTE_CELL = re.compile(r"(<\w+:Row>)\s*(\d+)(\s*</\w+:Row>\s*<\w+:Column>)\s*(\d+)")
 _SHAPE_BOX = re.compile(r"(<\w+:Anchor>)([\d\s,]+)")
@@ -61,10 +59,10 @@ def clear_rules(sheet: Sheet, area: Area, kind: str) -> None:
             set_areas(rule, rest)
 
 
-def clear_remarks(book: Workbook, sheet: Sheet, area: Area) -> None:
+def clear_remarks(book: Workbook, sheet: Sheet, area: Area, *, links: bool = True) -> None:
     """Remove the links, notes and comments of the area's cells."""
     package = book.package
-    for root in [sheet.root, *map(package.xml, package.related(sheet.part, "comments", "threadedComment"))]:
+    for root in [*[sheet.root] * links, *map(package.xml, package.related(sheet.part, "comments", "threadedComment"))]:
         for remark in list(root.iter("{*}hyperlink", "{*}comment", "{*}threadedComment")):
             if area.covers(Area.parse(remark.get("ref"))):
                 discard(remark)
@@ -123,29 +121,8 @@ def delete_pictures(book: Workbook, sheet: Sheet, deletion: Deletion) -> None:
     for part in book.package.related(sheet.part, "drawing"):
         for anchor in [start.getparent() for start in book.package.xml(part).iterfind("*/{*}from")]:
             floats = anchor.get("editAs") == "absolute" or anchor.find(".//{*}graphicFrame") is not None
-            if not floats and not deletion.span(*_lines_under(sheet, anchor, deletion)):
+            if not floats and not deletion.span(*deletion.along(cells_under(sheet, anchor))):
                 anchor.getparent().remove(anchor)
-
-
-def _lines_under(sheet: Sheet, anchor: Element, axis: Axis) -> Span:
-    name = "row" if axis.rows else "col"
-
-    def corner(end: str) -> tuple[int, int]:
-        return int(anchor.findtext(f"{{*}}{end}/{{*}}{name}")) + 1, int(anchor.findtext(f"{{*}}{end}/{{*}}{name}Off"))
-
-    def size(line: int) -> float:
-        if axis.rows:
-            return float(sheet.rows[line].attributes.get("ht", 15) if line in sheet.rows else 15) * _POINT
-        return float(sheet.column_settings(line).get("width", sheet.default_width)) * _DIGIT
-
-    first, offset = corner("from")
-    if anchor.find("{*}to") is not None:
-        last, offset = corner("to")
-    else:
-        last, offset = first, offset + int(anchor.find("{*}ext").get("cy" if axis.rows else "cx"))
-        while offset > size(last) and last < axis.limit:
-            last, offset = last + 1, offset - int(size(last))
-    return first, max(first, last - (offset <= _OVERHANG))
 
 
 def _discard_sparkline(sparkline: Element) -> None:

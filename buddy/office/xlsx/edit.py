@@ -6,17 +6,22 @@ from typing import Any
 
 from buddy.office.operation import Operation, Operations, numbered
 from buddy.office.types import Edited
-from buddy.office.xlsx import calculation, chart_values, checks, layout, resizing, tables
+from buddy.office.xlsx import calculation, chart_values, checks, layout_check, resizing, tables
 from buddy.office.xlsx.deferral import deferring
 from buddy.office.xlsx.operations import (
+    annotating,
     charts,
     contents,
     copying,
+    filtering,
     formatting,
     highlighting,
+    names,
+    pages,
     sheet_list,
     shifting,
     sorting,
+    validating,
 )
 from buddy.office.xlsx.protection import Protection
 from buddy.office.xlsx.report import Report
@@ -31,7 +36,17 @@ OPERATIONS = Operations[Callable[[Workbook, Any, Report], None]](
     formatting.format_cells,
     highlighting.highlight,
     formatting.set_widths,
+    formatting.set_heights,
+    formatting.hide,
     formatting.freeze,
+    filtering.set_filter,
+    filtering.add_table,
+    validating.validate,
+    names.set_name,
+    annotating.set_note,
+    annotating.set_picture,
+    annotating.add_shape,
+    pages.set_up_page,
     sorting.sort,
     shifting.insert_rows,
     shifting.insert_columns,
@@ -41,13 +56,14 @@ OPERATIONS = Operations[Callable[[Workbook, Any, Report], None]](
     charts.add_chart,
     sheet_list.add_sheet,
     sheet_list.rename_sheet,
+    sheet_list.move_sheet,
     sheet_list.copy_sheet,
     sheet_list.delete_sheet,
 )
 
 
 def apply(data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -> Edited:
-    book = Workbook(data)
+    book = Workbook(data, files)
     report, protection = Report(book), Protection(book)
     for number, edit in deferring(book, _steps(edits)):
         with numbered(number, edit):
@@ -65,7 +81,8 @@ def apply(data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -
     checks.check_drop_downs(book, report)
     sweep(book, report)
     chart_values.refresh(book)
-    _fit_new_sheets(book, {edit.name for edit in edits if isinstance(edit, sheet_list.AddSheet)})
+    layout_check.fit_and_check(book, report)
+    pages.tell_of_pages(book, report)
     _warn_of_macros(
         book, report, renamed=any(isinstance(edit, sheet_list.RenameSheet | sheet_list.DeleteSheet) for edit in edits)
     )
@@ -83,13 +100,6 @@ def _steps(edits: Sequence[Operation]) -> Iterator[tuple[int, Operation]]:
         (number, edit), *rest = entries = list(run)
         deletions = [(at, one) for at, one in entries if isinstance(one, shifting.DeleteRows)]
         yield number, shifting.joined_deletions(deletions) if rest else edit
-
-
-def _fit_new_sheets(book: Workbook, names: set[str]) -> None:
-    for sheet in book.loaded.values():
-        for column in sheet.used().columns if sheet.name in names else ():
-            if not sheet.column_settings(column):
-                layout.widen(sheet, column, layout.fitting_width(book, sheet, column))
 
 
 def _warn_of_macros(book: Workbook, report: Report, renamed: bool) -> None:

@@ -1,14 +1,13 @@
 """Column widths, frozen panes and merged cells."""
 
-import re
+import math
 import unicodedata
 
 from buddy.office.errors import DocumentError
-from buddy.office.ooxml.package import add_child, ensure_child
-from buddy.office.xlsx import tables
+from buddy.office.ooxml.package import Element, add_child, ensure_child
+from buddy.office.xlsx import tables, text_fit
 from buddy.office.xlsx.cells import Cell
 from buddy.office.xlsx.references import Area, address
-from buddy.office.xlsx.report import value_text
 from buddy.office.xlsx.sheet import ORDER, Sheet
 from buddy.office.xlsx.workbook import Workbook
 
@@ -32,22 +31,23 @@ def widen(sheet: Sheet, column: int, width: float) -> None:
 
 def fitting_width(book: Workbook, sheet: Sheet, column: int) -> float:
     measured = Area(1, column, _ROWS_MEASURED, column)
-    spanning, cells = {area.corner for area in sheet.merged(measured) if area.width > 1}, sheet.cells(measured)
-    widest = max((shown_width(book, cell) for place, cell in cells if place not in spanning), default=0)
-    return max(min(widest + 2, _WIDEST), sheet.default_width)
+    spanning = {area.corner for area in sheet.merged(measured) if area.width > 1}
+    cells = [(place, cell) for place, cell in sheet.cells(measured) if place not in spanning and not cell.blank]
+    if any(len(row.cells) > 1 for row in sheet.rows.values() if row.parsed):
+        cells = [(place, cell) for place, cell in cells if not _is_title(sheet, place[0], cell)]
+    widest = max((_comfortable_width(book, cell) for _, cell in cells), default=0)
+    return max(min(math.ceil(widest), _WIDEST), sheet.default_width)
 
 
-def shown_width(book: Workbook, cell: Cell) -> int:
-    """Roughly, in digits."""
-    text, value, code = value_text(book, cell), book.value(cell), book.styles.number_format(cell.style)
-    if isinstance(value, float) and book.styles.shows_date(cell.style):
-        text = re.sub(r'\[[^\]]*\]|["\\]', "", code.partition(";")[0]).replace("mmmm", "September")
-    elif isinstance(value, float) and code == "General":
-        text = text[:11]
-    elif isinstance(value, float):
-        pattern = re.sub(r'\[[^\]]*\]|["\\]', "", code.partition(";")[0])
-        text = f"{value * (100 if '%' in code else 1):,.0f}" + re.sub(r"[#,]*0(?=\.|\D*$)", "", pattern, count=1)
-    return max(map(text_width, text.split("\n")))
+def _is_title(sheet: Sheet, row: int, cell: Cell) -> bool:
+    """Text that is alone in its row runs on over the empty cells."""
+    return cell.kind != "n" and all(other is cell or other.blank for other in sheet.rows[row].cells.values())
+
+
+def _comfortable_width(book: Workbook, cell: Cell) -> float:
+    """Leave room for a wider font, and for the decimals of a General number."""
+    decimals = len(text_fit.shown(book, cell)) if cell.kind == "n" else 0
+    return max(text_fit.needed_width(book, cell) * 1.1, decimals) + 1
 
 
 def text_width(text: str) -> int:
@@ -62,18 +62,23 @@ def frozen(sheet: Sheet) -> tuple[int, int]:
     return int(float(pane.get("ySplit", 0))), int(float(pane.get("xSplit", 0)))
 
 
+def view(sheet: Sheet) -> Element:
+    found = ensure_child(ensure_child(sheet.root, "sheetViews", ORDER), "sheetView")
+    found.set("workbookViewId", found.get("workbookViewId", "0"))
+    return found
+
+
 def freeze(sheet: Sheet, rows: int, columns: int) -> None:
-    view = ensure_child(ensure_child(sheet.root, "sheetViews", ORDER), "sheetView")
-    view.set("workbookViewId", view.get("workbookViewId", "0"))
-    view.attrib.pop("topLeftCell", None)
-    for old in [*view.findall("{*}pane"), *view.findall("{*}selection")]:
-        view.remove(old)
+    window = view(sheet)
+    window.attrib.pop("topLeftCell", None)
+    for old in [*window.findall("{*}pane"), *window.findall("{*}selection")]:
+        window.remove(old)
     if rows or columns:
         splits = {name: count for name, count in (("xSplit", columns), ("ySplit", rows)) if count}
         active = ("bottom" if rows else "top") + ("Right" if columns else "Left")
         first = address(rows + 1, columns + 1)
         order = "pane pivotSelection extLst"
-        add_child(view, "pane", order, **splits, topLeftCell=first, activePane=active, state="frozen")
+        add_child(window, "pane", order, **splits, topLeftCell=first, activePane=active, state="frozen")
 
 
 def merge(book: Workbook, sheet: Sheet, area: Area) -> None:

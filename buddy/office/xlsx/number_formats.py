@@ -83,11 +83,17 @@ def serial_of(date: datetime.datetime, epoch: datetime.datetime) -> float:
     return days - 1 if epoch.year < 1900 and days < _FALSE_LEAP_DAY + 1 else days
 
 
-@functools.cache
-def number_format(code: str) -> NumberFormat:
+def sections_of(code: str) -> list[list[str]]:
+    """Return the tokens of each of a format's sections: for positive numbers, negative ones, zero and text."""
     sections: list[list[str]] = [[]]
     for token in _TOKEN.findall(code):
         sections.append([]) if token == ";" else sections[-1].append(token)
+    return sections
+
+
+@functools.cache
+def number_format(code: str) -> NumberFormat:
+    sections = sections_of(code)
     first = [token.lower() for token in sections[0]]
     if any(map(_ELAPSED.fullmatch, first)):
         return NumberFormat(code, is_duration=True)
@@ -113,12 +119,13 @@ def _units(tokens: list[str]) -> tuple[str, str]:
     before, inside, after = tokens[: places[0]], tokens[places[0] : places[-1]], tokens[places[-1] + 1 :]
     if after[:1] == [","] or any(token.lower() not in {*_DIGITS, ",", ".", "e+", "e-"} for token in inside):
         return "", ""
-    return "".join(map(_literal, before)).replace("-", "").lstrip(" +(").removesuffix("("), "".join(
-        map(_literal, after)
+    return "".join(map(literal, before)).replace("-", "").lstrip(" +(").removesuffix("("), "".join(
+        map(literal, after)
     ).rstrip(" -)")
 
 
-def _literal(token: str) -> str:
+def literal(token: str) -> str:
+    """Return the text that a token displays."""
     if token.startswith("[$"):
         return token[2:-1].partition("-")[0]
     if token[0] in "[_*" or token in ("%", "."):  # a colour, padding, or part of the number

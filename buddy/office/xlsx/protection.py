@@ -3,17 +3,21 @@
 from collections.abc import Iterable
 
 from buddy.office.operation import Operation
+from buddy.office.xlsx import lists
 from buddy.office.xlsx.calculation.recalculation import Calculate
 from buddy.office.xlsx.moves import spans
+from buddy.office.xlsx.operations.annotating import Note, Picture, Shape
 from buddy.office.xlsx.operations.charts import Chart
 from buddy.office.xlsx.operations.contents import Clear, Fill, Set, bounded
 from buddy.office.xlsx.operations.copying import Copy
 from buddy.office.xlsx.operations.fields import OnSheet
-from buddy.office.xlsx.operations.formatting import Format, Freeze, Widths
+from buddy.office.xlsx.operations.filtering import Filter, Table
+from buddy.office.xlsx.operations.formatting import Format, Freeze, Heights, Hide, Widths
 from buddy.office.xlsx.operations.highlighting import Highlight
-from buddy.office.xlsx.operations.sheet_list import AddSheet, CopySheet, DeleteSheet, RenameSheet
+from buddy.office.xlsx.operations.sheet_list import AddSheet, CopySheet, DeleteSheet, MoveSheet, RenameSheet
 from buddy.office.xlsx.operations.shifting import DeleteColumns, DeleteRows, InsertColumns, InsertRows
 from buddy.office.xlsx.operations.sorting import Sort
+from buddy.office.xlsx.operations.validating import Validation
 from buddy.office.xlsx.references import EVERYWHERE, LAST_COLUMN, LAST_ROW, Area, Place, area_list
 from buddy.office.xlsx.report import Report, some
 from buddy.office.xlsx.sheet import Sheet
@@ -21,7 +25,7 @@ from buddy.office.xlsx.workbook import Workbook
 from buddy.text.i18n import tr
 
 _ON = ("1", "true")
-_STRUCTURAL = (AddSheet, RenameSheet, CopySheet, DeleteSheet)
+_STRUCTURAL = (AddSheet, RenameSheet, MoveSheet, CopySheet, DeleteSheet)
 _WRITING = (Set, Fill, Clear, Copy)
 
 
@@ -34,7 +38,7 @@ class Protection:
 
     def before(self, edit: Operation) -> None:
         """Judge what the edit is about to do, other than writing to cells."""
-        if isinstance(edit, _STRUCTURAL):
+        if isinstance(edit, _STRUCTURAL) or (isinstance(edit, Hide) and not (edit.rows or edit.columns)):
             self._structure |= self._book.setting("workbookProtection", "lockStructure")
         for sheet, area in self._targets(edit):
             if sheet.protection is not None and self._forbids(sheet, area, edit):
@@ -63,18 +67,22 @@ class Protection:
     def _targets(self, edit: Operation) -> list[tuple[Sheet, Area]]:
         book = self._book
         match edit:
-            case Set() | Fill() | Freeze() | Calculate() | AddSheet() | RenameSheet() | CopySheet():
+            case Set() | Fill() | Freeze() | Calculate() | AddSheet() | RenameSheet() | CopySheet() | MoveSheet():
+                return []
+            case Hide(rows=None, columns=None):
                 return []
             case Format():
                 return [book.locate(edit.sheet, part) for part in edit.ranges]
-            case Clear() | Highlight() | Sort():
+            case Clear() | Highlight() | Sort() | Validation():
                 return [book.locate(edit.sheet, edit.range)]
+            case Filter() | Table():
+                return [lists.locate(book, edit.sheet, edit.range)]
             case Copy():
                 source, area = book.locate(edit.sheet, edit.range)
                 target, to = book.locate(edit.sheet or source.name, edit.to)
                 pasted = area.moved(to.top - area.top, to.left - area.left)
                 return [(target, to), (target, pasted.overlap(EVERYWHERE) or to)]
-            case Chart():
+            case Chart() | Note() | Picture() | Shape():
                 return [book.locate(edit.sheet, edit.at)]
             case DeleteRows():
                 return [(book.sheet(edit.sheet), Area(a, 1, b, LAST_COLUMN)) for a, b in spans(edit.rows, rows=True)]
@@ -104,6 +112,10 @@ class Protection:
                 return locks_contents()
             case Widths():
                 return denies("formatColumns")
+            case Heights():
+                return denies("formatRows")
+            case Hide():
+                return bool(edit.rows and denies("formatRows")) or bool(edit.columns and denies("formatColumns"))
             case InsertRows():
                 return denies("insertRows")
             case InsertColumns():
@@ -112,7 +124,7 @@ class Protection:
                 return denies("deleteRows") or locks_contents()
             case DeleteColumns():
                 return denies("deleteColumns") or locks_contents()
-            case Chart():
+            case Chart() | Note() | Picture() | Shape():
                 return denies("objects", "0")
         return True
 

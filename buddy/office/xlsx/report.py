@@ -57,6 +57,10 @@ class Report:
         """A change that is not one cell's, in the user's language."""
         self._after.append(text)
 
+    def was(self, text: str) -> None:
+        """What has gone, other than cells, in the user's language."""
+        self._before.append(text)
+
     def removed(self, where: str, sheet: Sheet, area: Area) -> None:
         filled = (cell for _, cell in sheet.cells(area) if not cell.blank)
         if self._has_room() and (cells := list(itertools.islice(filled, 30))):

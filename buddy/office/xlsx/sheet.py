@@ -32,11 +32,12 @@ _DECLARATION = re.compile(r"^\ufeff?<\?xml[^>]*>")
 
 
 class Sheet:
-    def __init__(self, name: str, part: str, xml: bytes) -> None:
+    def __init__(self, name: str, part: str, xml: bytes, most_rows: int = 0) -> None:
+        """With `most_rows`, the rest are left out, for a quick look at a long sheet."""
         self.name, self.part = name, part
         around, rows = _split(plain_xml(xml))
         self.root = parse(around)
-        self.rows = _rows(rows)
+        self.rows = _rows(rows, most_rows)
         self._original = serialize(self.root)
         self.modified = False
         """Whether a row or a cell has changed. Whoever changes one in place sets it."""
@@ -49,6 +50,13 @@ class Sheet:
         """What has been overwritten or deleted."""
         self.added: set[Place] = set()
         """The cells that were empty until they were written."""
+        self.written: set[Cell] = set()
+        self.restyled: dict[Place, int] = {}
+        """The style that each formatted cell had at first."""
+        self.resized: dict[int, float] = {}
+        """The width that a column had at first, if an edit has stated another."""
+        self.is_set_up = False
+        """Whether an edit has said how it prints."""
         self.protection: Element = next(iter(_PROTECTION(self.root)), None)
         self.overwritten_styles: dict[Place, int] = {}
         """On a protected sheet, the styles that cells had before they were written. A style says what is locked."""
@@ -113,6 +121,7 @@ class Sheet:
         else:
             self.added.add((row, column))
         cells[column] = cell
+        self.written.add(cell)
         self.changed.add((row, column))
         self._note_array(cell)
         if self._last_column and not cell.blank:
@@ -137,6 +146,9 @@ class Sheet:
         self.changed, self.edited, self.added = (
             set(filter(None, map(shift.place, places))) for places in (self.changed, self.edited, self.added)
         )
+        self.restyled = {new: style for place, style in self.restyled.items() if (new := shift.place(place))}
+        if not shift.rows:
+            self.resized = {moved: width for at, width in self.resized.items() if (moved := shift.line(at))}
         self.modified = self.rearranged = True
         self._last_column = None
 
@@ -249,6 +261,11 @@ class Sheet:
         settings = self.root.find("{*}sheetFormatPr")
         return float(9.14 if settings is None else settings.get("defaultColWidth", 9.14))
 
+    @functools.cached_property
+    def default_height(self) -> float:
+        settings = self.root.find("{*}sheetFormatPr")
+        return float(15 if settings is None else settings.get("defaultRowHeight", 15)) or 15
+
     @property
     def needs_saving(self) -> bool:
         return self.modified or serialize(self.root) != self._original
@@ -299,8 +316,10 @@ def _split(text: str) -> tuple[str, str]:
     return f"{text[: start.start()]}<sheetData/>{after}", text[start.end() : end]
 
 
-def _rows(xml: str) -> dict[int, Row]:
-    rows, number, pieces = {}, 0, _ROW.split(xml)
+def _rows(xml: str, most: int) -> dict[int, Row]:
+    rows, number, pieces = {}, 0, _ROW.split(xml, most and most + 1)
+    if most:
+        del pieces[3 * most + 1 :]
     for stated, tag, inside in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
         attributes = _row_attributes(tag).copy()
         number = int(stated or attributes.pop("r", number + 1))

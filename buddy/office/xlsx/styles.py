@@ -3,12 +3,13 @@
 import copy
 import functools
 from collections.abc import Callable
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from lxml import etree
 from pydantic import BaseModel, ConfigDict, Field
 
 from buddy.office.ooxml.package import Element, add_child, ensure_child
+from buddy.office.xlsx.display import DISPLAYED_BUILT_IN
 from buddy.office.xlsx.number_formats import BUILT_IN, STANDARD, number_format
 from buddy.office.xlsx.operations.fields import Color
 
@@ -43,22 +44,51 @@ class CellFormat(BaseModel):
     wrap: bool | None = None
 
 
+class TextLook(NamedTuple):
+    """What decides the room that a cell's text takes."""
+
+    code: str
+    size: float
+    bold: bool
+    align: str
+    indent: int
+    wrap: bool
+    fits_itself: bool
+    """It is shrunk to fit, or turned."""
+
+
 class Styles:
     def __init__(self, root: Element) -> None:
-        self._root = root
+        self.root = root
         self._known: dict[str, dict[bytes, int]] = {}
         self.number_format = functools.cache(self._number_format)
         self.formatted = functools.cache(self._formatted)
         self.locked = functools.cache(self._locked)
+        self.look = functools.cache(self._look)
         self.quoted = functools.cache(self._quoted)
 
     def _number_format(self, style: int) -> str:
-        number = int(self._entry("cellXfs", style).get("numFmtId", 0))
-        custom = self._root.find(f"{{*}}numFmts/{{*}}numFmt[@numFmtId='{number}']")
+        number = int(self.entry("cellXfs", style).get("numFmtId", 0))
+        custom = self.root.find(f"{{*}}numFmts/{{*}}numFmt[@numFmtId='{number}']")
         return BUILT_IN.get(number, "#,##0.00") if custom is None else str(custom.get("formatCode"))
 
+    def _look(self, style: int) -> TextLook:
+        entry = self.entry("cellXfs", style)
+        font, number = self.entry("fonts", int(entry.get("fontId", 0))), int(entry.get("numFmtId", 0))
+        is_custom = self.root.find(f"{{*}}numFmts/{{*}}numFmt[@numFmtId='{number}']") is not None
+        alignment = {name: value for one in entry.iterfind("{*}alignment") for name, value in one.items()}
+        return TextLook(
+            self.number_format(style) if is_custom else DISPLAYED_BUILT_IN.get(number, "General"),
+            next((float(size.get("val", 0)) for size in font.iterfind("{*}sz")), 0) or 11,
+            any(bold.get("val", "1") in ("1", "true") for bold in font.iterfind("{*}b")),
+            alignment.get("horizontal", ""),
+            int(alignment.get("indent", 0)),
+            alignment.get("wrapText") in ("1", "true"),
+            alignment.get("shrinkToFit") in ("1", "true") or alignment.get("textRotation", "0") != "0",
+        )
+
     def _locked(self, style: int) -> bool:
-        protection = self._entry("cellXfs", style).find("{*}protection")
+        protection = self.entry("cellXfs", style).find("{*}protection")
         return protection is None or protection.get("locked", "1") in ("1", "true")
 
     def shows_date(self, style: int) -> bool:
@@ -69,7 +99,7 @@ class Styles:
 
     def _quoted(self, style: int, quoted: bool) -> int:
         """Return the style with or without the quote that keeps text such as "=A1" text when someone edits it."""
-        entry = copy.deepcopy(self._entry("cellXfs", style))
+        entry = copy.deepcopy(self.entry("cellXfs", style))
         if (entry.attrib.pop("quotePrefix", "0") in ("1", "true")) == quoted:
             return style
         if quoted:
@@ -77,10 +107,10 @@ class Styles:
         return self.index("cellXfs", entry)
 
     def _formatted(self, style: int, wanted: CellFormat) -> int:
-        entry = copy.deepcopy(self._entry("cellXfs", style))
+        entry = copy.deepcopy(self.entry("cellXfs", style))
 
         def derive(kind: str, change: Callable[[Element, CellFormat], None]) -> None:
-            part = copy.deepcopy(self._entry(f"{kind}s", int(entry.get(f"{kind}Id", 0))))
+            part = copy.deepcopy(self.entry(f"{kind}s", int(entry.get(f"{kind}Id", 0))))
             change(part, wanted)
             entry.attrib.update({f"{kind}Id": str(self.index(f"{kind}s", part)), f"apply{kind.title()}": "1"})
 
@@ -91,7 +121,7 @@ class Styles:
         if wanted.border:
             derive("border", _change_border)
         if wanted.number_format:
-            entry.attrib.update({"numFmtId": str(self._format_id(wanted.number_format)), "applyNumberFormat": "1"})
+            entry.attrib.update({"numFmtId": str(self.format_id(wanted.number_format)), "applyNumberFormat": "1"})
         wrap = None if wanted.wrap is None else f"{wanted.wrap:d}"
         for name, value in {"horizontal": wanted.align, "vertical": wanted.valign, "wrapText": wrap}.items():
             if value:
@@ -101,34 +131,34 @@ class Styles:
 
     def highlight(self, bold: bool | None, color: str | None, fill: str | None) -> Element:
         """Return the partial style that a conditional format lays over a cell's own."""
-        entry = etree.Element(etree.QName(etree.QName(self._root).namespace, "dxf"))
+        entry = etree.Element(etree.QName(etree.QName(self.root).namespace, "dxf"))
         if bold:
             add_child(ensure_child(entry, "font"), "b")
         if color:
-            add_child(ensure_child(entry, "font"), "color", rgb=_rgb(color))
+            add_child(ensure_child(entry, "font"), "color", rgb=rgb(color))
         if fill:
-            add_child(add_child(add_child(entry, "fill"), "patternFill"), "bgColor", rgb=_rgb(fill))
+            add_child(add_child(add_child(entry, "fill"), "patternFill"), "bgColor", rgb=rgb(fill))
         return entry
 
-    def _format_id(self, code: str) -> int:
+    def format_id(self, code: str) -> int:
         if code in STANDARD:
             return STANDARD[code]
-        codes = ensure_child(self._root, "numFmts", _ORDER)
+        codes = ensure_child(self.root, "numFmts", _ORDER)
         known = {entry.get("formatCode"): int(entry.get("numFmtId")) for entry in codes}
         if code not in known:
-            taken = (int(entry.get("numFmtId")) + 1 for entry in self._root.iter("{*}numFmt"))
+            taken = (int(entry.get("numFmtId")) + 1 for entry in self.root.iter("{*}numFmt"))
             known[code] = max([_FIRST_CUSTOM_FORMAT, *taken])
             add_child(codes, "numFmt", numFmtId=known[code], formatCode=code)
             codes.set("count", str(len(codes)))
         return known[code]
 
-    def _entry(self, kind: str, index: int) -> Element:
-        entries = self._root.find(f"{{*}}{kind}")
+    def entry(self, kind: str, index: int) -> Element:
+        entries = self.root.find(f"{{*}}{kind}")
         return entries[index if index < len(entries) else 0]
 
     def index(self, kind: str, entry: Element) -> int:
         """Return the index of an entry like this one, which is added if there is none."""
-        entries = ensure_child(self._root, kind, _ORDER)
+        entries = ensure_child(self.root, kind, _ORDER)
         if kind not in self._known:
             self._known[kind] = {_fingerprint(other): index for index, other in enumerate(entries)}
         index = self._known[kind].setdefault(_fingerprint(entry), len(entries))
@@ -147,7 +177,7 @@ def _fingerprint(entry: Element) -> bytes:
     return bytes(etree.tostring(entry, method="c14n", exclusive=True))
 
 
-def _rgb(color: str) -> str:
+def rgb(color: str) -> str:
     return "FF" + color.removeprefix("#").upper()
 
 
@@ -165,7 +195,7 @@ def _change_font(font: Element, wanted: CellFormat) -> None:
     if wanted.size:
         _replace(font, "sz", FONT_ORDER, {"val": f"{wanted.size:g}"})
     if wanted.color:
-        _replace(font, "color", FONT_ORDER, {"rgb": _rgb(wanted.color)})
+        _replace(font, "color", FONT_ORDER, {"rgb": rgb(wanted.color)})
     if wanted.font:
         _replace(font, "name", FONT_ORDER, {"val": wanted.font})
         _replace(font, "scheme", FONT_ORDER, None)  # the theme's font would win
@@ -175,7 +205,7 @@ def _change_fill(fill: Element, wanted: CellFormat) -> None:
     fill.clear()
     pattern = add_child(fill, "patternFill", patternType="none" if wanted.fill == "none" else "solid")
     if wanted.fill and wanted.fill != "none":
-        add_child(pattern, "fgColor", rgb=_rgb(wanted.fill))
+        add_child(pattern, "fgColor", rgb=rgb(wanted.fill))
 
 
 def _change_border(border: Element, wanted: CellFormat) -> None:

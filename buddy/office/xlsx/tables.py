@@ -133,7 +133,7 @@ def _match_total(book: Workbook, table: Table, column: Element, cell: Cell) -> N
         column.remove(old)
     value = book.value(cell)
     if not cell.formula and isinstance(value, str) and not isinstance(value, Error):
-        column.set("totalsRowLabel", _stored_name(value))
+        column.set("totalsRowLabel", stored_name(value))
     elif not cell.blank:
         cell.formula = cell.formula or Formula(number_text(value) if isinstance(value, float) else str(value).upper())
         own = f"{table.name}[{decoded(column.get('name'))}]"
@@ -144,7 +144,7 @@ def _match_total(book: Workbook, table: Table, column: Element, cell: Cell) -> N
             add_child(column, "totalsRowFormula", _COLUMN_ORDER, **array).text = cell.formula.text
 
 
-def _stored_name(text: str) -> str:
+def stored_name(text: str) -> str:
     if len(text.encode("utf-16-le")) > 2 * _LONGEST_NAME:
         raise DocumentError(f"A table's heading or label can have {_LONGEST_NAME} characters at most. Shorten it.")
     return encoded(text).replace("\n", "_x000a_").replace("\t", "_x0009_")
@@ -163,7 +163,7 @@ def _match_headers(book: Workbook, sheet: Sheet, table: Table) -> None:
         raise DocumentError(f"Two columns of the table {table.name} would have the same heading. Make them differ.")
     for element, was, name in zip(table.columns, old, new, strict=True):
         if name != was:
-            element.set("name", _stored_name(name))
+            element.set("name", stored_name(name))
     _rename_columns(book, table, {was.lower(): name for was, name in zip(old, new, strict=True) if was != name})
 
 
@@ -180,6 +180,16 @@ def _header_text(book: Workbook, sheet: Sheet, table: Table, column: int, taken:
 def free_column_name(taken: list[str]) -> str:
     lower = {name.lower() for name in taken}
     return next(name for number in itertools.count(1) if (name := f"Column{number}").lower() not in lower)
+
+
+def distinct_names(headings: list[str]) -> list[str]:
+    """Return the headings, with a name for each empty one and a number after each repeat."""
+    names: list[str] = []
+    for heading in headings:
+        name, taken = heading or free_column_name([*names, *headings]), {name.lower() for name in names}
+        numbered = (f"{name}{number if number > 1 else ''}" for number in itertools.count(1))
+        names.append(next(free for free in numbered if free.lower() not in taken))
+    return names
 
 
 def _rename_columns(book: Workbook, table: Table, names: dict[str, str]) -> None:

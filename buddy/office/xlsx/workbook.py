@@ -3,6 +3,7 @@
 import datetime
 import itertools
 import re
+from collections.abc import Mapping
 from functools import cached_property
 
 from buddy.office.errors import DocumentError
@@ -28,7 +29,9 @@ def _stripped(name: str) -> str:
 
 
 class Workbook:
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, files: Mapping[str, bytes] | None = None) -> None:
+        self.files = files or {}
+        """The other files that the edits read, by the names that they use."""
         self.data = transitional(data)
         """The file as it was before any edit."""
         self.package = Package(self.data)
@@ -43,6 +46,8 @@ class Workbook:
         self.grown_tables: dict[tuple[Sheet, Place], tuple[Area, Area]] = {}
         """By where it starts, the old and new rows of each table that references have yet to follow."""
         self.deleted: list[Sheet] = []
+        self.blank_sheets: list[Sheet] = []
+        """The sheets that the edits added empty."""
         self._parts: dict[str, str] | None = None
         self.new_charts: set[str] = set()
         calculated = self.setting("calcPr", "calcCompleted")

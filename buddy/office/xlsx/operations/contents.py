@@ -9,7 +9,7 @@ from pydantic import Field, PlainValidator
 from buddy.office.errors import DocumentError
 from buddy.office.limits import storable
 from buddy.office.operation import Example
-from buddy.office.xlsx import attachments, layout, spills, tables, totals
+from buddy.office.xlsx import attachments, spills, tables, totals
 from buddy.office.xlsx.cells import Cell, Formula
 from buddy.office.xlsx.formulas import arrays, entry, tokenizer
 from buddy.office.xlsx.operations.fields import OnSheet
@@ -25,7 +25,6 @@ _EXACT_DIGITS = 15
 _TIME = re.compile(r"(-?)([0-9]{1,7}):([0-5][0-9])(?::([0-5][0-9](?:\.[0-9]+)?))?")
 MOST_CELLS = 1_000_000
 _LOOKS_TYPED = re.compile(r"[=+\-@#]|[0-9.]+$")
-_DATE_WIDTHS = {"yyyy-mm-dd": 12, "yyyy-mm-dd hh:mm:ss": 20}
 
 
 def bounded(sheet: Sheet, area: Area) -> Area:
@@ -121,7 +120,7 @@ def set_values(book: Workbook, edit: Set, report: Report) -> None:
         for column, value in enumerate(values, at.left):
             old = sheet.get(row, column)
             if old or value not in (None, ""):
-                cell = _constant(book, sheet, column, _style_for(sheet, row, column), value)
+                cell = _constant(book, _style_for(sheet, row, column), value)
                 if not (old and _is_same(book, old, cell)):  # the old text may have formatting inside
                     write(report, sheet, (row, column), cell)
     check_visible(sheet, area)
@@ -136,12 +135,11 @@ def _is_same(book: Workbook, old: Cell, new: Cell) -> bool:
     return not old.formula and (old.style, type(was), was) == (new.style, type(value), value)
 
 
-def _constant(book: Workbook, sheet: Sheet, column: int, style: int, value: Constant) -> Cell:
+def _constant(book: Workbook, style: int, value: Constant) -> Cell:
     if isinstance(value, datetime.datetime):
         code = "yyyy-mm-dd" if value.time() == datetime.time() else "yyyy-mm-dd hh:mm:ss"
         if not book.styles.shows_date(style):
             style = book.styles.with_number_format(style, code)
-            layout.widen(sheet, column, _DATE_WIDTHS[code])
         value = book.serial(value)
     elif isinstance(value, datetime.timedelta):
         value = value / datetime.timedelta(days=1)

@@ -21,6 +21,12 @@ def listed(value: object) -> object:
     return value if isinstance(value, list) else value.split(",") if isinstance(value, str) else [value]
 
 
+def as_list(value: object) -> object:
+    """Return a list for a field whose items may hold commas, where the model may have written a single one."""
+    return value if isinstance(value, list) else [value]
+
+
+Choice = str | float | None
 Column = Annotated[int, BeforeValidator(_column), Field(ge=1, le=LAST_COLUMN)]
 Lines = Annotated[list[int | str], BeforeValidator(listed), Field(min_length=1)]
 Color = Annotated[str, Field(pattern=r"^#?[0-9A-Fa-f]{6}$")]

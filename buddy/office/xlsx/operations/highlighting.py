@@ -7,6 +7,7 @@ from lxml import etree
 from pydantic import Field
 
 from buddy.office.errors import DocumentError
+from buddy.office.limits import storable
 from buddy.office.ooxml.package import Element, add_child, ensure_child
 from buddy.office.operation import Example
 from buddy.office.xlsx import tables
@@ -17,6 +18,7 @@ from buddy.office.xlsx.operations.fields import Color, OnSheet
 from buddy.office.xlsx.references import Area
 from buddy.office.xlsx.report import Report, label
 from buddy.office.xlsx.sheet import ORDER, Sheet
+from buddy.office.xlsx.styles import rgb
 from buddy.office.xlsx.workbook import Workbook
 from buddy.text.i18n import tr
 
@@ -26,27 +28,32 @@ _NEWER_RULES = "{78C0D931-6437-407d-A8EE-F0AAD7539E65}"
 
 
 class Highlight(OnSheet):
-    """Adds a conditional format. Write the formula for the first cell."""
+    """Adds a conditional format: by a `formula`, written for the first cell, or a `scale` or `bar`."""
 
     op = "highlight"
     example: ClassVar[Example] = {"range": "A2:D9", "formula": "=$D2<0", "fill": "#FFC7CE"}
     range: str
-    formula: str = Field(min_length=1, max_length=8192)
+    formula: str | None = Field(default=None, min_length=1, max_length=8192)
     fill: Color | None = None
     color: Color | None = None
     bold: bool | None = None
+    scale: list[Color] | None = Field(default=None, min_length=2, max_length=3, description="colours, lowest first")
+    bar: Color | None = Field(default=None, description="the colour of data bars")
 
 
 def highlight(book: Workbook, edit: Highlight, report: Report) -> None:
     sheet, area = book.locate(edit.sheet, edit.range)
-    if not (edit.fill or edit.color or edit.bold):
-        raise DocumentError("Give a fill, a color or bold.", "bad_arguments")
-    text = entry.stored(book, sheet, area.corner, edit.formula)
-    _check(text)
-    text = tokenizer.rewritten(text, lambda token: _plain(book, sheet, area, token))
+    if sum(map(bool, (edit.formula, edit.scale, edit.bar))) != 1:
+        raise DocumentError("Give one of formula, scale and bar.", "bad_arguments")
     for rule in sheet.root.iter("{*}cfRule"):  # the new rule comes first, as in Excel
         if "priority" in rule.attrib:
             rule.set("priority", str(int(rule.get("priority")) + 1))
+    if not edit.formula:
+        _add_scale(sheet, area, edit.scale or [edit.bar or ""], report)
+        return
+    if not (edit.fill or edit.color or edit.bold):
+        raise DocumentError("Give a fill, a color or bold.", "bad_arguments")
+    text = rule_formula(book, sheet, area, edit.formula)
     look = book.styles.highlight(edit.bold, edit.color, edit.fill)
     if any(token.prefix for token in tokenizer.tokens(text)):
         _add_newer_rule(sheet, area, text, look)
@@ -56,6 +63,31 @@ def highlight(book: Workbook, edit: Highlight, report: Report) -> None:
         add_child(add_child(rules, "cfRule", type="expression", dxfId=style, priority=1), "formula").text = text
     report.did(tr("{range}: highlighted where ={formula}", range=label(sheet, area), formula=text))
     report.note(f"Added a conditional format to {label(sheet, area)}, where ={text}.")
+
+
+def _add_scale(sheet: Sheet, area: Area, colors: list[str], report: Report) -> None:
+    """Add a colour scale, or with one colour, data bars."""
+    kind = "colorScale" if colors[1:] else "dataBar"
+    rules = add_child(sheet.root, "conditionalFormatting", ORDER, sqref=area)
+    scale = add_child(add_child(rules, "cfRule", type=kind, priority=1), kind)
+    add_child(scale, "cfvo", type="min")
+    if colors[2:]:
+        add_child(scale, "cfvo", type="percentile", val=50)
+    add_child(scale, "cfvo", type="max")
+    for color in colors:
+        add_child(scale, "color", rgb=rgb(color))
+    if colors[1:]:
+        report.did(tr("{range}: colour scale {colors}", range=label(sheet, area), colors=" → ".join(colors)))
+    else:
+        report.did(tr("{range}: data bars in {color}", range=label(sheet, area), color=colors[0]))
+    report.note(f"Added a conditional format to {label(sheet, area)}.")
+
+
+def rule_formula(book: Workbook, sheet: Sheet, area: Area, typed: str) -> str:
+    """Return a formula as a conditional format or a validation must store it."""
+    text = entry.stored(book, sheet, area.corner, storable(typed))
+    _check(text)
+    return tokenizer.rewritten(text, lambda token: _plain(book, sheet, area, token))
 
 
 def _check(text: str) -> None:
@@ -68,7 +100,7 @@ def _check(text: str) -> None:
             problem = "a reference to another file or to a run of sheets. Work it out in a cell, and refer to that"
         else:
             continue
-        raise DocumentError(f"In Excel, a conditional format cannot hold {problem}.", "bad_arguments")
+        raise DocumentError(f"In Excel, a conditional format or a validation cannot hold {problem}.", "bad_arguments")
 
 
 def _plain(book: Workbook, sheet: Sheet, area: Area, token: Token) -> Token:

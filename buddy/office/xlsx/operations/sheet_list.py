@@ -1,14 +1,25 @@
-"""Adding, renaming, copying and deleting sheets."""
+"""Adding, renaming, moving, hiding, copying and deleting sheets."""
 
 import copy
 import itertools
 import re
 from typing import ClassVar
 
+from pydantic import Field
+
 from buddy.office.errors import DocumentError
-from buddy.office.ooxml.package import MAIN, RELATION_ID, Package, add_child, discard, relations_part, relative
+from buddy.office.ooxml.package import (
+    MAIN,
+    RELATION_ID,
+    Package,
+    add_child,
+    discard,
+    ensure_child,
+    relations_part,
+    relative,
+)
 from buddy.office.operation import Example
-from buddy.office.xlsx import reference_sites, tables
+from buddy.office.xlsx import layout, reference_sites, tables
 from buddy.office.xlsx.calculation import dependencies
 from buddy.office.xlsx.formulas import tokenizer
 from buddy.office.xlsx.formulas.tokenizer import Token
@@ -19,7 +30,7 @@ from buddy.office.xlsx.report import Report
 from buddy.office.xlsx.sheet import Sheet
 from buddy.office.xlsx.sheet_names import check_sheet_name
 from buddy.office.xlsx.sweep import pivots
-from buddy.office.xlsx.workbook import CONTENT_TYPE, Workbook
+from buddy.office.xlsx.workbook import CONTENT_TYPE, ORDER, Workbook
 from buddy.text.i18n import tr
 
 _UNNAMED_SHEETS = re.compile(r"(?:INDIRECT|CELL)\(|:[^,()]*!", re.IGNORECASE)
@@ -37,12 +48,12 @@ class AddSheet(OnSheet):
 
 
 def add_sheet(book: Workbook, edit: AddSheet, report: Report) -> None:
-    _add(book, edit.name, _EMPTY)
+    book.blank_sheets.append(add(book, edit.name))
     report.did(tr("{sheet}: new sheet", sheet=edit.name))
     report.note(f"Added the sheet {edit.name}.")
 
 
-def _add(book: Workbook, name: str, xml: bytes) -> Sheet:
+def add(book: Workbook, name: str, xml: bytes = _EMPTY) -> Sheet:
     check_sheet_name(name, book.names)
     part = book.package.add("xl/worksheets/sheet{}.xml", xml, CONTENT_TYPE.format("spreadsheetml.worksheet"))
     number = max(int(entry.get("sheetId")) for entry in book.entries) + 1
@@ -104,6 +115,61 @@ def rename_sheet(book: Workbook, edit: RenameSheet, report: Report) -> None:
     report.note(f"Renamed {old} to {edit.name}.")
 
 
+class MoveSheet(OnSheet):
+    """Moves a sheet's tab. The workbook opens on a sheet that is moved to 1."""
+
+    op = "move_sheet"
+    example: ClassVar[Example] = {"sheet": "Summary", "to": 1}
+    sheet: str
+    to: int = Field(ge=1)
+
+
+def move_sheet(book: Workbook, edit: MoveSheet, report: Report) -> None:
+    sheet, old, listing = book.sheet(edit.sheet), book.names, book.root.find("{*}sheets")
+    runs = set[tuple[str, ...]]()
+
+    def collect(holder: Holder, token: Token) -> Token:
+        runs.update([tuple(token.sheets)] * (len(token.sheets) > 1))
+        return token
+
+    reference_sites.rewrite_all(book, collect, mentioning="!")
+    covered = {run: set(book.sheets_between(*run)) for run in runs}
+    listing.remove(entry := book.entries[old.index(sheet.name)])
+    listing.insert(edit.to - 1, entry)
+    if changed := [run for run in runs if set(book.sheets_between(*run)) != covered[run]]:
+        raise DocumentError(f"That would change which sheets the formulas over {':'.join(changed[0])} add up.")
+    places = {str(index): str(book.names.index(name)) for index, name in enumerate(old)}
+    for name in book.root.iterfind("{*}definedNames/*[@localSheetId]"):
+        name.set("localSheetId", places[name.get("localSheetId")])
+    for view in book.root.iterfind("{*}bookViews/*"):
+        view.set("activeTab", places.get(view.get("activeTab", "0"), "0"))
+    if edit.to == 1 and entry.get("state", "visible") == "visible":
+        _open_on(book, sheet.name)
+    report.did(tr("{sheet}: moved to place {place}", sheet=sheet.name, place=book.names.index(sheet.name) + 1))
+
+
+def set_hidden(book: Workbook, sheet: Sheet, hidden: bool) -> None:
+    index = book.names.index(sheet.name)
+    book.entries[index].set("state", "hidden" if hidden else "visible")
+    if not (visible := [one.get("name") for one in book.entries if one.get("state", "visible") == "visible"]):
+        raise DocumentError("A workbook needs one visible sheet. Add another first.")
+    active = next((int(view.get("activeTab", 0)) for view in book.root.iterfind("{*}bookViews/*")), 0)
+    if hidden and active == index:
+        _open_on(book, visible[0])
+
+
+def _open_on(book: Workbook, name: str) -> None:
+    """Make a sheet the only selected one. Excel would type into all that are selected at once."""
+    window = ensure_child(ensure_child(book.root, "bookViews", ORDER), "workbookView")
+    window.set("activeTab", str(book.names.index(name)))
+    window.attrib.pop("firstSheet", None)
+    for sheet in book.sheets():
+        for view in sheet.root.iterfind("{*}sheetViews/*"):
+            view.attrib.pop("tabSelected", None)
+        if sheet.name == name:
+            layout.view(sheet).set("tabSelected", "1")
+
+
 class CopySheet(OnSheet):
     """Copies a sheet."""
 
@@ -115,7 +181,7 @@ class CopySheet(OnSheet):
 def copy_sheet(book: Workbook, edit: CopySheet, report: Report) -> None:
     source = book.sheet(edit.sheet)
     taken = tables.all_tables(book) if tables.tables_of(book, source) else {}
-    sheet = _add(book, edit.name, source.xml())
+    sheet = add(book, edit.name, source.xml())
     _copy_relations(book.package, source.part, sheet.part)
     for element, name in (("{*}sheetViews/*", "tabSelected"), ("{*}sheetPr", "codeName")):
         for found in sheet.root.iterfind(element):
