@@ -135,6 +135,13 @@ def test_compressing_shrinks_pictures_and_never_grows_a_file():
     assert len(edit(after, op("compress", quality="high"))) <= len(after)
 
 
+def test_compressing_loses_nothing_of_a_page_in_black_and_white():
+    lines = "".join(shown(f"Line {top} of many words " * 4, 9, top) for top in range(30, 700, 20))
+    data = edit(pdf(shown("Marlowe", 9, 9) + lines), op("redact", text="Marlowe"))
+    [page], [after] = opened(data).pages, opened(edit(data, op("compress"))).pages
+    assert page.images[0].image.convert("1").tobytes() == after.images[0].image.tobytes()
+
+
 def test_a_chinese_font_with_postscript_outlines_is_embedded_whatever_its_name(tmp_path, monkeypatch):
     pen = T2CharStringPen(1000, None)
     pen.moveTo((100, 0))

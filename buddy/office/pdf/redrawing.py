@@ -16,7 +16,7 @@ from buddy.office.pdf.content import UNREADABLE, Character
 from buddy.office.pdf.create.lettering import Lettering
 from buddy.office.pdf.overlay import Rectangle
 
-_RESOLUTION, _LONGEST_SIDE = 250, 5000
+_RESOLUTION, _LONGEST_SIDE = 300, 6000
 _INVISIBLE: Final = 3
 
 
@@ -25,7 +25,9 @@ def redraw(canvas: Canvas, page: Any, area: Rectangle, boxes: Sequence[Rectangle
     left, bottom, right, top = area
     scale = min(_RESOLUTION / 72, _LONGEST_SIDE / max(right - left, top - bottom))
     page.set_rotation(0)
-    picture = page.render(scale=scale, draw_annots=False, may_draw_forms=False).to_pil().convert("RGB")
+    # At this resolution smoothed edges look no better, and take three times the room.
+    crisp = {"no_smoothtext": True, "no_smoothpath": True}
+    picture = page.render(scale=scale, draw_annots=False, may_draw_forms=False, **crisp).to_pil().convert("RGB")
     across, down = picture.width / (right - left), picture.height / (top - bottom)
     for x0, y0, x1, y1 in boxes:
         corners = ((x0 - left) * across - 2, (top - y1) * down - 2, (x1 - left) * across + 2, (top - y0) * down + 2)

@@ -68,6 +68,10 @@ def _reduce(picture: Any, longest_side: int, quality: int) -> None:
     finally:
         if mask is not None:
             picture[NameObject("/SMask")] = mask
+    if channels == 1 and not any(image.histogram()[1:-1]):  # black and white needs one bit a pixel, and no loss
+        set_encoded(picture, zlib.compress(image.convert("1").tobytes(), 9), "/FlateDecode")
+        picture[NameObject("/BitsPerComponent")] = NumberObject(1)
+        return
     image.thumbnail((longest_side, longest_side), Image.Resampling.LANCZOS)
     image.save(jpeg := io.BytesIO(), "JPEG", quality=quality, optimize=True)
     if jpeg.tell() < _WORTHWHILE * len(picture._data):
