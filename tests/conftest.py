@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import os
 import secrets
 
@@ -12,6 +13,17 @@ from tests.support.rig import Rig
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
+gc.set_threshold(100_000)  # with every library loaded, collecting at the usual rate takes a third of a TUI test
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each process that a test starts compiles Buddy again
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+def pytest_xdist_auto_num_workers():
+    """Tests spend a good third of their time waiting for servers and screens."""
+    return (os.cpu_count() or 1) + 1
 
 
 @pytest.fixture(autouse=True)

@@ -300,7 +300,7 @@ class Session(Journal):
 
     async def ask_password(self, call: str, prompt: str) -> str | None:
         root, key = self.root, secrets.token_hex(8) + _PASSWORD_SUFFIX
-        answer = root._password_answers[key] = asyncio.get_running_loop().create_future()
+        answer = root._password_answers[key] = asyncio.Future[str | None]()
         root.approvals[key] = PasswordAsked(
             session=self.id, time=time.time(), approval=key, call=call, name="", risk="question", title=prompt
         )

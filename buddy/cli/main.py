@@ -31,6 +31,7 @@ def main() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     set_language()
+    gc.set_threshold(20_000)  # at the usual 700, it goes through every imported module again and again
     status = _run(parse_flags())
     gc.freeze()  # or the interpreter would spend a quarter of a second collecting garbage on its way out
     sys.exit(status)

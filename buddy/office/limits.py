@@ -1,19 +1,11 @@
 """What a document may hold: above all, a small file must not fill the memory."""
 
-import io
 import re
 
 LARGEST_UNPACKED = 100_000_000
 LONGEST_TEXT = 5_000_000
 
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-
-
-def checked_package(data: bytes) -> io.BytesIO:
-    from buddy.office.ooxml.archive import Archive
-
-    Archive(data).check()
-    return io.BytesIO(data)
 
 
 def storable(text: str) -> str:

@@ -8,6 +8,7 @@ import pytest
 
 from buddy.host import disk, path_normalisation
 from buddy.host.base import Entry
+from buddy.host.servers import Servers
 from buddy.safety.rules import Rule
 from buddy.safety.shell.programs import parse_command_line
 from buddy.safety.shell.targets import Targets
@@ -19,7 +20,7 @@ PAYROLL = WORK / "payroll/may.csv"
 class WindowsHost:
     """A disk with one file, and no links."""
 
-    workspace = WORK
+    workspace, servers = WORK, Servers([WORK])
 
     async def resolve(self, path, follow=True):
         path_normalisation.refuse_streams(WORK, str(path))

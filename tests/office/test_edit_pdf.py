@@ -9,8 +9,9 @@ from pypdf.annotations import Link
 from pypdf.generic import ArrayObject, NameObject
 
 from buddy.office.errors import DocumentError
-from buddy.office.pdf.create import fonts, lettering
+from buddy.office.pdf.create import fonts
 from buddy.office.pdf.objects import saved
+from buddy.office.text import direction
 from tests.office.edited_files import edited, op
 from tests.office.prose_files import pdf, read, shown
 
@@ -114,7 +115,7 @@ def test_an_answer_that_no_font_can_show_is_refused():
     ("line", "levels"), [("ab אב 12.5 ג c", "00011122221100"), ("אב ab 12 ג!", "11122222111"), ("a (b)", "00000")]
 )
 def test_right_to_left_text_has_its_numbers_and_latin_words_left_to_right(line, levels):
-    assert "".join(map(str, lettering._levels(line))) == levels
+    assert "".join(map(str, direction.levels(line, direction.is_right_to_left(line)))) == levels
 
 
 def test_answers_that_were_left_for_the_viewer_to_draw_still_show_once_appended():

@@ -143,7 +143,7 @@ def test_a_formula_that_works_on_arrays_is_stored_as_one(formula, is_array):
         (op("set", at="A0", values=[[1]]), "not a cell"),
         (op("set", at="A1", values=[[110101199003071234]]), "as text"),
         (op("set", at="A1", value=1), '"values"'),
-        (op("paint"), '"op": "format"'),
+        (op("paint"), "these: .*format"),
         (op("format", range="A1:B1", merge=True), "would lose"),
         (op("delete_rows", rows=[4]), r"'My notes'!A1 \(=Data!B4"),
         (op("delete_rows", rows=["B"]), "does not name rows"),

@@ -3,6 +3,7 @@
 import csv
 import datetime
 import io
+import re
 import zipfile
 
 import openpyxl
@@ -86,12 +87,12 @@ def test_the_model_is_told_what_stands_around_the_cells():
     ]
 
 
-async def test_a_program_gets_the_plain_layout_until_it_gives_a_newer_argument(rig):
+async def test_a_program_gets_the_plain_layout_unless_it_asks_for_more(rig):
     rig.write("costs.bin", COSTS)
     await rig.start()
     plain = "## Sheet: Data\nteam,cost,code\nSales,250,a\n,30,b\nIT,9,c\n\n## Sheet: Old (hidden)"
     assert (await rig.session.call("one", "read_file", {"path": "costs.bin", "limit": 99})).content == plain
-    assert "[2],Sales" in (await rig.session.call("two", "read_file", {"path": "costs.bin", "sheet": "data"})).content
+    assert "[2],Sales" in (await rig.session.call("two", "read_file", {"path": "costs.bin", "fills": True})).content
 
 
 def test_values_are_whole_and_as_a_person_would_read_them():
@@ -190,9 +191,9 @@ async def test_a_long_sheet_is_parsed_whole_only_for_a_late_page_and_then_once(r
     rig.write("long.xlsx", workbook([[f"row {number}", "x" * 200] for number in range(1, 2501)]))
     jobs, run = [], worker.run
 
-    async def counted(job, name, data, view):
-        jobs.append(view.opening)
-        return await run(job, name, data, view)
+    async def counted(job, **limits):
+        jobs.append(job.args[-1].opening)
+        return await run(job, **limits)
 
     monkeypatch.setattr(worker, "run", counted)
     assert "Data (A1:B2500)" in (await rig.use("read_file", path="long.xlsx")).content
@@ -214,7 +215,7 @@ def test_a_table_is_typed_from_a1():
 def test_other_formats_read_with_libreoffice_and_say_what_they_lack_without(kind):
     data = libreoffice.convert(COSTS, ".xlsx", kind)
     assert "[4 hidden],IT,9,c" in (text := read(data)) and "[Chart" in text
-    assert "[3],,30,b" in (text := read(data, View(quick=True))) and "need LibreOffice" in text
+    assert "[3],,30,b" in (text := read(data, View(quick=True))) and re.search("needs? LibreOffice", text)
     assert kind == "ods" or ("€250" in text and "[4 hidden]" in text and "Before tax" in text)
 
 

@@ -222,7 +222,7 @@ async def test_a_session_that_met_a_limit_is_called_stopped(tui):
     async with tui.running("--max-steps", "1"):
         await tui.ask("go", call("list_dir"))
         await tui.see("■ stopped")
-        assert "failed" not in tui.text and tui.session.status == "failed"
+        assert "failed" not in tui.text and tui.session.status == "stopped"
         await tui.ask("again", ModelError("It broke."))
         await tui.see("✗ failed")
 

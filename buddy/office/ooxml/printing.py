@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from buddy import office
 from buddy.office.errors import DocumentError
 from buddy.office.kinds import is_document
 from buddy.office.ooxml.package import Package, Relation, relative
+from buddy.office.reading import read
 from buddy.office.types import HEAD, PLAIN
 from buddy.text.decoding import decode
 
@@ -71,7 +71,7 @@ def _embed_as_word_file(package: Package, owner: str, relation: Relation) -> Non
 
     name, data = relation.part, package.read(relation.part)
     if is_document(name, data[:HEAD]):
-        markdown = office.read(name, data, PLAIN).text
+        markdown = read(name, data, PLAIN).text
     elif (text := decode(data)) is None:
         raise DocumentError(f"The PDF would lack its embedded file {name}, which cannot be read. {_ADVICE}")
     else:
