@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 from buddy.office.errors import DamagedFile, DocumentError
+from buddy.office.ooxml import patching
 from buddy.office.operation import Operation, Operations
 from buddy.office.types import Edit, Editable, Edited, View
 
@@ -41,7 +42,9 @@ def edit(kind: Editable, data: bytes, edits: Sequence[Edit], files: Mapping[str,
     """Apply the edits. A failure counts as damage only if the file cannot be read either; any other is our fault."""
     module = editor(kind)
     try:
-        return module.apply(data, module.OPERATIONS.parse(edits), files)
+        edited = module.apply(data, operations := module.OPERATIONS.parse(edits), files)
+        patches = [one for one in operations if isinstance(one, patching.Patch)]
+        return patching.checked(f"file.{kind}", data, edited, patches) if patches else edited
     except DocumentError:
         raise
     except Exception as error:

@@ -25,6 +25,7 @@ DOCUMENT_SUFFIXES = (
     *(".pdf", ".ofd", ".eml", ".msg", ".zip"),
 )
 """What a search of a folder opens as a document. Looking into every file to find out would be slow."""
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff")
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from buddy.office.encryption import Decrypted
-from buddy.office.types import DOCUMENT_SUFFIXES, EDITABLE, Editable, Edited
+from buddy.office.types import DOCUMENT_SUFFIXES, EDITABLE, IMAGE_SUFFIXES, Editable, Edited
 from buddy.plugins.context import PluginContext
 from buddy.text import units
 from buddy.text.diff import unified
@@ -128,7 +128,7 @@ class DocumentEditing:
         if old in EDITABLE and EDITABLE.get(new) not in (EDITABLE[old], "pdf"):
             advice = "For another format, read the file and make a new one with write_file."
             raise ToolError(f"save_as must end in {old} too, or in .pdf. {advice}", "bad_arguments")
-        if old not in EDITABLE and not (old in DOCUMENT_SUFFIXES and new in EDITABLE):
+        if old not in EDITABLE and not (old in (*DOCUMENT_SUFFIXES, *IMAGE_SUFFIXES) and new in EDITABLE):
             advice = (
                 "Use edit_file for text. For an older format, give a save_as in the current one, which converts it."
             )

@@ -18,6 +18,7 @@ from buddy.office.xlsx.operations import (
     highlighting,
     names,
     pages,
+    patching,
     sheet_list,
     shifting,
     sorting,
@@ -59,6 +60,7 @@ OPERATIONS = Operations[Callable[[Workbook, Any, Report], None]](
     sheet_list.move_sheet,
     sheet_list.copy_sheet,
     sheet_list.delete_sheet,
+    patching.patch,
 )
 
 
