@@ -26,6 +26,7 @@ from buddy.office.markdown.grids import Grid, grid
 from buddy.office.markdown.parser import parse
 from buddy.office.markdown.source import Source
 from buddy.office.markdown.spans import plain, spans
+from buddy.office.markdown.unknown import is_page_break
 from buddy.office.text.direction import is_right_to_left
 from buddy.office.text.spans import Span
 
@@ -52,6 +53,7 @@ class _Writer:
         self._document, self._place, self._source, self._charts = document, place, source, charts
         self._styles, self._lists = Styles(document), Lists(document)
         self._drawings = Drawings(document, own_colours=not source.template_name)
+        self._starts_page = False
         page = document.sections[-1]
         self._width = (page.page_width or Mm(210)) - (page.left_margin or 0) - (page.right_margin or 0)
 
@@ -60,6 +62,8 @@ class _Writer:
             match node.type:
                 case "heading":
                     self._fill(self._paragraph(f"Heading {node.tag[1]}"), spans(node), self._width)
+                case "paragraph" if is_page_break(node.children[0]):
+                    self._starts_page = True
                 case "paragraph":
                     self._prose(spans(node), style, depth)
                 case "blockquote":
@@ -82,6 +86,8 @@ class _Writer:
         self._place.addprevious(added)
         added.style = self._styles[style]
         paragraph = Paragraph(added, self._document)
+        if self._starts_page:
+            paragraph.paragraph_format.page_break_before, self._starts_page = True, False
         if depth:
             paragraph.paragraph_format.left_indent = Emu(LIST_INDENT * depth)
         return paragraph
@@ -111,6 +117,8 @@ class _Writer:
 
     def _table(self, content: Grid) -> None:
         widths = [Emu(round(width)) for width in content.widths(self._width, Pt(10))]
+        if self._starts_page:
+            self._paragraph("Table Text")
         table: Any = CT_Tbl.new_tbl(0, len(widths), Emu(self._width))
         self._place.addprevious(table)
         table.tblStyle_val = self._styles["Table Grid"]

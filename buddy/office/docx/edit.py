@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from buddy.office.docx.document import WordFile
-from buddy.office.docx.operations import comments, inserting, revisions
+from buddy.office.docx.operations import comments, inserting, lists, margins, pages, restyling, revisions, styling
 from buddy.office.docx.protection import Protection
 from buddy.office.docx.sweep import Sweep
 from buddy.office.ooxml.text.applying import SHARED, Step, apply_edits
@@ -14,6 +14,13 @@ OPERATIONS = Operations[Step[WordFile]](
     *SHARED,
     inserting.insert,
     inserting.picture,
+    lists.make_list,  # in place of the shared one
+    styling.set_style,
+    pages.set_page,
+    pages.set_break,
+    margins.set_margin,
+    margins.set_watermark,
+    restyling.restyle,
     comments.add,
     comments.delete,
     revisions.review,

@@ -10,6 +10,7 @@ from buddy.office.blocks import (
     ByLayout,
     Content,
     Joined,
+    Lines,
     Marker,
     Node,
     Paragraph,
@@ -42,6 +43,11 @@ _RANGES = (
 
 
 def blocks(data: bytes, view: View, members: Members) -> Nodes:
+    if view.formats:
+        from buddy.office.docx.read_formats import Description
+
+        description = Description(data)
+        return iter([Lines(description.paragraphs(view.range) if view.range else description.overview())])
     return _Reader(Part(Package(data)).main("document"), members).everything()
 
 

@@ -32,6 +32,7 @@ def blank_document() -> Any:
     about = document.core_properties
     about.author = about.comments = ""
     about.created = about.modified = datetime.datetime.now(datetime.UTC)
+    _drop_unused(document)
     _suit_chinese(document)
     _add_styles(document.styles)
     _suit_complex_scripts(document.styles)
@@ -39,6 +40,15 @@ def blank_document() -> Any:
     for compatibility in document.settings.element.xpath("//w:compatSetting[@w:name='compatibilityMode']"):
         compatibility.set(qn("w:val"), "15")
     return document
+
+
+def _drop_unused(document: Any) -> None:
+    """Remove the library's hundred coloured table styles, its second copy of all styles, and its thumbnail."""
+    for style in document.styles.element.xpath("w:style[w:tblStylePr]"):
+        style.getparent().remove(style)
+    for links in (document.part.rels, document.part.package.rels):
+        for key in [key for key, link in links.items() if link.reltype.endswith(("stylesWithEffects", "thumbnail"))]:
+            del links[key]
 
 
 def _suit_chinese(document: Any) -> None:

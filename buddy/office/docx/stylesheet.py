@@ -77,6 +77,11 @@ class Stylesheet:
         """Return the style of this name, and make it first if it is one of Word's own."""
         if (style := self.find(name)) is not None:
             return style
+        if key_of(name) == "hyperlink":
+            style = word_element("style", type="character")
+            ensure(style, "name", val="Hyperlink")
+            write_characters(ensure(style, "rPr"), Formats(color="0563C1", underline=True))
+            return self.enter(style)
         if not (known := next((one for one in _BUILT_IN if key_of(one) == key_of(name)), None)):
             return None
         style, formats = self.add(known), Formats(**_BUILT_IN[known])

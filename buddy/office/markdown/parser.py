@@ -13,11 +13,13 @@ _LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 _PICTURE = re.compile(r'!\[([^\[\]\n]*)\]\(((?:[^()<>"\n]|\([^()\n]*\)){1,500}?\.\w{3,4})(?: "([^"\n]*)")?\)')
 
 
-def parse(text: str) -> SyntaxTreeNode:
+def parse(text: str, *, join_escapes: bool = True) -> SyntaxTreeNode:
     parser = MarkdownIt("js-default")  # tables and strikethrough; HTML stays text
     parser.inline.ruler.before("emphasis", "chinese_strong", _chinese_strong)
     parser.inline.ruler.before("emphasis", "line_break", _line_break)
     parser.inline.ruler.before("image", "picture_path", _picture_path)
+    if not join_escapes:
+        parser.disable("text_join")
     return SyntaxTreeNode(parser.parse(text))
 
 

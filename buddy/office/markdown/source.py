@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from typing import Any
 from urllib.parse import unquote
 
 from markdown_it.tree import SyntaxTreeNode
@@ -12,7 +13,12 @@ from buddy.office.markdown.parser import parse
 from buddy.office.ooxml.text.pictures import usable
 from buddy.office.text.spans import Picture
 
-_TEMPLATE = re.compile(r"\s*---[ \t\r]*\ntemplate[:：]([^\n]+)\n---[ \t\r]*(?:\n|$)")
+_FRONT_MATTER = re.compile(
+    r"\s*---[ \t\r]*\n([a-z_]+[:：].*\n(?:(?:[a-z_]+[:：]|[ \t-]).*\n|\r?\n)*?)---[ \t\r]*(?:\n|$)"
+)
+_SETTING = re.compile(r"^([a-z_]+)[:：][ \t]*(.*(?:\n(?![a-z_]+[:：]).*)*)", re.MULTILINE)
+_STRUCTURED = re.compile(r"""\s*\n|["'\[]|\{\s*[\w ]+:""")
+_BARE_COLOR = re.compile(r"(?<=: )(#[0-9A-Fa-f]{6})(?=\s*(?:[,}]|$))", re.MULTILINE)
 _NOT_A_FILE = re.compile(r"[a-z][a-z0-9+.-]+:|[\\/]{2}", re.IGNORECASE)
 """A URL, or a share on another computer. One letter before the colon is a drive."""
 
@@ -21,9 +27,12 @@ class Source:
     def __init__(self, markdown: str, files: Mapping[str, bytes] | None = None) -> None:
         """`files` holds those of `file_names` that exist."""
         markdown = storable(markdown)
-        top = _TEMPLATE.match(markdown)
+        top = _FRONT_MATTER.match(markdown)
         self.text = markdown[top.end() :] if top else markdown
-        self.template_name = top[1].strip().strip("\"'") if top else ""
+        given = dict(_SETTING.findall(top[1])) if top else {}
+        self.template_name: str = given.pop("template", "").strip().strip("\"'")
+        self.settings = {key: _setting(key, text) for key, text in given.items()}
+        """The other keys of the front matter. Each value is text, or lists and mappings of text."""
         self.notes: list[str] = []
         """What the model should know of the outcome."""
         self._files = files or {}
@@ -46,6 +55,19 @@ class Source:
                 reason = str(error)
         self.notes.append(f"The picture {name[:200]} is left out, and its name stands in brackets. {reason}")
         return None
+
+
+def _setting(key: str, text: str) -> Any:
+    """Parse a value of the front matter. YAML would read #C00000 as a comment, {page} as a mapping and 010 as 8."""
+    import yaml
+
+    if not text.strip() or not _STRUCTURED.match(text):
+        return text.strip()
+    try:
+        return yaml.load(_BARE_COLOR.sub(r'"\1"', text), yaml.BaseLoader)
+    except yaml.YAMLError:
+        problem = f"In the front matter, {key} is no valid YAML. Put its text in quotes."
+        raise DocumentError(problem, "bad_arguments") from None
 
 
 def file_names(markdown: str) -> list[str]:

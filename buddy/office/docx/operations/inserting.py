@@ -15,6 +15,7 @@ from buddy.office.docx.document import WordFile
 from buddy.office.docx.merge_body import Graft
 from buddy.office.errors import DocumentError
 from buddy.office.limits import storable
+from buddy.office.markdown.unknown import refuse_unknown
 from buddy.office.ooxml.package import Element, local_name
 from buddy.office.ooxml.text import schema
 from buddy.office.ooxml.text.finding import Match, match_at
@@ -77,6 +78,7 @@ class Place(NamedTuple):
 
 
 def insert(document: WordFile, edit: Insert) -> None:
+    refuse_unknown(edit.markdown, "docx")
     place, source = place_of(document, edit), WordFile(create.write(edit.markdown))
     blocks = [block for block in source.root.find(f"{W}body") if local_name(block) != "sectPr"]
     if not blocks:
@@ -86,12 +88,15 @@ def insert(document: WordFile, edit: Insert) -> None:
     headings = _heading_styles(source)
     for block in blocks:
         style = value(block, "pPr/pStyle") or "Normal"
+        starts_page = block.find(f"{W}pPr/{W}pageBreakBefore") is not None
         is_plain = local_name(block) == "p" and style == "Normal" and block.find(f"{W}pPr/{W}pBdr") is None
         if is_plain:
             remove(block.find(f"{W}pPr"))
         graft.adopt(block)
         if is_plain:
             block.insert(0, copy.deepcopy(model.find(f"{W}pPr")))
+        if starts_page:
+            schema.ensure(block, "pPr/pageBreakBefore")
         if style not in headings and style != "Code":
             _blend(block, [one for one in end_look(model) if is_plain or local_name(one) in _TYPEFACE])
         if local_name(block) == "tbl":

@@ -3,7 +3,22 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from buddy.office.ooxml.text import filling, formatting, replacing, report, table_cells, titles
+from buddy.office.ooxml.text import (
+    arranging,
+    filling,
+    formatting,
+    links,
+    lists,
+    patching,
+    picture_edits,
+    replacing,
+    report,
+    rewriting,
+    table_cells,
+    table_columns,
+    table_looks,
+    titles,
+)
 from buddy.office.ooxml.text.document import Document
 from buddy.office.ooxml.text.leftovers import Leftovers
 from buddy.office.operation import Operation, Operations, numbered
@@ -21,6 +36,17 @@ SHARED: list[Step[Document]] = [
     table_cells.set_cells,
     table_cells.insert_rows,
     table_cells.delete_rows,
+    rewriting.rewrite,
+    arranging.delete_paragraphs,
+    arranging.move_paragraphs,
+    links.link,
+    lists.list_on_slide,
+    table_looks.format_table,
+    table_columns.insert_column,
+    table_columns.delete_columns,
+    table_columns.merge_cells,
+    picture_edits.edit_picture,
+    patching.patch,
 ]
 
 

@@ -66,7 +66,7 @@ def _format(selection: Selection, edit: Format, style: Element | None, tracker: 
         for look in _looks(selection):
             with changing(look, tracker):
                 if edit.clear:
-                    _clear_look(look)
+                    clear_look(look)
                 if style is not None and is_character_style:
                     reset(look, "rStyle", val=style.get(f"{W}styleId"))
                 (word_formats if is_word(look) else slide_formats).write_characters(look, edit)
@@ -93,7 +93,7 @@ def own_runs(paragraph: Element) -> list[Element]:
     return [run for run in runs if enclosing(run, "p", "del", "moveFrom") is paragraph]
 
 
-def _clear_look(look: Element) -> None:
+def clear_look(look: Element) -> None:
     if is_word(look):
         _drop_formats(look, _WORD_LOOKS)
         return

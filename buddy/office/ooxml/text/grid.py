@@ -1,15 +1,20 @@
 """Where a table's cells stand, in a Word file or on a slide. Columns are counted as `read_file` shows them."""
 
+import copy
 import re
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import AfterValidator
 
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element
-from buddy.office.ooxml.text.markup import W, enclosing, is_word, value
+from buddy.office.ooxml.text.markup import A, W, enclosing, is_word, value, word_element
+from buddy.office.ooxml.text.schema import drop, ensure, measure, reset
+from buddy.office.ooxml.text.tracking import Tracker, changing
 
 _TRUE = ("1", "true")
+_USUAL_WIDTH = 8500
 _CORNER = re.compile(r"([A-Z]?)(\d{0,6})")
 
 
@@ -69,3 +74,34 @@ def cells_in(table: Element, cells: str | None) -> list[Element]:
     rows, columns = area(table, cells)
     lines = map(columns_of, members(table, "tr")[rows.start : rows.stop])
     return [cell for line in lines for cell in line[columns.start : columns.stop] if cell is not None]
+
+
+def widths_of(table: Element) -> list[int]:
+    """Return the width of each column, in the format's own unit."""
+    columns = table.iterfind("{*}tblGrid/{*}gridCol")
+    widths = [measure(column, "w") if is_word(table) else int(column.get("w", 0)) for column in columns]
+    count = len(area(table, None)[1])
+    return widths if len(widths) >= count and all(widths) else [_USUAL_WIDTH // count] * count
+
+
+def set_widths(table: Element, widths: Sequence[int], tracker: Tracker | None = None) -> None:
+    """Give the columns these widths, in the format's own unit, and the table their sum."""
+    grid = ensure(table, "tblGrid")
+    if tracker and grid.find(f"{W}tblGridChange") is None:
+        (change := word_element("tblGridChange", id=0)).append(copy.deepcopy(grid))
+        grid.append(change)
+    drop(grid, "gridCol")
+    space = W if is_word(table) else ""
+    grid[:0] = [grid.makeelement(f"{space or A}gridCol", {f"{space}w": str(width)}) for width in widths]
+    if not is_word(table):
+        for size in enclosing(table, "graphicFrame").iterfind("{*}xfrm/{*}ext"):
+            size.set("cx", str(sum(widths)))
+        return
+    with changing(ensure(table, "tblPr"), tracker) as properties:
+        reset(properties, "tblW", w=sum(widths), type="dxa")
+        reset(properties, "tblLayout", type="fixed")
+    for row in members(table, "tr"):
+        for column, cell in enumerate(columns_of(row)):
+            if cell is not None:
+                with changing(ensure(cell, "tcPr"), tracker) as properties:
+                    reset(properties, "tcW", w=sum(widths[column : column + span_of(cell)]), type="dxa")

@@ -3,6 +3,7 @@
 import copy
 
 from buddy.office.ooxml.package import Element, local_name
+from buddy.office.ooxml.text.emphasis import Stretch
 from buddy.office.ooxml.text.markup import A, W, contents, enclosing, is_word, remove, shell, split_after
 from buddy.office.ooxml.text.runs import look_of, new_runs, release_control, runs_between, text_of, with_attachments
 from buddy.office.ooxml.text.tracking import Tracker, end_look
@@ -14,15 +15,17 @@ _END_MARKS = tuple(f"{W}{name}" for name in ("ins", "del", "moveFrom", "moveTo")
 _UNSEEN = ("bookmarkStart", "bookmarkEnd", "proofErr", "commentRangeStart", "commentRangeEnd", "lastRenderedPageBreak")
 
 
-def overwrite(paragraph: Element, start: int, end: int, text: str, tracker: Tracker | None) -> Element:
-    """Put `text` in place of some characters, in the look of the first of them, or else of the one before.
+def overwrite(
+    paragraph: Element, start: int, end: int, text: str, tracker: Tracker | None, like: Stretch | None = None
+) -> Element:
+    """Put `text` in place of some characters, in the look of `like`, of the first of them, or else of the one before.
 
     Gives the paragraph in which the text ends."""
     old = runs_between(paragraph, start, end)
     beside = old or runs_between(paragraph, max(start - 1, 0), max(start, 1))
     for run in beside:
         release_control(run, text if old else "")
-    look = look_of(paragraph, beside[0] if beside else None)
+    look = look_of(paragraph, like.run if like else beside[0] if beside else None)
     old = with_attachments(paragraph, old, replaced=bool(text))
     # New text goes before a cursor, which splitting carries along to the next paragraph.
     [cursor] = new_runs(paragraph, " ", None)
@@ -35,12 +38,14 @@ def overwrite(paragraph: Element, start: int, end: int, text: str, tracker: Trac
     else:
         beside[0].addprevious(cursor)
     if tracker and cursor.getparent().tag in _END_MARKS:
-        _step_out(cursor)
+        step_out(cursor)
+    if like and "link" not in like.emphasis and cursor.getparent().tag == f"{W}hyperlink":
+        step_out(cursor)
     for run in old:
         if tracker:
             tracker.run(run, "del")
         else:
-            _discard(run)
+            discard(run)
     if enclosing(cursor, "sdt", "p") is not paragraph:  # a content control cannot be split
         text = text.replace(END, "\n")
     for number, line in enumerate(text.split(END)):
@@ -50,7 +55,7 @@ def overwrite(paragraph: Element, start: int, end: int, text: str, tracker: Trac
             cursor.addprevious(run)
             if tracker:
                 tracker.run(run, "ins")
-    _discard(cursor)
+    discard(cursor)
     return paragraph
 
 
@@ -61,14 +66,14 @@ def _past_field(run: Element) -> Element:
     return after if after.find(f"{W}fldChar[@{W}fldCharType='end']") is not None else run
 
 
-def _discard(run: Element) -> None:
+def discard(run: Element) -> None:
     parent = run.getparent()
     remove(run)
     if local_name(parent) in ("hyperlink", "fldSimple", "ins", "moveTo", "smartTag") and not contents(parent):
-        _discard(parent)
+        discard(parent)
 
 
-def _step_out(cursor: Element) -> None:
+def step_out(cursor: Element) -> None:
     """Put the cursor between the two halves of whatever wraps it."""
     wrapper, rest = cursor.getparent(), split_after(cursor)
     wrapper.addnext(cursor)
@@ -77,7 +82,7 @@ def _step_out(cursor: Element) -> None:
 
 def _split(paragraph: Element, cursor: Element, tracker: Tracker | None) -> Element:
     while cursor.getparent() is not paragraph:
-        _step_out(cursor)
+        step_out(cursor)
     rest = split_after(cursor)
     rest.insert(len(rest.findall("{*}pPr")), cursor)
     remove(paragraph.find(f"{W}pPr/{W}sectPr"), *_end_marks(paragraph), rest.find(f"{W}pPr/{W}pageBreakBefore"))

@@ -3,12 +3,16 @@
 import difflib
 import itertools
 import re
+from operator import itemgetter
 from typing import ClassVar, NamedTuple
 
 from pydantic import Field
 
 from buddy.office.errors import DocumentError
+from buddy.office.ooxml.package import Element
+from buddy.office.ooxml.text.alignment import BOLD_MARKS, pins, spread, stretches_in
 from buddy.office.ooxml.text.document import Document
+from buddy.office.ooxml.text.emphasis import Stretch, analyse
 from buddy.office.ooxml.text.finding import BREAK, Match, Passage, not_found, occurrences, one_of, pattern_for
 from buddy.office.ooxml.text.index import fold
 from buddy.office.ooxml.text.labels import CHART, COMMENT, Label
@@ -32,8 +36,8 @@ _SHORTEST_KEPT = 3
 
 
 class Replace(Searching, Trackable):
-    """Takes plain text and keeps its look. A newline starts a paragraph like it, such as the next clause or bullet.
-    Replacing all of a paragraph with "" removes it."""
+    """Takes plain text and keeps its look and emphasis. A newline starts a paragraph like it, such as the next clause
+    or bullet. Replacing all of a paragraph with "" removes it."""
 
     op = "replace"
     example: ClassVar[Example] = {"old": "thirty days", "new": "sixty days"}
@@ -50,11 +54,14 @@ class Change(NamedTuple):
     start: int
     end: int
     text: str
+    like: Stretch | None = None
+    """Whose look it takes, if not that of the text in its place."""
 
 
 def replace(document: Document, edit: Replace) -> str:
     if edit.old == edit.new:
         raise DocumentError("The old and the new text are the same.", "bad_arguments")
+    edit, bold = _without_marks(document, edit)
     (matches, labels), tracker = _targets(document, edit), document.tracker(edit)
     elsewhere = ", ".join(
         dict.fromkeys([*(place_of(one) for one in matches if not can_track(one)), *(one.place for one in labels)])
@@ -66,13 +73,17 @@ def replace(document: Document, edit: Replace) -> str:
     for label in labels:
         document.relabel(label, _replaced(label.text, edit))
     changed_from: dict[Passage, int] = {}
+    stressed = {one: _stressed(one) for one in dict.fromkeys(match.paragraph for match in matches) if edit.new}
     for match in reversed(matches):  # from the end, so that the positions of the others hold
         rest = changed_from.get(match.passage, len(match.passage.text))
-        for change in reversed(_changes(match, edit.old, edit.new) if edit.new else [_deletion(match, rest)]):
+        for change in reversed(
+            _changes_by_look(match, edit.old, edit.new, bold) if edit.new else [_deletion(match, rest)]
+        ):
             carry_out(document, match, change, tracker)
             changed_from[match.passage] = change.start
     count = sum(not match.passage.is_copy for match in matches)
     notes = [f"Replaced {count} occurrences."] if count > 1 else []
+    notes += [note for one, words in stressed.items() if words and (note := _emphasis_note(words, _stressed(one)))][:5]
     if tracker and elsewhere:
         notes.append(f"Left as it was where Word tracks nothing: {elsewhere}. Tell the user, or set track to false.")
     elif labels:
@@ -80,6 +91,27 @@ def replace(document: Document, edit: Replace) -> str:
             f"{'Also changed' if matches else 'Changed'} in: {', '.join(dict.fromkeys(one.place for one in labels))}."
         )
     return " ".join(notes)
+
+
+def _without_marks(document: Document, edit: Replace) -> tuple[Replace, list[tuple[int, int]]]:
+    """Take `**` for the mark of bold if the old text has it and the document has not. Return where the new is bold."""
+    if not BOLD_MARKS.search(edit.old) or occurrences(document, document.stories(edit.slide), edit.old):
+        return edit, []
+    marks = enumerate(BOLD_MARKS.finditer(edit.new))
+    bold = [(mark.start() - 4 * count, mark.end() - 4 * count - 4) for count, mark in marks]
+    return edit.model_copy(update={side: BOLD_MARKS.sub(r"\1", getattr(edit, side)) for side in ("old", "new")}), bold
+
+
+def _stressed(paragraph: Element) -> list[str]:
+    stretches = (one for one in analyse(paragraph)[1] if one.emphasis.keys() - {"font", "east_asian_font", "size"})
+    return [stretch.text.strip() for stretch in stretches if stretch.text.strip()]
+
+
+def _emphasis_note(before: list[str], after: list[str]) -> str:
+    if not (old := [words[:60] for words in before if words not in after]):
+        return ""
+    new = [words[:60] for words in after if words not in before]
+    return f"The emphasis on {old} is {f'now on {new}' if new else 'gone'}. If that is wrong, use format."
 
 
 def unchanged(document: Document, leftovers: Leftovers, edit: Replace) -> str:
@@ -147,7 +179,7 @@ def carry_out(document: Document, match: Match, change: Change, tracker: Tracker
     (first, start, end), *others = match.passage.spans(change.start, change.end)
     for span in others:
         overwrite(*span, "", tracker)
-    ends = [overwrite(first, start, end, change.text, tracker), *(paragraph for paragraph, _, _ in others)]
+    ends = [overwrite(first, start, end, change.text, tracker, change.like), *(paragraph for paragraph, _, _ in others)]
     added = () if ends[0] is first else itertools.takewhile(lambda one: one is not ends[0], first.itersiblings())
     document.touch(first, *added, *ends)
     for paragraph in reversed(ends[:-1]):
@@ -169,6 +201,37 @@ def _deletion(match: Match, rest: int) -> Change:
 
 def _tokens(text: str) -> list[str]:
     return [text[found.start() : found.end()] for found in _TOKEN.finditer(fold(text))]
+
+
+def _changes_by_look(match: Match, old: str, new: str, bold: list[tuple[int, int]]) -> list[Change]:
+    """Return the changes, cut so that each emphasis passes to its counterpart in the new text, and to nothing else."""
+    if len(stretches := stretches_in(match)) < 2:
+        return _changes(match, old, new)
+    old = old if len(old) == len(match.text) else match.text.replace(END, "\n")
+    plain = min(stretches, key=lambda stretch: len(stretch.emphasis))
+    cuts = [(match.start, 0, plain)]
+    for stretch, start, end in pins(match, stretches, new, bold):
+        cuts += [(stretch.start, start, stretch), (stretch.end, end, plain)]
+    changes: list[Change] = []
+    for (start, first, like), (end, last, _) in itertools.pairwise([*cuts, (match.end, len(new), plain)]):
+        part = Match(match.passage, start, end)
+        for change in _changes(part, old[start - match.start : end - match.start], new[first:last]):
+            is_at_pin = len(cuts) > 1 and change.start == change.end and change.start in (start, end)
+            changes += [change._replace(like=like)] if is_at_pin else _by_look(match, change, stretches)
+    return changes
+
+
+def _by_look(match: Match, change: Change, stretches: list[Stretch]) -> list[Change]:
+    """Cut a change whose old words differ in look into one for each look."""
+    words = _TOKEN.finditer(fold(match.passage.text[change.start : change.end]))
+    starts = (change.start + word.start() for word in words)
+    old = [stretch for start in starts for stretch in stretches if stretch.start <= start < stretch.end]
+    if not change.text or all(stretch is old[0] for stretch in old):
+        return [change]
+    tokens = _tokens(change.text)
+    looks = zip(spread(old, len(tokens), change.start, change.end), tokens, strict=True)
+    groups = [(like, "".join(token for _, token in same)) for like, same in itertools.groupby(looks, itemgetter(0))]
+    return [Change(change.end if n else change.start, change.end, text, like) for n, (like, text) in enumerate(groups)]
 
 
 def _changes(match: Match, old: str, new: str) -> list[Change]:

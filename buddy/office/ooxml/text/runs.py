@@ -88,7 +88,7 @@ def runs_between(paragraph: Element, start: int, end: int) -> list[Element]:
         position += len(text)
         if first >= last:
             continue
-        run, stored = _alone(piece), piece.text or text
+        run, stored = alone(piece), piece.text or text
         if first:
             run.addprevious(_with_text(run, piece, stored[:first]))
         if last < len(text):
@@ -99,7 +99,7 @@ def runs_between(paragraph: Element, start: int, end: int) -> list[Element]:
     return found
 
 
-def _alone(piece: Element) -> Element:
+def alone(piece: Element) -> Element:
     """Give the piece a run of its own, and return that. Word may put text, tabs and pictures in one run."""
     if is_word(piece):
         if piece is not contents(piece.getparent())[0]:

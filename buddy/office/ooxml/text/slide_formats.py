@@ -7,7 +7,7 @@ from buddy.office.ooxml.text.markup import OFF, A
 from buddy.office.ooxml.text.schema import FILLS, drop, ensure, reset
 from buddy.office.ooxml.text.word_formats import Described
 
-EMU_PER_POINT = 12700
+EMU_PER_POINT, EMU_PER_CM = 12_700, 360_000
 _ALIGNMENTS = {"left": "l", "center": "ctr", "right": "r", "justify": "just", "distribute": "dist"}
 _BASELINES = {"super": 30000, "sub": -25000, NONE: 0}
 _ONLY_IN_WORD = ("keep_with_next", "page_break_before", "fill", "line_below")

@@ -12,7 +12,7 @@ from buddy.office.ooxml.package import Element
 from buddy.office.ooxml.text.document import Document
 from buddy.office.ooxml.text.finding import anchor
 from buddy.office.ooxml.text.grid import columns_of, continues, members
-from buddy.office.ooxml.text.markup import A, W, drop_identity, enclosing, is_word, remove, shell, word_element
+from buddy.office.ooxml.text.markup import A, W, drop_identity, enclosing, is_word, remove, shell
 from buddy.office.ooxml.text.operations import (
     Rows,
     Searching,
@@ -21,6 +21,7 @@ from buddy.office.ooxml.text.operations import (
 )
 from buddy.office.ooxml.text.paragraphs import blank_like, rewrite
 from buddy.office.ooxml.text.runs import text_of
+from buddy.office.ooxml.text.schema import ensure
 from buddy.office.ooxml.text.tracking import Tracker
 from buddy.office.operation import Example
 
@@ -136,18 +137,23 @@ def insert_rows(document: Document, edit: InsertRows) -> None:
 def _blank_row(model: Element, below: Element | None) -> Element:
     row = shell(model)
     row.extend(copy.deepcopy(child) for child in model.iterchildren(f"{W}tblPrEx", f"{W}trPr"))
-    for source in members(model, "tc"):
-        row.append(cell := copy.deepcopy(source))
-        blanks = [blank_like(paragraph) for paragraph in members(source, "p")[:1]]
-        if is_word(cell):
-            cell[:] = [*cell.findall(f"{W}tcPr"), *blanks]
-        elif (body := cell.find(f"{A}txBody")) is not None:
-            body[:] = [*body.iterchildren(f"{A}bodyPr", f"{A}lstStyle"), *blanks]
+    row.extend(map(blank_cell, members(model, "tc")))
     for column, cell in enumerate(columns_of(row)):
         if cell is not None:
             _set_continues(cell, continues(_cell_at(below, column)))
     remove(*row.iter(f"{W}tblHeader", *_ROW_HISTORY))
     return row
+
+
+def blank_cell(model: Element) -> Element:
+    """Return an empty cell that looks like this one."""
+    cell, blanks = copy.deepcopy(model), [blank_like(paragraph) for paragraph in members(model, "p")[:1]]
+    if is_word(cell):
+        cell[:] = [*cell.findall(f"{W}tcPr"), *blanks]
+    elif (body := cell.find(f"{A}txBody")) is not None:
+        body[:] = [*body.iterchildren(f"{A}bodyPr", f"{A}lstStyle"), *blanks]
+    remove(*cell.iter(*_ROW_HISTORY))
+    return cell
 
 
 def copy_row(row: Element) -> Element:
@@ -168,10 +174,7 @@ def _set_continues(cell: Element, is_covered: bool) -> None:
         return
     remove(cell.find(f"{W}tcPr/{W}vMerge"))
     if is_covered:
-        if cell.find(f"{W}tcPr") is None:
-            cell.insert(0, word_element("tcPr"))
-        earlier = cell[0].iterchildren(*(f"{W}{name}" for name in ("cnfStyle", "tcW", "gridSpan", "hMerge")))
-        cell[0].insert(len(list(earlier)), word_element("vMerge"))
+        ensure(cell, "tcPr/vMerge")
 
 
 def delete_rows(document: Document, edit: DeleteRows) -> None:

@@ -81,8 +81,10 @@ def _names() -> dict[str, str]:
         "like": tr("styles, page set-up, headers and footers from"),
         "break": tr("break"),
         "text": tr("text"),
+        "pages": tr("pages"),
         "description": tr("Alt text"),
         "delete": tr("deleted"),
+        "blanks": tr("paragraphs without text deleted"),
     }
 
 
@@ -98,6 +100,10 @@ def _choices() -> dict[str, str]:
         "none": tr("none"),
         "portrait": tr("portrait"),
         "landscape": tr("landscape"),
+        "first": tr("first"),
+        "odd": tr("odd"),
+        "even": tr("even"),
+        "continue": tr("continued"),
         "super": tr("raised"),
         "sub": tr("lowered"),
         "grid": tr("all lines"),

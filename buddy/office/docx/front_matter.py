@@ -1,0 +1,45 @@
+"""The settings at the top of a new Word file's Markdown, which are operations on the finished file."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from buddy.office.docx import edit
+from buddy.office.docx.document import WordFile
+from buddy.office.errors import DocumentError
+from buddy.office.markdown.source import Source
+from buddy.office.types import Edit
+
+KEYS = ("preset", "page", "styles", "header", "footer", "watermark")
+"""In the order in which they apply, so that each may refine those before it."""
+
+
+def apply(data: bytes, source: Source) -> bytes:
+    """Return the file with the source's settings applied."""
+    if not (edits := [one for key in KEYS if key in source.settings for one in _edits(key, source.settings[key])]):
+        return data
+    try:
+        operations = edit.OPERATIONS.parse(edits)
+        if any(operation.reads() for operation in operations):
+            raise DocumentError("To take another file's look, give it as template.")
+        document = WordFile(data)
+        for operation in operations:
+            if note := edit.OPERATIONS.function_for(operation)(document, operation):
+                source.notes.append(note)
+            document.settle()
+    except DocumentError as error:
+        raise DocumentError(f"The front matter is wrong. {error}", "bad_arguments") from None
+    document.sweep()
+    return document.save()
+
+
+def _edits(key: str, setting: Any) -> Iterator[Edit]:
+    if key == "preset":
+        yield {"op": "restyle", "preset": setting, "track": False}
+    elif key == "styles":
+        if not isinstance(setting, Mapping) or not all(isinstance(one, Mapping) for one in setting.values()):
+            raise DocumentError("In the front matter, give styles as NAME: {size: 12}.", "bad_arguments")
+        yield from ({**formats, "op": "style", "name": name, "track": False} for name, formats in setting.items())
+    else:
+        for one in setting if isinstance(setting, list) else [setting]:
+            fields = one if isinstance(one, Mapping) else {"size" if key == "page" else "text": one}
+            yield {**fields, "op": key, "track": False}
