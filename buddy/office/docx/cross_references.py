@@ -3,9 +3,9 @@
 import itertools
 import re
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from buddy.office.docx.document import WordFile
+from buddy.office.docx.fields import SPACE, Field, bookmarked, fields_in
 from buddy.office.ooxml.package import Element
 from buddy.office.ooxml.text.markup import W, enclosing, remove
 from buddy.office.ooxml.text.paragraphs import delete_end, is_empty, overwrite, preceding
@@ -13,16 +13,7 @@ from buddy.office.ooxml.text.runs import original_text, pieces, text_of
 
 _REF = re.compile(r'\s*REF\s+"?([^\s"\\]+)', re.IGNORECASE)
 _LEADS_TO = re.compile(r'\s*(?:PAGEREF|HYPERLINK\s+\\l)\s+"?([^\s"\\]+)', re.IGNORECASE)
-_SHOWS_A_NUMBER = re.compile(r"\\[fnprw]\b", re.IGNORECASE)
-
-
-class _Field(NamedTuple):
-    code: str
-    runs: list[Element]
-    """Those of its result."""
-
-    def is_a(self, kind: str) -> bool:
-        return self.code.upper().split()[:1] == [kind]
+_SHOWS_A_NUMBER = re.compile(r"\\[fnprsw]\b", re.IGNORECASE)
 
 
 class _Paragraph:
@@ -51,10 +42,10 @@ class References:
     def __init__(self, document: WordFile) -> None:
         self._document, fields = document, _fields(document)
         self._cited = {found[1] for field in fields if (found := _REF.match(field.code))}
-        self._bookmarks = {name: _readings(runs) for name, runs in self._bookmarked().items()}
-        tables = [field for field in fields if field.is_a("TOC")]
+        self._bookmarks = {name: _readings(runs) for name, runs in bookmarked(self._document, self._cited).items()}
+        tables = [field for field in fields if field.kind == "TOC"]
         entries = dict.fromkeys(enclosing(run, "p") for table in tables for run in table.runs if text_of(run))
-        has_copies = tables or self._cited or any(field.is_a("STYLEREF") for field in fields)
+        has_copies = tables or self._cited or any(field.kind == "STYLEREF" for field in fields)
         styled = (enclosing(style, "p") for style in (document.everywhere(f"{W}pStyle") if has_copies else ()))
         self._headings: dict[str, list[_Paragraph]] = {}
         for heading in (_Paragraph(one) for one in dict.fromkeys(styled) if one not in entries):
@@ -67,17 +58,17 @@ class References:
         for entry, heading, shown in reversed(self._entries):
             if (text := heading.new_text()) is not None and entry.element is not None:
                 _update_entry(entry.element, shown, heading.texts, text)
-        bookmarks = self._bookmarked()
+        bookmarks = bookmarked(self._document, self._cited)
         for field in _fields(self._document) if self._bookmarks or self._headings else ():
             if _SHOWS_A_NUMBER.search(field.code):
                 continue
             if (found := _REF.match(field.code)) and any(before := self._bookmarks.get(found[1], ("", ""))):
                 _show(field, _changed(before, _readings(bookmarks.get(found[1], []))))
-            elif (found or field.is_a("STYLEREF")) and (sources := self._headings.get(_readings(field.runs)[0])):
+            elif (found or field.kind == "STYLEREF") and (sources := self._headings.get(_readings(field.runs)[0])):
                 _show(field, sources[0].new_text())  # LibreOffice's bookmark for a heading is empty
 
     def _with_headings(
-        self, entries: list[Element], fields: list[_Field]
+        self, entries: list[Element], fields: list[Field]
     ) -> Iterator[tuple[_Paragraph, _Paragraph, str]]:
         """Yield each entry with its heading, which it leads to or else repeats, and with its present text."""
         starts = self._document.everywhere(f"{W}bookmarkStart") if entries else []
@@ -93,40 +84,9 @@ class References:
             if heading := next(filter(None, itertools.chain(linked, repeated)), None):
                 yield _Paragraph(entry), heading, text_of(entry)
 
-    def _bookmarked(self) -> dict[str, list[Element]]:
-        """Return the runs in each bookmark that a cross-reference repeats."""
-        marks = self._document.everywhere(f"{W}bookmarkStart", f"{W}bookmarkEnd", f"{W}r") if self._cited else []
-        begun: dict[str, tuple[str, list[Element]]] = {}
-        whole: dict[str, list[Element]] = {}
-        for mark in marks:
-            if mark.tag == f"{W}r":
-                for _, runs in begun.values():
-                    runs.append(mark)
-            elif mark.get(f"{W}name") in self._cited:
-                begun[mark.get(f"{W}id")] = mark.get(f"{W}name"), []
-            elif mark.tag == f"{W}bookmarkEnd" and mark.get(f"{W}id") in begun:
-                whole.update([begun.pop(mark.get(f"{W}id"))])
-        return whole
 
-
-def _fields(document: WordFile) -> list[_Field]:
-    """Return the fields that have a result. They nest, and one may span paragraphs."""
-    fields = [_Field(one.get(f"{W}instr", ""), list(one.iter(f"{W}r"))) for one in document.everywhere(f"{W}fldSimple")]
-    begun: list[str | _Field] = []  # a field is just its code until its result starts
-    for element in document.everywhere(f"{W}r", f"{W}fldChar", f"{W}instrText"):
-        kind = element.get(f"{W}fldCharType")
-        if element.tag == f"{W}r":
-            for field in begun:
-                if isinstance(field, _Field):
-                    field.runs.append(element)
-        elif kind == "begin":
-            begun.append("")
-        elif kind == "end":
-            del begun[-1:]
-        elif begun and isinstance(code := begun[-1], str):
-            begun[-1] = latest = _Field(code, []) if kind == "separate" else code + (element.text or "")
-            fields += [latest] if isinstance(latest, _Field) else []
-    return fields
+def _fields(document: WordFile) -> list[Field]:
+    return [field for field in fields_in(story.root for story in document.stories()) if field.runs]
 
 
 def _lines(elements: list[Element]) -> list[list[Element]]:
@@ -171,7 +131,7 @@ def _update_entry(entry: Element, shown: str, old: tuple[str, str], new: str) ->
             overwrite(entry, start, len(text) - len(after), new, None)
 
 
-def _show(field: _Field, text: str | None) -> None:
+def _show(field: Field, text: str | None) -> None:
     """Make a text the field's result, a line to each of its paragraphs. None leaves it as it is."""
     if text is None or text == _readings(field.runs)[0]:
         return
@@ -180,5 +140,5 @@ def _show(field: _Field, text: str | None) -> None:
     texts = iter(text.split("\n", len(written) - 1))
     for line in written:
         line[0].text = _spaced(next(texts, ""))
-        line[0].set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
+        line[0].set(SPACE, "preserve")
         remove(*line[1:])

@@ -5,22 +5,50 @@ import posixpath
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
+from buddy.office.docx.styled import StyledDocument
 from buddy.office.errors import DocumentError
-from buddy.office.ooxml.package import Element
-from buddy.office.ooxml.text.document import Document
-from buddy.office.ooxml.text.markup import CONTENT_TYPE, OFF, W
+from buddy.office.ooxml.package import Element, ensure_child
+from buddy.office.ooxml.text.markup import CONTENT_TYPE, OFF, W, attribute
 from buddy.office.ooxml.text.operations import Trackable
 from buddy.office.ooxml.text.runs import text_of
 from buddy.office.ooxml.text.story import Story
 from buddy.office.ooxml.text.tracking import Tracker
 from buddy.text.i18n import tr
 
+_SETTINGS_ORDER = (
+    "writeProtection view zoom removePersonalInformation removeDateAndTime doNotDisplayPageBoundaries "
+    "displayBackgroundShape printPostScriptOverText printFractionalCharacterWidth printFormsData embedTrueTypeFonts "
+    "embedSystemFonts saveSubsetFonts saveFormsData mirrorMargins alignBordersAndEdges bordersDoNotSurroundHeader "
+    "bordersDoNotSurroundFooter gutterAtTop hideSpellingErrors hideGrammaticalErrors activeWritingStyle proofState "
+    "formsDesign attachedTemplate linkStyles stylePaneFormatFilter stylePaneSortMethod documentType mailMerge "
+    "revisionView trackRevisions doNotTrackMoves doNotTrackFormatting documentProtection autoFormatOverride "
+    "styleLockTheme styleLockQFSet defaultTabStop autoHyphenation consecutiveHyphenLimit hyphenationZone "
+    "doNotHyphenateCaps showEnvelope summaryLength clickAndTypeStyle defaultTableStyle evenAndOddHeaders "
+    "bookFoldRevPrinting bookFoldPrinting bookFoldPrintingSheets drawingGridHorizontalSpacing "
+    "drawingGridVerticalSpacing displayHorizontalDrawingGridEvery displayVerticalDrawingGridEvery "
+    "doNotUseMarginsForDrawingGridOrigin drawingGridHorizontalOrigin drawingGridVerticalOrigin doNotShadeFormData "
+    "noPunctuationKerning characterSpacingControl printTwoOnOne strictFirstAndLastChars noLineBreaksAfter "
+    "noLineBreaksBefore savePreviewPicture doNotValidateAgainstSchema saveInvalidXml ignoreMixedContent "
+    "alwaysShowPlaceholderText doNotDemarcateInvalidXml saveXmlDataOnly useXSLTWhenSaving saveThroughXslt showXMLTags "
+    "alwaysMergeEmptyNamespace updateFields hdrShapeDefaults footnotePr endnotePr compat docVars rsids mathPr "
+    "uiCompat97To2003 attachedSchema themeFontLang clrSchemeMapping doNotIncludeSubdocsInStats "
+    "doNotAutoCompressPictures forceUpgrade captions readModeInkLockDown smartTagType schemaLibrary shapeDefaults "
+    "doNotEmbedSmartTags decimalSymbol listSeparator docId discardImageEditingData defaultImageDpi conflictMode "
+    "chartTrackingRefBased"
+)
 
-class WordFile(Document):
+
+class WordFile(StyledDocument):
     def __init__(self, data: bytes, files: Mapping[str, bytes] | None = None) -> None:
         super().__init__(data, files or {}, "document")
         self.is_reviewed = False
         """An edit has accepted or rejected tracked changes."""
+        self.is_redline = False
+        """It now holds two versions, each with the results of its own fields."""
+        self.pages_are_due = False
+        """An edit has added fields that show a page number."""
+        self.brought: list[tuple[str, str]] = []
+        """The preview's lines for what came from another file and shows in no text, each with its place."""
 
     def _read_stories(self, slide: int | None) -> list[Story]:
         if slide:
@@ -42,8 +70,19 @@ class WordFile(Document):
 
     @cached_property
     def _tracks(self) -> bool:
-        switches = (switch for root in self.existing("settings") for switch in root.iterfind(f"{W}trackRevisions"))
-        return self.restriction == "trackedChanges" or any(switch.get(f"{W}val") not in OFF for switch in switches)
+        return self.restriction == "trackedChanges" or self.is_on("trackRevisions")
+
+    def is_on(self, name: str) -> bool:
+        """Tell whether a switch in the document's settings, such as "evenAndOddHeaders", is on."""
+        switches = (switch for root in self.existing("settings") for switch in root.iterfind(f"{W}{name}"))
+        return any(switch.get(f"{W}val") not in OFF for switch in switches)
+
+    def switch_on(self, name: str) -> None:
+        self.setting(name).set(f"{W}val", "true")
+
+    def setting(self, name: str) -> Element:
+        """Return an element of the document's settings, adding it if it is missing."""
+        return ensure_child(self.ensure("settings"), name, _SETTINGS_ORDER)
 
     def tracker(self, edit: Trackable) -> Tracker | None:
         return Tracker(edit.author) if (self._tracks if edit.track is None else edit.track) else None
@@ -53,16 +92,20 @@ class WordFile(Document):
         return names.get(story.kind, "")
 
     def remarks(self) -> Iterator[tuple[str, str]]:
+        states = (state for root in self.existing("commentsExtended") for state in root)
+        resolved = {attribute(state, "paraId") for state in states if attribute(state, "done") in ("1", "true")}
         for comment in (comment for root in self.existing("comments") for comment in root.iter(f"{W}comment")):
-            yield tr("Comment"), f"{comment.get(f'{W}author')}: {' '.join(map(text_of, comment.iter(f'{W}p')))}"
+            place = tr("Resolved comment") if thread_id(comment) in resolved else tr("Comment")
+            yield place, f"{comment.get(f'{W}author')}: {' '.join(map(text_of, comment.iter(f'{W}p')))}"
         if count := len(self.everywhere(f"{W}rPrChange", f"{W}pPrChange")):
             yield tr("Tracked formatting"), str(count)
+        yield from self.brought
 
     def existing(self, kind: str) -> list[Element]:
         return [self.package.xml(part) for part in self.package.related(self.main, kind)]
 
     def ensure(self, kind: str) -> Element:
-        """Return the root of the "styles", "numbering" or "comments", making the part if the file has none."""
+        """Return the root of a part such as "styles", "settings" or "comments", making it if the file has none."""
         if not self.existing(kind):
             name = posixpath.join(posixpath.dirname(self.main), kind)
             name += "{}.xml" if f"{name}.xml" in self.package.parts else ".xml"
@@ -78,6 +121,10 @@ class WordFile(Document):
         comments = (comment for root in self.existing("comments") for comment in root)
         return itertools.count(next_id([*comments, *self.everywhere(f"{W}commentReference")], f"{W}id"))
 
+    @cached_property
+    def bookmark_ids(self) -> Iterator[int]:
+        return itertools.count(next_id(self.everywhere(f"{W}bookmarkStart", f"{W}permStart"), f"{W}id"))
+
     def everywhere(self, *tags: str) -> list[Element]:
         """Return the elements with these tags in all the stories, in order."""
         return [element for story in self.stories() for element in story.root.iter(*tags)]
@@ -86,3 +133,8 @@ class WordFile(Document):
 def next_id(elements: Iterable[Element], attribute: str) -> int:
     taken = (element.get(attribute, "") for element in elements)
     return 1 + max((int(number) for number in taken if number.isdecimal()), default=0)
+
+
+def thread_id(comment: Element) -> str:
+    """Return the id by which replies and the resolved state know a comment, which is that of its last paragraph."""
+    return next((attribute(paragraph, "paraId") for paragraph in reversed(comment.findall(f"{W}p"))), "")

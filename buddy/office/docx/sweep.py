@@ -7,12 +7,14 @@ from collections.abc import Iterable
 from lxml import etree
 
 from buddy.office.docx.bindings import bound_values, clear_unbound
-from buddy.office.docx.cross_references import References
 from buddy.office.docx.document import WordFile, next_id
+from buddy.office.docx.field_update import FieldUpdate
+from buddy.office.docx.notes import notes_by_id
 from buddy.office.ooxml.package import Element, local_name
 from buddy.office.ooxml.text.addresses import code_text, field_codes
 from buddy.office.ooxml.text.markup import REVISIONS, W, attribute, contents, remove
 from buddy.office.ooxml.text.runs import NOTE_MARKS
+from buddy.office.ooxml.text.tracking import Tracker
 
 Key = tuple[str, str]
 """The kind of a note or a range, such as "footnote", "comment" or "bookmark", and its id."""
@@ -33,20 +35,21 @@ class Sweep:
         self._document, self._package = document, document.package
         self._pictures = set(document.everywhere("{*}docPr"))
         self._revisions = set(document.everywhere(*REVISIONS))
-        self._notes = self._marked_notes() | self._comments()
-        self._unmarked = self._notes - self._marked_notes()
+        self._unmarked = self._comments() - self._marked_notes()
+        self._unmarked_notes = self._notes_without_marks()
         self._ranges = self._whole_ranges()
         self._bound = set(bound_values(document))
-        self._references = References(document)
+        self._fields = FieldUpdate(document)
         self._authors = self._named_authors()
         self._comment_paragraphs = self._paragraph_ids()
 
-    def run(self) -> None:
+    def run(self) -> str:
+        """Sweep, bring the fields up to date, and return what the model should know of them."""
         document = self._document
-        self._references.follow()
-        unmarked = self._notes - self._marked_notes()
-        for kind in ("footnotes", "endnotes"):  # first, since a note may hold other marks
-            remove(*(note for root in document.existing(kind) for note in root if _key(note) in unmarked))
+        tracked = (mark for mark in document.everywhere(*REVISIONS) if mark.get(f"{W}id") == "0")  # a Tracker's id
+        tracker = next((Tracker(mark.get(f"{W}author")) for mark in tracked if mark not in self._revisions), None)
+        self._fields.follow(tracker)
+        remove(*(self._notes_without_marks() - self._unmarked_notes))  # first, since a note may hold other marks
         lost = self._lost_ranges()
         self._drop_comments(lost)
         remove(*(mark for mark in document.everywhere(*_RANGES) if _key(mark) in lost))
@@ -58,6 +61,11 @@ class Sweep:
         _renumber(document.everywhere("{*}docPr"), self._pictures, "id", self._pictures)
         numbered = (element for story in document.stories() for element in story.root.iterfind(f".//*[@{W}id]"))
         _renumber(document.everywhere(*REVISIONS), self._revisions, f"{W}id", numbered)
+        return self._fields.paginate(tracker)
+
+    def _notes_without_marks(self) -> set[Element]:
+        marked, notes = self._marked_notes(), notes_by_id(self._document).items()
+        return {note for key, note in notes if key not in marked and note.get(f"{W}type", "normal") == "normal"}
 
     def _marked_notes(self) -> set[Key]:
         return set(map(_key, self._document.everywhere(*NOTE_MARKS, f"{W}commentReference")))

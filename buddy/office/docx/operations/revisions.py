@@ -55,6 +55,22 @@ def review(document: WordFile, edit: Accept | Reject) -> str | None:
         raise DocumentError(f"No tracked change matches. Those in the document are by: {authors}.", "not_found")
     for scope in dict.fromkeys(map(_scope, chosen)) if edit.on else ():
         document.touch(scope, *itertools.islice(scope.itersiblings(f"{W}tr"), 1))  # a merged cell may move down
+    _decide(chosen, accepting)
+    document.is_reviewed = True
+    return None
+
+
+def has_changes(document: WordFile) -> bool:
+    return bool(document.everywhere(*_TAGS))
+
+
+def accept_all(document: WordFile) -> None:
+    _decide(document.everywhere(*_TAGS), accepting=True)
+    remove(*document.everywhere(*_MOVE_RANGES))
+
+
+def _decide(chosen: list[Element], accepting: bool) -> None:
+    controls = {control for mark in chosen if (control := enclosing(mark, "sdt")) is not None}
     # Text comes first, since what becomes of a paragraph depends on whether any is left in it.
     chosen.reverse()
     for mark in sorted(chosen, key=_ends_paragraph):
@@ -64,8 +80,10 @@ def review(document: WordFile, edit: Accept | Reject) -> str | None:
             remove(mark)
         else:
             _restore_format(mark)
-    document.is_reviewed = True
-    return None
+    for control in controls:  # a tick box's state is not tracked, but its character is
+        for box in control.iterfind(f"{W}sdtPr/{{*}}checkbox"):
+            for state in box.iterfind("{*}checked") if text_of(control).strip() else ():
+                state.set(state.tag.replace("}checked", "}val"), "0" if text_of(control).strip()[0] in "☐□" else "1")
 
 
 def finish(document: WordFile) -> str:
@@ -139,8 +157,15 @@ def _remove_end(paragraph: Element) -> None:
         next(paragraph.itersiblings(f"{W}p", f"{W}tbl", f"{W}sdt", preceding=back), None) for back in (True, False)
     )
     neighbours = {None if side is None else local_name(side) for side in (before, after)}
-    if is_empty(paragraph) and (neighbours & {"p", "sdt"} or (before is None and after is not None)):
+    if is_empty(paragraph) and neighbours == {None} and _is_spare(control := paragraph.getparent().getparent()):
+        remove(control)
+    elif is_empty(paragraph) and (neighbours & {"p", "sdt"} or (before is None and after is not None)):
         remove(paragraph)
+
+
+def _is_spare(control: Element | None) -> bool:
+    """Tell whether an element is a content control that has other blocks beside it."""
+    return control is not None and control.tag == f"{W}sdt" and bool(control.xpath("../*[local-name()='p']"))
 
 
 def _restore_format(mark: Element) -> None:

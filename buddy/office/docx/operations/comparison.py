@@ -1,0 +1,157 @@
+"""Turning a Word file into a redline against another version of it."""
+
+import copy
+from collections.abc import Iterator
+from typing import ClassVar
+
+from pydantic import Field
+
+from buddy.office.docx import merge_sections as sections
+from buddy.office.docx import other_file
+from buddy.office.docx.comparing.blocks import Blocks
+from buddy.office.docx.comparing.redline import Redline
+from buddy.office.docx.comparing.tokens import move_marks_into_paragraphs, normalise
+from buddy.office.docx.document import WordFile
+from buddy.office.docx.fields import Bookmarks
+from buddy.office.docx.merge_parts import PartCopier
+from buddy.office.docx.operations.revisions import accept_all, has_changes
+from buddy.office.docx.outline import Outline
+from buddy.office.docx.threads import Threads, bring_comments, comments_of
+from buddy.office.errors import DocumentError
+from buddy.office.ooxml.package import Element, local_name
+from buddy.office.ooxml.text.markup import W, enclosing, remove, word_element
+from buddy.office.ooxml.text.operations import AUTHOR, Words
+from buddy.office.ooxml.text.runs import original_text, text_of
+from buddy.office.ooxml.text.tracking import Tracker
+from buddy.office.operation import Example, Operation
+
+_LONGEST_SUMMARY, _LISTED_COMMENTS = 9000, 40
+_PLACES = {"hdr": "header", "ftr": "footer", "footnotes": "footnote", "endnotes": "endnote"}
+
+
+class Compare(Operation):
+    """Marks every difference from a newer version as a tracked change: `accept` then gives that version, and `reject`
+    this one. The result lists the changes, and the comments of both versions stay."""
+
+    op = "compare"
+    example: ClassVar[Example] = {"with": "contract v2.docx"}
+    other: str = Field(alias="with")
+    author: Words = AUTHOR
+
+    def reads(self) -> list[str]:
+        return [self.other]
+
+
+def compare(document: WordFile, edit: Compare) -> str:
+    if has_changes(document):
+        raise DocumentError(
+            "This file has tracked changes, which would mix with the new ones. Put accept or reject first."
+        )
+    newer, left_out = other_file.opened(document, edit.other)
+    notes = [f"The tracked changes in {edit.other} count as accepted."] if has_changes(newer) else []
+    accept_all(newer)
+    _prepare(document, newer)
+    redline = Redline(document, newer, Tracker(edit.author))
+    bring_comments(newer, document, redline.graft, shared=True)
+    blocks = Blocks(redline)
+    last = sections.sections_of(document)[-1], sections.sections_of(newer)[-1]
+    margins = sections.margins_of(document), sections.margins_of(newer)
+    blocks.compare(last[0].getparent(), last[1].getparent(), blocks.sides("body", document.main, newer.main))
+    _compare_sections(redline, blocks, [*blocks.sections, last], *margins)
+    blocks.finish()
+    document.is_redline = True
+    document.forget_stories()
+    document.touch(*(story.root for story in (*document.stories(), *document.side_stories())))
+    return "\n".join(filter(None, [*_summary(redline), *_comments(document), *notes, left_out]))
+
+
+def _prepare(document: WordFile, newer: WordFile) -> None:
+    """Put both versions in one form, and leave the newer only the bookmarks that the older lacks."""
+    other_file.renumber_bookmarks(newer, document)
+    ours, theirs = Bookmarks(document).starts, Bookmarks(newer).starts
+    own = {start.get(f"{W}id") for name, start in theirs.items() if name not in ours and name != "_GoBack"}
+    marks = newer.everywhere(*(f"{W}{kind}{end}" for kind in ("bookmark", "perm") for end in ("Start", "End")))
+    remove(*(mark for mark in marks if mark.get(f"{W}id") not in own))
+    for story in (*document.stories(), *newer.stories()):
+        normalise(story.root)
+    for story in newer.stories():
+        move_marks_into_paragraphs(story.root)
+
+
+def _compare_sections(
+    redline: Redline,
+    blocks: Blocks,
+    pairs: list[tuple[Element, Element]],
+    ours: dict[Element, dict[sections.Slot, str]],
+    theirs: dict[Element, dict[sections.Slot, str]],
+) -> None:
+    """Compare the page set-up, the headers and the footers of the sections that both versions have."""
+    old, new = redline.old, redline.new
+    jobs: dict[tuple[str, str], tuple[str, str]] = {}
+    for section, other in ((one, other) for one, other in pairs if one in ours and other in theirs):
+        redline.format_count += redline.reformat(section, other)
+        for slot in sorted({*ours[section], *theirs[other]}):
+            key, wanted = ours[section].get(slot, ""), _part(new, theirs[other].get(slot, ""))
+            if (job := (key or str(slot), wanted)) not in jobs:
+                jobs[job] = _own_margin(old, slot[0], key, is_taken=any(key == taken for taken, _ in jobs)), wanted
+            if jobs[job][0] != sections.margins_of(old)[section].get(slot):
+                sections.refer(section, slot, jobs[job][0])
+    for key, wanted in jobs.values():
+        root, blank = old.package.xml(part := _part(old, key)), word_element("hdr")
+        blank.append(word_element("p"))
+        other = copy.deepcopy(new.package.xml(wanted)) if wanted else blank
+        blocks.compare(root, other, blocks.sides("margin", part, wanted or new.main))
+
+
+def _part(document: WordFile, key: str) -> str:
+    return next((link.part for link in document.package.relations(document.main) if link.id == key), "")
+
+
+def _own_margin(document: WordFile, kind: str, key: str, is_taken: bool) -> str:
+    """Return the relationship of a header or a footer to mark changes in: a copy, if another section changes it too."""
+    if not (part := _part(document, key)):
+        return sections.blank_margin(document, kind)
+    if not is_taken:
+        return key
+    return document.package.relate(document.main, kind, PartCopier(document.package, document.package).part(part))
+
+
+def _summary(redline: Redline) -> Iterator[str]:
+    changes = [(place, text) for place, text in redline.changes if enclosing(place, "Fallback") is None]
+    if not changes and not redline.format_count:
+        yield "The two versions have the same text and formats."
+        return
+    yield f"{len(changes)} changes of text, as [-deleted-][+inserted+], and {redline.format_count} of format:"
+    places, room = dict(_places(Outline(redline.old))), _LONGEST_SUMMARY
+    for number, (element, text) in enumerate(changes):
+        if (room := room - len(text) - 30) < 0:
+            yield f"(and {len(changes) - number} more: read_file shows them all)"
+            break
+        paragraph = next(element.iter(f"{W}p"), element)
+        place = _PLACES.get(local_name(list(element.iterancestors())[-1])) or places.get(paragraph, "text box")
+        yield f"- ({place}) {text}" if place else f"- {text}"
+
+
+def _comments(document: WordFile) -> Iterator[str]:
+    threads, comments = Threads(document), comments_of(document)
+    marks = {mark.get(f"{W}id"): enclosing(mark, "p") for mark in document.everywhere(f"{W}commentReference")}
+    for comment in comments[:_LISTED_COMMENTS]:
+        first, paragraph = threads.first_of(comment), marks.get(number := comment.get(f"{W}id"))
+        quoted = "" if paragraph is None else (text_of(paragraph) or original_text(paragraph))[:80]
+        place = f"on {quoted!r}" if first is comment else f"in reply to comment{first.get(f'{W}id')}"
+        about = f"{comment.get(f'{W}author')}, {place}{', resolved' * threads.is_resolved(comment)}"
+        yield f"[^comment{number}] ({about}): {text_of(comment)[:500]}"
+    if len(comments) > _LISTED_COMMENTS:
+        yield f"(and {len(comments) - _LISTED_COMMENTS} more comments: read_file shows them all)"
+
+
+def _places(outline: Outline) -> Iterator[tuple[Element, str]]:
+    """Yield each paragraph with what a person finds it by: its number or else its heading, and in a table its row."""
+    heading = ""
+    for paragraph in outline.paragraphs:
+        label = outline.labels.get(paragraph, "")
+        if paragraph in outline.headings and text_of(paragraph):
+            heading, label = f"{label} {text_of(paragraph)[:30]}".strip(), ""
+        if (row := enclosing(paragraph, "tr")) is not None:
+            label = f"row {next(filter(None, map(text_of, row.iter(f'{W}p'))), '')[:20]}".strip()
+        yield paragraph, ", ".join(filter(None, (heading, label)))
