@@ -17,6 +17,10 @@ def convert(name: str, data: bytes, suffix: str) -> Made:
         if name.lower().endswith(".xls") and not is_document(name, data[:HEAD]) and (text := decode(data)):
             data = create("xlsx", text, {}).data  # some programs export tab-separated text under this name
         kind, wanted = kind_of(name, data), EDITABLE.get(suffix, "")
+        if (kind, wanted) == ("image", "pdf"):
+            from buddy.office.pdf.create.from_pictures import as_pdf
+
+            return Made(as_pdf(data))
         if kind not in _SOURCES.get(wanted, ()):
             advice = "Read it, and make the new file with write_file."
             raise DocumentError(
