@@ -9,12 +9,13 @@ from typing import NamedTuple
 from buddy.office.docx.document import WordFile
 from buddy.office.docx.fields import Bookmarks, Field, bookmarked, field_runs, fields_in, paragraphs_of
 from buddy.office.docx.outline import Outline
+from buddy.office.docx.sections import text_width
 from buddy.office.docx.stylesheet import key_of, name_of
 from buddy.office.ooxml.package import Element
 from buddy.office.ooxml.text.markup import W, contents, enclosing, remove, shell, word_element
 from buddy.office.ooxml.text.paragraphs import is_empty
 from buddy.office.ooxml.text.runs import new_runs, original_text, text_of
-from buddy.office.ooxml.text.schema import drop, ensure
+from buddy.office.ooxml.text.schema import drop, ensure, measure
 from buddy.office.ooxml.text.tracking import Tracker
 
 _PAGE = re.compile(r"\t([\s\dIVXLCivxlc\-–—]*)$")
@@ -82,8 +83,10 @@ def _key(text: str) -> str:
 class Entries:
     """Brings the entries of one TOC field into line with what it lists. Those that are right stay as they are."""
 
-    def __init__(self, document: WordFile, table: Field, width: int, tracker: Tracker | None) -> None:
-        self._document, self._table, self._width = document, table, width
+    def __init__(self, document: WordFile, table: Field, tracker: Tracker | None) -> None:
+        self._document, self._table = document, table
+        section = next(iter(table.start.xpath("following::*[local-name()='sectPr'][1]")), word_element("sectPr"))
+        self._width = text_width(section) // max(measure(section.find(f"{W}cols"), "num"), 1)
         if (pending := enclosing(table.start, "ins")) is not None:
             tracker = Tracker(pending.get(f"{W}author"))
         self._tracker, self._is_pending = tracker, pending is not None

@@ -7,7 +7,6 @@ from buddy.office.docx.contents import Entries, can_update, sources
 from buddy.office.docx.cross_references import References
 from buddy.office.docx.document import WordFile
 from buddy.office.docx.fields import Field, live_fields
-from buddy.office.docx.operations.inserting import Place, width_at
 from buddy.office.docx.outline import Outline
 from buddy.office.docx.pagination import page_numbers
 from buddy.office.docx.sequences import caption_numbers, reference_texts
@@ -55,7 +54,7 @@ class FieldUpdate:
             if self._listing(table, outline, fields) == self._listed.get(table.code):
                 continue
             if can_update(table, fields):
-                entries_of(self._document, table, tracker).update(sources(self._document, table, outline, fields))
+                Entries(self._document, table, tracker).update(sources(self._document, table, outline, fields))
             else:
                 self._needs_word = True
 
@@ -127,10 +126,6 @@ class FieldUpdate:
         looks = {(one.tag, *one.values()) for one in root.iter(f"{W}sz", f"{W}rFonts")}
         styles = list(map(serialize, self._document.existing("styles")))
         return (shapes, looks, styles), sum(len(one.text or "") for one in root.iter(f"{W}t"))
-
-
-def entries_of(document: WordFile, table: Field, tracker: Tracker | None) -> Entries:
-    return Entries(document, table, width_at(document, Place(document.main, enclosing(table.start, "p"))), tracker)
 
 
 def _tables(fields: list[Field]) -> list[Field]:

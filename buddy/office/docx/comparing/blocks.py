@@ -40,14 +40,14 @@ _Order = list[tuple[_Block | None, _Block | None]]
 class Blocks:
     def __init__(self, redline: Redline) -> None:
         self._redline = redline
-        self.sides: Callable[[str, str, str], Sides] = cache(self._sides)
+        self.sides: Callable[[str, str], Sides] = cache(self._sides)
         self.sections: list[tuple[Element, Element]] = []
         """The section breaks that both versions have."""
         self._paired: list[tuple[Element, Element]] = []
         self._endings: list[list[tuple[Element, bool]]] = []
 
-    def _sides(self, name: str, old_part: str, new_part: str) -> Sides:
-        return Sides(name, Tokenizer(self._redline.old, old_part), Tokenizer(self._redline.new, new_part))
+    def _sides(self, old_part: str, new_part: str) -> Sides:
+        return Sides(Tokenizer(self._redline.old, old_part), Tokenizer(self._redline.new, new_part))
 
     def compare(self, old: Element, new: Element, sides: Sides) -> None:
         """Turn the blocks of a body, a cell, a note or the like into a redline."""
@@ -109,7 +109,7 @@ class Blocks:
         redline, kind = self._redline, local_name(old_mark).replace("Reference", "s")
         if (old := redline.note(old_mark)) is not None and (new := redline.note(new_mark, is_new=True)) is not None:
             parts = (side.package.related(side.main, kind)[0] for side in (redline.old, redline.new))
-            self.compare(old, new, self.sides(kind, *parts))
+            self.compare(old, new, self.sides(*parts))
 
     def _compare_tables(self, old: Element, new: Element, sides: Sides) -> None:
         self._reformat(old, new, "tblPr")

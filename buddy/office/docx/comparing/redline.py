@@ -21,7 +21,6 @@ _NO_FORMATS = ("ins", "del", "rPr", "sectPr", "headerReference", "footerReferenc
 class Sides(NamedTuple):
     """The two versions of one part, such as the body or a header."""
 
-    name: str
     old: Tokenizer
     new: Tokenizer
 

@@ -1,21 +1,22 @@
 """Turning a Word file into a redline against another version of it."""
 
 import copy
+import itertools
 from collections.abc import Iterator
 from typing import ClassVar
 
 from pydantic import Field
 
-from buddy.office.docx import merge_sections as sections
 from buddy.office.docx import other_file
 from buddy.office.docx.comparing.blocks import Blocks
 from buddy.office.docx.comparing.redline import Redline
 from buddy.office.docx.comparing.tokens import move_marks_into_paragraphs, normalise
 from buddy.office.docx.document import WordFile
 from buddy.office.docx.fields import Bookmarks
-from buddy.office.docx.merge_parts import PartCopier
+from buddy.office.docx.merge_sections import refer
 from buddy.office.docx.operations.revisions import accept_all, has_changes
 from buddy.office.docx.outline import Outline
+from buddy.office.docx.sections import MARGINS, PAGES, Margins, Slot
 from buddy.office.docx.threads import Threads, bring_comments, comments_of
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element, local_name
@@ -54,10 +55,10 @@ def compare(document: WordFile, edit: Compare) -> str:
     redline = Redline(document, newer, Tracker(edit.author))
     bring_comments(newer, document, redline.graft, shared=True)
     blocks = Blocks(redline)
-    last = sections.sections_of(document)[-1], sections.sections_of(newer)[-1]
-    margins = sections.margins_of(document), sections.margins_of(newer)
-    blocks.compare(last[0].getparent(), last[1].getparent(), blocks.sides("body", document.main, newer.main))
-    _compare_sections(redline, blocks, [*blocks.sections, last], *margins)
+    ours, theirs = Margins(document), Margins(newer)
+    last = ours.sections[-1], theirs.sections[-1]
+    blocks.compare(last[0].getparent(), last[1].getparent(), blocks.sides(document.main, newer.main))
+    _compare_sections(redline, blocks, [*blocks.sections, last], ours, theirs)
     blocks.finish()
     document.is_redline = True
     document.forget_stories()
@@ -79,41 +80,25 @@ def _prepare(document: WordFile, newer: WordFile) -> None:
 
 
 def _compare_sections(
-    redline: Redline,
-    blocks: Blocks,
-    pairs: list[tuple[Element, Element]],
-    ours: dict[Element, dict[sections.Slot, str]],
-    theirs: dict[Element, dict[sections.Slot, str]],
+    redline: Redline, blocks: Blocks, pairs: list[tuple[Element, Element]], ours: Margins, theirs: Margins
 ) -> None:
     """Compare the page set-up, the headers and the footers of the sections that both versions have."""
-    old, new = redline.old, redline.new
-    jobs: dict[tuple[str, str], tuple[str, str]] = {}
-    for section, other in ((one, other) for one, other in pairs if one in ours and other in theirs):
+    marked: dict[tuple[str, str], str] = {}
+    shown: dict[Slot, str] = {}
+    for section, other in pairs:
         redline.format_count += redline.reformat(section, other)
-        for slot in sorted({*ours[section], *theirs[other]}):
-            key, wanted = ours[section].get(slot, ""), _part(new, theirs[other].get(slot, ""))
-            if (job := (key or str(slot), wanted)) not in jobs:
-                jobs[job] = _own_margin(old, slot[0], key, is_taken=any(key == taken for taken, _ in jobs)), wanted
-            if jobs[job][0] != sections.margins_of(old)[section].get(slot):
-                sections.refer(section, slot, jobs[job][0])
-    for key, wanted in jobs.values():
-        root, blank = old.package.xml(part := _part(old, key)), word_element("hdr")
-        blank.append(word_element("p"))
-        other = copy.deepcopy(new.package.xml(wanted)) if wanted else blank
-        blocks.compare(root, other, blocks.sides("margin", part, wanted or new.main))
-
-
-def _part(document: WordFile, key: str) -> str:
-    return next((link.part for link in document.package.relations(document.main) if link.id == key), "")
-
-
-def _own_margin(document: WordFile, kind: str, key: str, is_taken: bool) -> str:
-    """Return the relationship of a header or a footer to mark changes in: a copy, if another section changes it too."""
-    if not (part := _part(document, key)):
-        return sections.blank_margin(document, kind)
-    if not is_taken:
-        return key
-    return document.package.relate(document.main, kind, PartCopier(document.package, document.package).part(part))
+        for kind, pages in itertools.product(MARGINS, PAGES):
+            old, new = ours.parts[section, kind, pages], theirs.parts[other, kind, pages]
+            if (old or new) and (old, new) not in marked:  # sections that shared a header may each have changed it
+                marked[old, new] = old if old and old not in marked.values() else ours.add(kind, old)
+            shown[section, kind, pages] = marked.get((old, new), "")
+    if shown != ours.parts or len(theirs.sections) != len(pairs):
+        for slot, part in shown.items():
+            refer(redline.old, slot, part)
+    for (_, new), part in marked.items():
+        (blank := word_element("hdr")).append(word_element("p"))
+        wanted = copy.deepcopy(redline.new.package.xml(new)) if new else blank
+        blocks.compare(redline.old.package.xml(part), wanted, blocks.sides(part, new or redline.new.main))
 
 
 def _summary(redline: Redline) -> Iterator[str]:

@@ -4,13 +4,14 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from buddy.office.docx import merge_sections as sections
 from buddy.office.docx import other_file
 from buddy.office.docx.document import WordFile
 from buddy.office.docx.fields import Bookmarks, fields_in
 from buddy.office.docx.merge_body import Graft
+from buddy.office.docx.merge_sections import JoinedMargins, appearance, end_section
 from buddy.office.docx.operations.inserting import Placed, place_of
 from buddy.office.docx.placing import start_page
+from buddy.office.docx.sections import copy_of, is_landscape, sections_of
 from buddy.office.docx.threads import bring_comments
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element
@@ -47,19 +48,21 @@ def append(document: WordFile, edit: Append) -> str:
     source, left_out = other_file.opened(document, edit.path, objects=edit.objects)
     other_file.renumber_bookmarks(source, document)
     other_file.rename_bookmarks(source, document)
-    gap, tracker = _gap(document, edit), document.tracker(edit)
+    gap, tracker, last = _gap(document, edit), document.tracker(edit), sections_of(source)[-1]
     around = next(one for block in (gap, *gap.itersiblings()) for one in block.iter(f"{W}sectPr"))
-    theirs = sections.sections_of(source)
-    is_apart = _prepare_sections(source, document, around, edit)
     graft = Graft(source, document, document.main, own_look=edit.own_look)
     bring_comments(source, document, graft)
-    blocks = [block for block in source.root.find(f"{W}body").iterchildren("{*}*") if block is not theirs[-1]]
+    blocks = [block for block in last.getparent().iterchildren("{*}*") if block is not last]
     if not (first := [block for block in blocks if block.tag in _BLOCKS][:1]):
         raise DocumentError(f"{edit.path} is empty.", "bad_arguments")
-    for element in (*blocks, *theirs[-1:] * is_apart):
-        graft.adopt(element)
+    if is_apart := _needs_sections(source, document, around, edit):
+        margins = JoinedMargins(document, source, graft if edit.own_look else None)
+        _prepare_sections(source, edit)
+    for block in blocks:
+        graft.adopt(block)
     if is_apart:
-        blocks = _insert_as_sections(document, gap, blocks, (around, theirs[0], theirs[-1]), edit)
+        blocks = _insert_as_sections(gap, blocks, around, last, tracker)
+        margins.store(around)
     else:
         blocks = _insert(gap, blocks)
         start_page(first[0] if edit.new_page else None, None)
@@ -68,8 +71,8 @@ def append(document: WordFile, edit: Append) -> str:
         for block in (*blocks, *graft.notes):
             tracker.block(block, "ins")
     document.forget_stories()
-    document.touch(*(story.root for story in document.stories()))
-    notes = [f"Added {edit.path}{' in sections of its own, with its page set-up and headers' * is_apart}."]
+    document.touch(*(story.root for story in (*document.stories(), *document.side_stories())))
+    notes = [f"Added {edit.path}{' with its own page set-up' * is_apart}{' and headers' * is_apart * edit.own_look}."]
     if renamed := graft.styles.renamed:
         notes.append(f"Styles that look different here came along as: {', '.join(renamed[:12])}.")
     return " ".join([*notes, left_out]).strip()
@@ -77,7 +80,7 @@ def append(document: WordFile, edit: Append) -> str:
 
 def _gap(document: WordFile, edit: Append) -> Element:
     """Return the child of the body before which the file goes."""
-    last = sections.sections_of(document)[-1]
+    last = sections_of(document)[-1]
     if edit.instead_of or edit.in_cell:
         raise DocumentError("A file goes before or after a paragraph. Delete that one afterwards.", "bad_arguments")
     if not (edit.before or edit.after):
@@ -90,23 +93,22 @@ def _gap(document: WordFile, edit: Append) -> Element:
     return outer if edit.before else outer.getnext()
 
 
-def _prepare_sections(source: WordFile, document: WordFile, around: Element, edit: Append) -> bool:
-    """Tell whether the source needs sections of its own, and make them fit to follow the document's."""
-    theirs = sections.sections_of(source)
+def _needs_sections(source: WordFile, document: WordFile, around: Element, edit: Append) -> bool:
+    first, *others = sections_of(source)
     if edit.own_look:
-        differs = sections.appearance(source, theirs[0]) != sections.appearance(document, around)
-    else:
-        differs = sections.is_landscape(theirs[0]) != sections.is_landscape(around)
-        for section in theirs:
-            drop(section, "headerReference", "footerReference", "titlePg", "pgNumType")
-    if not differs and len(theirs) == 1:
-        return False
-    if edit.own_look:
-        sections.agree_on_even_pages(source, document)
-    if len(theirs) == 1 and measure(theirs[0].find(f"{W}pgNumType"), "start") == 1:
-        ensure(theirs[0], "pgNumType", start=None)  # its pages count on
-    ensure(theirs[0], "type", val="nextPage" if edit.new_page else "continuous")
-    return True
+        return bool(others) or appearance(source, first) != appearance(document, around)
+    return bool(others) or is_landscape(first) != is_landscape(around)
+
+
+def _prepare_sections(source: WordFile, edit: Append) -> None:
+    """Make the source's sections fit to follow the document's."""
+    first, *others = sections_of(source)
+    for section in (first, *others):
+        drop(section, "headerReference", "footerReference", "printerSettings")
+        drop(section, *() if edit.own_look else ("titlePg", "pgNumType"))
+    if not others and measure(first.find(f"{W}pgNumType"), "start") == 1:
+        ensure(first, "pgNumType", start=None)  # its pages count on
+    ensure(first, "type", val="nextPage" if edit.new_page else "continuous")
 
 
 def _insert(gap: Element, blocks: list[Element]) -> list[Element]:
@@ -121,37 +123,23 @@ def _insert(gap: Element, blocks: list[Element]) -> list[Element]:
 
 
 def _insert_as_sections(
-    document: WordFile,
-    gap: Element,
-    blocks: list[Element],
-    properties: tuple[Element, Element, Element],
-    edit: Append,
+    gap: Element, blocks: list[Element], around: Element, last: Element, tracker: Tracker | None
 ) -> list[Element]:
-    """Insert blocks between section breaks, and return all that was added.
-
-    `properties` are those of the section around the gap, and of the first and the last that the blocks have."""
-    (around, first, last), tracker = properties, document.tracker(edit)
-    margins, opening = sections.margins_of(document)[around], list[Element]()
+    """Insert blocks whose own section is `last` into the section `around`, and return all that was added."""
     previous = next(gap.itersiblings(*_BLOCKS, preceding=True), None)
-    is_split = previous is not None and previous.find(f"{W}pPr/{W}sectPr") is None
-    if is_split:
+    if is_split := previous is not None and previous.find(f"{W}pPr/{W}sectPr") is None:
         opening = [] if tracker else [previous]  # a paragraph more could make an empty page
-        sections.end_section(opening, sections.first_half(around))
-    blocks = [*(one for one in opening if one is not previous), *blocks]
+        end_section(opening, copy_of(around))
+        blocks = [*(one for one in opening if one is not previous), *blocks]
     if gap is around and not tracker:
         blocks = _insert(gap, blocks)
         around.getparent().replace(around, last)
-    else:
-        sections.end_section(blocks, last)
-        # Word cannot track a change of headers, so at the end the document's own last section stays.
-        blocks = _insert(gap, [*blocks, word_element("p")] if gap is around else blocks)
-        if is_split:
-            _continue(around, tracker, is_empty=gap is around)
-    if edit.own_look:
-        sections.stop_inheriting(document, first, sections.own_margins(first))
-    if around.getparent() is not None:
-        sections.stop_inheriting(document, around, margins)
-    return blocks
+        return blocks
+    end_section(blocks, last)
+    if is_split:
+        _continue(around, tracker, is_empty=gap is around)
+    # Word cannot track a change of headers, so at the end the document's own last section stays.
+    return _insert(gap, [*blocks, word_element("p")] if gap is around else blocks)
 
 
 def _continue(section: Element, tracker: Tracker | None, is_empty: bool) -> None:

@@ -5,9 +5,8 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from buddy.office.docx.contents import can_update, sources
+from buddy.office.docx.contents import Entries, can_update, sources
 from buddy.office.docx.document import WordFile
-from buddy.office.docx.field_update import entries_of
 from buddy.office.docx.fields import Bookmarks, field_runs, fields_in, live_fields, run_with
 from buddy.office.docx.notes import Notes
 from buddy.office.docx.operations.captions import is_chinese, label_runs, sequence_named
@@ -80,7 +79,7 @@ def toc(document: WordFile, edit: Toc) -> str:
         raise DocumentError(
             f"There are no {'such captions' if sequence else 'headings'} to list. {advice}", "not_found"
         )
-    entries_of(document, table, document.tracker(edit)).update(wanted, anew=True)
+    Entries(document, table, document.tracker(edit)).update(wanted, anew=True)
     document.touch(document.root)
     return f"It lists {len(wanted)} entries." + " The document had such a table already." * bool(is_new and existing)
 
