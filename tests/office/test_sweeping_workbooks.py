@@ -205,14 +205,14 @@ def test_a_sheets_old_name_is_gone():
         assert not holding(edit(build((), refer), change, validate=False).data, "Layoffs")
 
 
-def test_a_pivot_table_that_loses_a_row_keeps_its_filters_and_loses_its_figures():
+def test_a_pivot_table_that_loses_a_row_keeps_its_filters_and_formats():
     edited = edit(pivoted(hidden=["Bo", "Di"]), op("delete_rows", rows=3))
     cache, pivot = (pivot_part(edited.data, tag) for tag in ("pivotCacheDefinition", "pivotTableDefinition"))
-    assert re.findall('<s v="(.*?)"', cache) == ["Ann", "Cy", "Di"] and 'refreshOnLoad="1"' in cache
+    assert re.findall('<s v="(.*?)"', cache) == ["Ann", "Cy", "Di"]
     assert re.findall(r'<item x="(\d)" h="(\d)"', pivot) == [("0", "0"), ("1", "0"), ("2", "1")]
     assert re.findall(r'<x v="(\d)"', pivot) == ["1"] and not holding(edited.data, "76543")
     assert b'<i x="0"/><i x="1" s="1"/><i x="2"/></' in parts(edited.data)["xl/slicerCaches/slicerCache1.xml"]
-    assert not any(map(any, grid(edited.data, "A1:E7", "Pivot"))) and "refreshes the pivot table" in edited.summary
+    assert column(edited.data, "A4:A7", sheet="Pivot") == ["Ann", "Cy", "Grand Total", None]
 
 
 @pytest.mark.parametrize(("chosen", "expected"), [("Cy", ' item="1"'), ("Bo", "")])
@@ -223,12 +223,11 @@ def test_a_pivot_tables_chosen_item_stays_chosen_unless_it_has_gone(chosen, expe
 
 
 def test_a_pivot_table_is_refreshed_only_if_its_source_has_changed():
-    def after(*edits):
-        data = edit(pivoted(), *edits, validate=False).data
-        return "refreshOnLoad" in pivot_part(data, "pivotCacheDefinition"), grid(data, "A4:A4", "Pivot") == [["Ann"]]
+    def refreshes(*edits):
+        return "Refreshed the pivot table" in edit(pivoted(), *edits, validate=False).summary
 
-    assert after(op("set", at="F1", values=[[1]]), op("insert_rows", at=1)) == (False, True)
-    assert after(op("insert_rows", at=3), op("set", at="A3", values=[["Ed", 5]])) == (True, True)
+    assert not refreshes(op("set", at="F1", values=[[1]]), op("insert_rows", at=1))
+    assert refreshes(op("insert_rows", at=3), op("set", at="A3", values=[["Ed", 5]]))
 
 
 def test_a_pivot_tables_fields_follow_their_headings():

@@ -173,6 +173,11 @@ class Row:
     def parsed(self) -> bool:
         return self._cells is not None
 
+    @property
+    def unparsed(self) -> str:
+        """The XML of its cells, until they are parsed. Their addresses may be those of another row."""
+        return self._xml
+
     def may_hold(self, markup: str) -> bool:
         return self._cells is not None or markup in self._xml
 

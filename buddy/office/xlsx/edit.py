@@ -19,11 +19,13 @@ from buddy.office.xlsx.operations import (
     names,
     pages,
     patching,
+    pivoting,
     sheet_list,
     shifting,
     sorting,
     validating,
 )
+from buddy.office.xlsx.pivots.refresh import refresh_all
 from buddy.office.xlsx.protection import Protection
 from buddy.office.xlsx.report import Report
 from buddy.office.xlsx.sweep import sweep
@@ -48,6 +50,7 @@ OPERATIONS = Operations[Callable[[Workbook, Any, Report], None]](
     annotating.set_picture,
     annotating.add_shape,
     pages.set_up_page,
+    pivoting.add_pivot,
     sorting.sort,
     shifting.insert_rows,
     shifting.insert_columns,
@@ -79,6 +82,7 @@ def apply(data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -
             book.touched.clear()
     resizing.follow_tables(book, report)
     calculation.calculate(book, report)
+    refresh_all(book, report)
     checks.check_sums(book, report)
     checks.check_drop_downs(book, report)
     sweep(book, report)

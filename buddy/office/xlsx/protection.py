@@ -14,6 +14,7 @@ from buddy.office.xlsx.operations.fields import OnSheet
 from buddy.office.xlsx.operations.filtering import Filter, Table
 from buddy.office.xlsx.operations.formatting import Format, Freeze, Heights, Hide, Widths
 from buddy.office.xlsx.operations.highlighting import Highlight
+from buddy.office.xlsx.operations.pivoting import AddPivot
 from buddy.office.xlsx.operations.sheet_list import AddSheet, CopySheet, DeleteSheet, MoveSheet, RenameSheet
 from buddy.office.xlsx.operations.shifting import DeleteColumns, DeleteRows, InsertColumns, InsertRows
 from buddy.office.xlsx.operations.sorting import Sort
@@ -82,7 +83,7 @@ class Protection:
                 target, to = book.locate(edit.sheet or source.name, edit.to)
                 pasted = area.moved(to.top - area.top, to.left - area.left)
                 return [(target, to), (target, pasted.overlap(EVERYWHERE) or to)]
-            case Chart() | Note() | Picture() | Shape():
+            case Chart() | Note() | Picture() | Shape() | AddPivot():
                 return [book.locate(edit.sheet, edit.at)]
             case DeleteRows():
                 return [(book.sheet(edit.sheet), Area(a, 1, b, LAST_COLUMN)) for a, b in spans(edit.rows, rows=True)]

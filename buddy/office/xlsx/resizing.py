@@ -72,7 +72,7 @@ def follow(book: Workbook, sheet: Sheet, resize: Resize, report: Report) -> None
         reference_sites.mark_readers_stale(book, name)
     sheet.rearranged = True
     if changed:
-        verb = "take in the new cells" if new.covers(old) else "leave out the new total"
+        verb = "take in the new cells" if new.covers(old) else "leave out what is no longer in the list"
         report.note(
             f"To {verb}, these now read the list at {new}: {reference_sites.listed([one.now() for one in changed])}."
         )

@@ -7,6 +7,7 @@ from buddy.office.ooxml.archive import Archive, zipped
 from buddy.office.xlsx.read.xlsx import Xlsx
 
 _FORMULA = rb"<(?:\w+:)?f(?:\s[^>]*)?(?:/>|(?<!/)>[^<]*</(?:\w+:)?f>)"
+_PIVOT_LINK = re.compile(rb"""<Relationship\s[^>]*/pivotTable["'][^>]*/>""")
 _END_OF_CELL = rb"\s*</(?:\w+:)?c>"
 
 
@@ -33,6 +34,7 @@ def with_results(data: bytes) -> bytes:
 
 def as_values(data: bytes) -> tuple[bytes, int]:
     """Return a copy with each formula replaced by its result, for LibreOffice, which would work out its own.
+    It would lay pivot tables out afresh too, so in the copy they are plain cells.
 
     Also returns the number of formulas that have no result, and so are empty in it."""
     parts, missing = Archive(with_results(data)), 0
@@ -41,4 +43,6 @@ def as_values(data: bytes) -> tuple[bytes, int]:
             missing += len(re.findall(_FORMULA + _END_OF_CELL, part))
             start, end = part.index(b"sheetData"), part.rindex(b"sheetData")
             parts[name] = part[:start] + re.sub(_FORMULA, b"", part[start:end]) + part[end:]
+        elif name.endswith(".rels") and b"/pivotTable" in part:
+            parts[name] = _PIVOT_LINK.sub(b"", part)
     return zipped(parts, compressed=False), missing

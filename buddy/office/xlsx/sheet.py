@@ -146,7 +146,7 @@ class Sheet:
         self.changed, self.edited, self.added = (
             set(filter(None, map(shift.place, places))) for places in (self.changed, self.edited, self.added)
         )
-        self.restyled = {new: style for place, style in self.restyled.items() if (new := shift.place(place))}
+        self.restyled = {to: style for place, style in self.restyled.items() if (to := shift.place(place))}
         if not shift.rows:
             self.resized = {moved: width for at, width in self.resized.items() if (moved := shift.line(at))}
         self.modified = self.rearranged = True

@@ -3,7 +3,7 @@
 import copy
 import functools
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from lxml import etree
 from pydantic import BaseModel, ConfigDict, Field
@@ -24,6 +24,9 @@ BLANK = """<styleSheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/20
 <xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellXfs></styleSheet>"""
 
 
+NumberFormatCode = Annotated[str, Field(max_length=255, pattern=r'^(?:[^"\[\\]|\\.|"[^"]*"|\[[^\]]*\])*$')]
+
+
 class CellFormat(BaseModel):
     """A change to a style. What is None stays as it is."""
 
@@ -38,7 +41,7 @@ class CellFormat(BaseModel):
     color: Color | None = None
     fill: Color | Literal["none"] | None = Field(default=None, description="or a colour")
     border: Literal["thin", "medium", "thick", "none"] | None = None
-    number_format: str | None = Field(default=None, max_length=255, pattern=r'^(?:[^"\[\\]|\\.|"[^"]*"|\[[^\]]*\])*$')
+    number_format: NumberFormatCode | None = None
     align: Literal["left", "center", "right", "general"] | None = None
     valign: Literal["top", "center", "bottom"] | None = None
     wrap: bool | None = None
@@ -65,10 +68,11 @@ class Styles:
         self.formatted = functools.cache(self._formatted)
         self.locked = functools.cache(self._locked)
         self.look = functools.cache(self._look)
+        self.is_date = functools.cache(lambda style: number_format(self.number_format(style)).is_date)
         self.quoted = functools.cache(self._quoted)
 
     def _number_format(self, style: int) -> str:
-        number = int(self.entry("cellXfs", style).get("numFmtId", 0))
+        number = self.format_of(style)
         custom = self.root.find(f"{{*}}numFmts/{{*}}numFmt[@numFmtId='{number}']")
         return BUILT_IN.get(number, "#,##0.00") if custom is None else str(custom.get("formatCode"))
 
@@ -96,6 +100,14 @@ class Styles:
 
     def with_number_format(self, style: int, code: str) -> int:
         return self.formatted(style, _only_number_format(code))
+
+    def format_of(self, style: int) -> int:
+        return int(self.entry("cellXfs", style).get("numFmtId", 0))
+
+    def with_format_id(self, style: int, number: int) -> int:
+        entry = copy.deepcopy(self.entry("cellXfs", style))
+        entry.attrib.update({"numFmtId": str(number), "applyNumberFormat": "1"})
+        return self.index("cellXfs", entry) if number else style
 
     def _quoted(self, style: int, quoted: bool) -> int:
         """Return the style with or without the quote that keeps text such as "=A1" text when someone edits it."""

@@ -5,6 +5,7 @@ import itertools
 import re
 from collections.abc import Mapping
 from functools import cached_property
+from typing import Any
 
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import MAIN, RELATION_ID, Element, Package
@@ -48,6 +49,10 @@ class Workbook:
         self.deleted: list[Sheet] = []
         self.blank_sheets: list[Sheet] = []
         """The sheets that the edits added empty."""
+        self.pivot_sources: dict[str, Any] = {}
+        """By its part, what each pivot cache that the edits have filled was last filled from."""
+        self.redefined: set[str] = set()
+        """The defined names that the edits have set, in lower case."""
         self._parts: dict[str, str] | None = None
         self.new_charts: set[str] = set()
         calculated = self.setting("calcPr", "calcCompleted")

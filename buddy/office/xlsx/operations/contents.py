@@ -13,6 +13,8 @@ from buddy.office.xlsx import attachments, spills, tables, totals
 from buddy.office.xlsx.cells import Cell, Formula
 from buddy.office.xlsx.formulas import arrays, entry, tokenizer
 from buddy.office.xlsx.operations.fields import OnSheet
+from buddy.office.xlsx.pivots.definitions import Pivot, all_pivots, drop_unused_caches, slicers_of
+from buddy.office.xlsx.reference_sites import chart_parts
 from buddy.office.xlsx.references import LAST_COLUMN, LAST_ROW, Area, Place, address
 from buddy.office.xlsx.report import Report, label
 from buddy.office.xlsx.sheet import Sheet
@@ -54,6 +56,23 @@ def check_writable(book: Workbook, sheet: Sheet, area: Area) -> None:
     for name, place in pivot_tables(book, sheet).items():
         if place.overlap(area):
             raise DocumentError(f"{place} is the pivot table {name}. Change its source, or write somewhere else.")
+
+
+def delete_pivots(book: Workbook, sheet: Sheet, pivots: list[Pivot], report: Report) -> None:
+    """Remove pivot tables with their cells, and any cache that is then unused."""
+    if not pivots:
+        return
+    charts = (book.package.xml(part) for one in book.worksheet_parts().values() for part in chart_parts(book, one))
+    charted = [name.text for root in charts for name in root.iterfind("{*}pivotSource/{*}name")]
+    if slicers_of(book, pivots) or any(name.endswith(f"!{pivot.name}") for name in charted for pivot in pivots):
+        raise DocumentError("A slicer or a pivot chart uses that pivot table, so only Excel can remove it.")
+    for pivot in pivots:
+        for place in pivot.places():
+            if sheet.get(*place):
+                write(report, sheet, place, Cell())
+        book.package.unrelate(pivot.relation)
+        report.did(tr("{range}: pivot table deleted", range=label(sheet, pivot.area)))
+    drop_unused_caches(book)
 
 
 def make_room(book: Workbook, sheet: Sheet, area: Area) -> None:
@@ -238,6 +257,8 @@ def clear(book: Workbook, edit: Clear, report: Report) -> None:
     sheet, area = book.locate(edit.sheet, edit.range)
     if edit.what != "formats":
         spills.retract(sheet, lambda spill: area.holds(*spill.corner))
+        inside = [one for one in all_pivots(book) if one.sheet_name == sheet.name and area.covers(one.area)]
+        delete_pivots(book, sheet, inside, report)
         check_writable(book, sheet, area)
     for place, cell in list(sheet.cells(area)):
         if edit.what != "formats" and not cell.blank:

@@ -21,7 +21,7 @@ def listed(value: object) -> object:
     return value if isinstance(value, list) else value.split(",") if isinstance(value, str) else [value]
 
 
-def as_list(value: object) -> object:
+def as_list(value: object) -> list[object]:
     """Return a list for a field whose items may hold commas, where the model may have written a single one."""
     return value if isinstance(value, list) else [value]
 

@@ -1,7 +1,5 @@
 """The operations that finish a list: filter and table."""
 
-import contextlib
-import datetime
 import itertools
 import re
 from collections.abc import Callable
@@ -14,8 +12,8 @@ from buddy.office.limits import storable
 from buddy.office.ooxml.package import MAIN, RELATION_ID, Element, add_child, ensure_child
 from buddy.office.operation import Example
 from buddy.office.xlsx import calculation, layout, lists, tables, text_fit
-from buddy.office.xlsx.cells import Cell, Value, number_text
-from buddy.office.xlsx.display import COMPARISONS
+from buddy.office.xlsx.cells import Cell, number_text
+from buddy.office.xlsx.criteria import OPERATORS, compares, operand
 from buddy.office.xlsx.operations.contents import check_writable, write
 from buddy.office.xlsx.operations.fields import Choice, OnSheet, as_list
 from buddy.office.xlsx.operations.names import check_name, define
@@ -26,10 +24,6 @@ from buddy.office.xlsx.workbook import CONTENT_TYPE, Workbook
 from buddy.text.i18n import tr
 
 FILTER_NAME = "_xlnm._FilterDatabase"
-OPERATORS = {
-    "=": "equal", "<>": "notEqual", "<": "lessThan", "<=": "lessThanOrEqual", ">": "greaterThan",
-    ">=": "greaterThanOrEqual",
-}  # fmt: skip
 _COMPARISON = re.compile(r"(<=|>=|<>|<|>)\s*(.+)")
 _TABLE_ORDER = "autoFilter sortState tableColumns tableStyleInfo extLst"
 _BUTTON_WIDTH = 2.5
@@ -102,31 +96,15 @@ def _apply(book: Workbook, sheet: Sheet, area: Area, element: Element, edit: Fil
     return area.height - 1 - len(hidden)
 
 
-def operand(book: Workbook, text: str) -> Value:
-    """Return the number or the date that a text spells, or else the text."""
-    with contextlib.suppress(ValueError):
-        if re.match(r"[0-9]{4}-[0-9]{2}-", text):
-            return book.serial(datetime.datetime.fromisoformat(text).replace(tzinfo=None))
-        if re.fullmatch(r"-?[0-9.]+", text):
-            return float(text)
-    return text
-
-
 def _comparing(book: Workbook, criteria: Element, texts: list[str]) -> Test:
     if len(texts) > 2:
         raise DocumentError("Excel takes two comparisons for a column at most.", "bad_arguments")
-    listing = add_child(criteria, "customFilters", **{"and": 1} if texts[1:] else {})
+    listing = add_child(criteria, "customFilters", "", **{"and": 1} if texts[1:] else {})
     limits = [(found[1], operand(book, found[2])) for found in map(_COMPARISON.fullmatch, texts) if found]
     for sign, limit in limits:
         text = number_text(limit) if isinstance(limit, float) else storable(str(limit))
         add_child(listing, "customFilter", operator=OPERATORS[sign], val=text)
     return lambda cell: all(compares(book.value(cell), sign, limit) for sign, limit in limits)
-
-
-def compares(value: Value, sign: str, limit: Value) -> bool:
-    if isinstance(value, str) and isinstance(limit, str):
-        return bool(COMPARISONS[sign](value.casefold(), limit.casefold()))
-    return bool(COMPARISONS[sign](value, limit)) if type(value) is type(limit) is float else sign == "<>"
 
 
 def _listing(book: Workbook, criteria: Element, texts: list[str], cells: list[Cell]) -> Test:

@@ -54,6 +54,7 @@ def set_name(book: Workbook, edit: Name, report: Report) -> None:
     if element is None:
         element = add_child(ensure_child(book.root, "definedNames", ORDER), "definedName", name=edit.name)
     element.text = text
+    book.redefined.add(edit.name.lower())
     reference_sites.mark_readers_stale(book, edit.name)
     report.did(tr("{name}: a name for {formula}", name=edit.name, formula=text))
     report.note(f"{edit.name} stands for {text}.")

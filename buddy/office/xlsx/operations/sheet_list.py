@@ -24,12 +24,12 @@ from buddy.office.xlsx.calculation import dependencies
 from buddy.office.xlsx.formulas import tokenizer
 from buddy.office.xlsx.formulas.tokenizer import Token
 from buddy.office.xlsx.operations.fields import OnSheet
+from buddy.office.xlsx.pivots.definitions import drop_unused_caches
 from buddy.office.xlsx.reference_sites import Holder
 from buddy.office.xlsx.references import EVERYWHERE
 from buddy.office.xlsx.report import Report
 from buddy.office.xlsx.sheet import Sheet
 from buddy.office.xlsx.sheet_names import check_sheet_name
-from buddy.office.xlsx.sweep import pivots
 from buddy.office.xlsx.workbook import CONTENT_TYPE, ORDER, Workbook
 from buddy.text.i18n import tr
 
@@ -271,7 +271,7 @@ def delete_sheet(book: Workbook, edit: DeleteSheet, report: Report) -> None:
     book.deleted.append(book.loaded.pop(sheet.part))
     del book.touched[sheet.part]
     if book.package.related(sheet.part, "pivotTable"):
-        pivots.drop_unused_caches(book)
+        drop_unused_caches(book)
     _renumber(book, index, entry.get("sheetId"), book.entries.index(visible[0]))
     broken: list[Holder] = []
 

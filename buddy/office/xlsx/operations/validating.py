@@ -12,10 +12,10 @@ from buddy.office.ooxml.package import add_child, ensure_child
 from buddy.office.operation import Example
 from buddy.office.xlsx import attachments
 from buddy.office.xlsx.cells import number_text
+from buddy.office.xlsx.criteria import operand
 from buddy.office.xlsx.formulas import tokenizer
 from buddy.office.xlsx.formulas.tokenizer import Token
 from buddy.office.xlsx.operations.fields import OnSheet
-from buddy.office.xlsx.operations.filtering import operand
 from buddy.office.xlsx.operations.highlighting import rule_formula
 from buddy.office.xlsx.references import Area
 from buddy.office.xlsx.report import Report, label

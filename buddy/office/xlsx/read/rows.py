@@ -48,7 +48,9 @@ def table(data: bytes, sheet: str | None = None, decimal: str | None = None, cal
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(values)
     note = _missing_results(values) if NO_RESULT in text.getvalue() else ""
-    return Table(PackedRows.of(values), text.getvalue(), kind == "xlsx" and len(Xlsx(data).names) == 1, note)
+    if book := Xlsx(data) if kind == "xlsx" else None:
+        note = f"{note} {book.stale_pivots(sheet_index(book.names, sheet, book.hidden))}".strip()
+    return Table(PackedRows.of(values), text.getvalue(), bool(book and len(book.names) == 1), note)
 
 
 def _kind(data: bytes) -> str:

@@ -10,7 +10,7 @@ from buddy.office.ooxml.package import Package
 from buddy.office.xlsx.number_formats import ASIAN_DATES
 from buddy.office.xlsx.read.book import Book, Remark, Sheet, is_sparse
 from buddy.office.xlsx.read.xlsx_cells import Shared, SheetXml
-from buddy.office.xlsx.read.xlsx_remarks import relation_id, remarks_on
+from buddy.office.xlsx.read.xlsx_remarks import relation_id, remarks_on, stale_pivots
 from buddy.office.xlsx.read.xlsx_strings import is_on, string_of, unescaped
 from buddy.office.xlsx.read.xlsx_styles import styles_of
 from buddy.office.xlsx.references import EVERYWHERE, Area, column_number
@@ -69,6 +69,12 @@ class Xlsx:
                     if b'"str"' not in tag or self._recalculates or found[0].endswith(b"c>"):  # or else it is ""
                         return True
         return False
+
+    def stale_pivots(self, *indexes: int) -> str:
+        """Return a sentence on the pivot tables that are out of date on these sheets, or on any; or nothing."""
+        present = [at for at in indexes or range(len(self.names)) if relation_id(self._entries[at]) in self._relations]
+        found = [f"{self.names[at]}!{area}" for at in present for area in stale_pivots(self._package, self.part_of(at))]
+        return f"The pivot table at {', '.join(found)} is out of date until Excel refreshes it." if found else ""
 
     @cached_property
     def _recalculates(self) -> bool:

@@ -14,6 +14,8 @@ from buddy.office.xlsx.references import Area
 
 # These hold no content, or none that another part does not give.
 _PASSED_OVER = {"printerSettings", "hyperlink", "ctrlProp", "customProperty", "wsSortMap", "namedSheetView"}
+OUT_OF_DATE = "Not refreshed since its source changed"
+"""What a pivot cache has for `refreshedBy`, and its table for `tag`, until Excel refreshes it and names its user."""
 _PRINT_CODE = re.compile(r'&(?:"[^"]*"|K[0-9A-Fa-f+-]{6}|\d+|[A-Z])')
 _CONTROL = re.compile(r'<v:shape\b(?:(?!</v:shape>).)*?ObjectType="(\w+)".*?</v:shape>', re.DOTALL)
 
@@ -57,7 +59,9 @@ def _in_part(package: Package, kind: str, name: str) -> Iterator[Remark]:
         case "pivotTable":
             pivot = package.read_xml(name)
             for place in pivot.iterfind("{*}location"):
-                yield Remark("Pivot table", pivot.get("name", ""), Area.parse(place.get("ref", "")))
+                yield Remark("Pivot table", pivot.get("name", ""), area := Area.parse(place.get("ref", "")))
+                if _is_out_of_date(package, name):
+                    yield Remark("Caution", f"the pivot table at {area} is out of date until Excel refreshes it")
         case "drawing":
             yield from _drawing(package, name)
         case "vmlDrawing":
@@ -66,6 +70,18 @@ def _in_part(package: Package, kind: str, name: str) -> Iterator[Remark]:
             yield Remark("Picture", "a background, or an embedded object's icon")
         case _:
             yield Remark("Not read", kind)
+
+
+def _is_out_of_date(package: Package, pivot: str) -> bool:
+    mark = f'="{OUT_OF_DATE}"'.encode()
+    caches = package.related(pivot, "pivotCacheDefinition")
+    return mark in package.read(pivot) and any(b"refreshedBy" + mark in package.read(cache) for cache in caches)
+
+
+def stale_pivots(package: Package, sheet: str) -> list[str]:
+    """Return the ranges of a sheet's pivot tables that are out of date."""
+    stale = (package.read_xml(part) for part in package.related(sheet, "pivotTable") if _is_out_of_date(package, part))
+    return [place.get("ref", "") for pivot in stale for place in pivot.iterfind("{*}location")]
 
 
 def _drawing(package: Package, name: str) -> Iterator[Remark]:

@@ -3,7 +3,7 @@
 They run once, before saving, and go by the workbook's state, so that no operation has to clean up after itself."""
 
 from buddy.office.xlsx.report import Report
-from buddy.office.xlsx.sweep import cell_pictures, drawings, external_links, filters, pivots, remarks
+from buddy.office.xlsx.sweep import cell_pictures, drawings, external_links, filters, remarks
 from buddy.office.xlsx.workbook import Workbook
 
 _SEALED = {"powerPivotData": "data model", "revisionHeaders": "history of shared changes"}
@@ -11,7 +11,6 @@ _SEALED = {"powerPivotData": "data model", "revisionHeaders": "history of shared
 
 def sweep(book: Workbook, report: Report) -> None:
     """Clear the copies, once formulas have their results. Shared strings and unused parts go as the file is saved."""
-    pivots.sweep(book, report)
     if book.deleted or any(sheet.modified for sheet in book.loaded.values()):
         remarks.sweep_authors(book)
     changed = [sheet for sheet in book.loaded.values() if sheet.edited or sheet.rearranged]
