@@ -21,7 +21,7 @@ from buddy.office.ooxml.text.addresses import code_text, field_codes
 from buddy.office.ooxml.text.emphasis import analyse
 from buddy.office.ooxml.text.markup import CONTENT_TYPE, REVISIONS, R, W, remove, unwrap, value, word_element
 from buddy.office.ooxml.text.runs import text_of
-from buddy.office.ooxml.text.schema import drop, ensure, insert
+from buddy.office.ooxml.text.schema import drop, ensure, insert, put_in_order
 from buddy.office.ooxml.text.tracking import Tracker, changing
 
 _STYLE_USES = tuple(f"{W}{name}" for name in ("pStyle", "rStyle", "tblStyle", "basedOn", "next", "link"))
@@ -119,6 +119,7 @@ class Borrower:
             use.set(f"{W}val", own) if (own := self._ids.get(use.get(f"{W}val"))) else remove(use)
         for use in element.iter(f"{W}numId"):
             use.set(f"{W}val", self._list(use.get(f"{W}val")))
+        put_in_order(element)
         return element
 
     def _list(self, list_id: str) -> str:

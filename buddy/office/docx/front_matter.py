@@ -1,10 +1,10 @@
 """The settings at the top of a new Word file's Markdown, which are operations on the finished file."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from buddy.office.docx import edit
-from buddy.office.docx.document import WordFile
 from buddy.office.errors import DocumentError
 from buddy.office.markdown.source import Source
 from buddy.office.types import Edit
@@ -21,15 +21,11 @@ def apply(data: bytes, source: Source) -> bytes:
         operations = edit.OPERATIONS.parse(edits)
         if any(operation.reads() for operation in operations):
             raise DocumentError("To take another file's look, give it as template.")
-        document = WordFile(data)
-        for operation in operations:
-            if note := edit.OPERATIONS.function_for(operation)(document, operation):
-                source.notes.append(note)
-            document.settle()
+        result = edit.apply(data, operations, {})
     except DocumentError as error:
         raise DocumentError(f"The front matter is wrong. {error}", "bad_arguments") from None
-    document.sweep()
-    return document.save()
+    source.notes += re.findall(r"^Edit \d+: (.*)", result.summary, re.MULTILINE)
+    return result.data
 
 
 def _edits(key: str, setting: Any) -> Iterator[Edit]:

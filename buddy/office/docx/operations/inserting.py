@@ -15,6 +15,7 @@ from buddy.office.docx.document import WordFile
 from buddy.office.docx.merge_body import Graft
 from buddy.office.errors import DocumentError
 from buddy.office.limits import storable
+from buddy.office.markdown.source import Source
 from buddy.office.markdown.unknown import refuse_unknown
 from buddy.office.ooxml.package import Element, local_name
 from buddy.office.ooxml.text import schema
@@ -79,6 +80,8 @@ class Place(NamedTuple):
 
 def insert(document: WordFile, edit: Insert) -> None:
     refuse_unknown(edit.markdown, "docx")
+    if Source(edit.markdown).settings:
+        raise DocumentError("Only a new file takes front matter. Use the ops page, style and header.", "bad_arguments")
     place, source = place_of(document, edit), WordFile(create.write(edit.markdown))
     blocks = [block for block in source.root.find(f"{W}body") if local_name(block) != "sectPr"]
     if not blocks:

@@ -61,18 +61,20 @@ class Page(OnSections):
         None
     )
     orientation: Literal["portrait", "landscape"] | None = None
-    margins_cm: list[_Margin] | None = Field(None, min_length=4, max_length=4, description="top, right, bottom, left")
+    margins_cm: list[_Margin] | None = Field(
+        default=None, min_length=4, max_length=4, description="top, right, bottom, left"
+    )
     numbers: Annotated[Literal["1", "i", "I", "a", "A", "一", "- 1 -"], BeforeValidator(as_text)] | None = None
     start_at: Annotated[int, Field(ge=0, le=32767)] | Literal["continue"] | None = Field(
-        None, description="or a number"
+        default=None, description="or a number"
     )
     different_first: bool | None = Field(
-        None, description="the first page has its own header and footer, at first none"
+        default=None, description="the first page has its own header and footer, at first none"
     )
     header_cm: _Margin | None = None
     footer_cm: _Margin | None = None
     gutter_cm: _Margin | None = None
-    columns: int | None = Field(None, ge=1, le=10)
+    columns: int | None = Field(default=None, ge=1, le=10)
     valign: Literal["top", "center", "bottom"] | None = None
 
     def settings(self) -> dict[str, object]:

@@ -39,7 +39,7 @@ _RED = re.compile("#[C-F].[0-3].[0-3].", re.IGNORECASE)
 
 class Restyle(Trackable):
     """Takes the styles, numbering, page set-up, headers and footers of a file, and clears the own formats that would
-    hide them. Emphasis and centring stay. Give headings their styles, and add section breaks, before it."""
+    hide them. Emphasis and centring stay. Sections pair off if both files have as many."""
 
     op = "restyle"
     example: ClassVar[Example] = {"like": "template.docx"}

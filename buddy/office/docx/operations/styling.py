@@ -34,17 +34,17 @@ class Style(Formats, Trackable):
     common: ClassVar[tuple[str, ...]] = (*Trackable.common, *FORMATS)
     name: Words = Field(max_length=200)
     based_on: Words | None = None
-    level: int | None = Field(None, ge=0, le=9, description="in the outline and the contents; 0 is body text")
+    level: int | None = Field(default=None, ge=0, le=9, description="in the outline and the contents; 0 is body text")
 
 
 def set_style(document: WordFile, edit: Style) -> str:
     tracker = document.tracker(edit)
+    users = document.in_style((one for one in document.everywhere(f"{W}p") if text_of(one).strip()), edit.name)
+    hiding = {one: (analyse(one)[0] | read_paragraph(one.find(f"{W}pPr"))).keys() & edit.given() for one in users}
     with sparing(document, tracker):
-        style = define(document, edit)
+        define(document, edit)
     settings = {"based_on": edit.based_on, "level": edit.level, **edit.given()}
     document.record_look(tr("Style {name}", name=edit.name), settings)
-    users = document.in_style((one for one in document.everywhere(f"{W}p") if text_of(one).strip()), name_of(style))
-    hiding = {one: (analyse(one)[0] | read_paragraph(one.find(f"{W}pPr"))).keys() & edit.given() for one in users}
     notes = [UNTRACKED] if tracker else []
     if numbers := document.numbers_of(one for one, own in hiding.items() if own and enclosing(one, "tc") is None):
         names = ", ".join(sorted(set().union(*hiding.values())))

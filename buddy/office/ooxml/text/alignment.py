@@ -49,9 +49,16 @@ def pins(match: Match, stretches: Sequence[Stretch], new: str, marked: Sequence[
     reached, given = 0, iter(marked)
     for stretch in (one for one in stretches if one.emphasis and one.text.strip()):
         span = next(given, None) if stretch.emphasis.get("bold") else None
-        if (span := span or _counterpart(match, stretch, new)) and span[0] >= reached:
+        if not (span := span or _counterpart(match, stretch, new)) or span[0] < reached:
+            continue
+        if _is_whole(match.passage.text, stretch.start, stretch.end) and _is_whole(new, *span):
             yield Pin(stretch, *span)
             reached = span[1]
+
+
+def _is_whole(text: str, *ends: int) -> bool:
+    """Tell whether none of these positions lies inside a word or a number."""
+    return not any(end and re.fullmatch("[A-Za-z0-9]{2}", text[end - 1 : end + 1]) for end in ends)
 
 
 def _counterpart(match: Match, stretch: Stretch, new: str) -> tuple[int, int] | None:

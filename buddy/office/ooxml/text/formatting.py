@@ -10,7 +10,8 @@ from buddy.office.ooxml.text import slide_formats, word_formats
 from buddy.office.ooxml.text.document import Document
 from buddy.office.ooxml.text.emphasis import analyse
 from buddy.office.ooxml.text.formats import CHARACTER_FORMATS, FORMATS, Formats
-from buddy.office.ooxml.text.markup import A, W, enclosing, is_word, remove
+from buddy.office.ooxml.text.lists import TYPED
+from buddy.office.ooxml.text.markup import A, W, enclosing, is_word, remove, value
 from buddy.office.ooxml.text.operations import Words
 from buddy.office.ooxml.text.runs import runs_between, text_of
 from buddy.office.ooxml.text.schema import FILLS, drop, ensure, reset
@@ -52,9 +53,12 @@ def format_text(document: Document, edit: Format) -> str:
     shown = [paragraph for paragraph in paragraphs if enclosing(paragraph, "Fallback") is None]
     settings = {"clear": edit.clear or None, "style": edit.style, **edit.given()}
     document.record_look(excerpt([edit.on] if edit.on else map(text_of, shown), len(shown)), settings, tracker)
-    if len(shown) == 1:
-        return f"Formatted in {text_of(shown[0])[:40]!r}."
-    return f"Formatted in {len(shown)} paragraphs: {document.numbers_of(shown, edit.slide)}".removesuffix(": ") + "."
+    many = f"{len(shown)} paragraphs: {document.numbers_of(shown, edit.slide)}".removesuffix(": ")
+    note = f"Formatted in {repr(text_of(shown[0])[:40]) if len(shown) == 1 else many}."
+    is_numbered = style is not None and value(style, "pPr/numPr/numId") not in (None, "0")
+    if is_numbered and (typed := document.numbers_of(one for one in shown if TYPED.match(text_of(one)))):
+        note += f" The style numbers them, and {typed} have a typed number too: remove that with replace or restyle."
+    return note
 
 
 def _format(selection: Selection, edit: Format, style: Element | None, tracker: Tracker | None) -> None:

@@ -94,7 +94,7 @@ def set_widths(table: Element, widths: Sequence[int], tracker: Tracker | None = 
     space = W if is_word(table) else ""
     grid[:0] = [grid.makeelement(f"{space or A}gridCol", {f"{space}w": str(width)}) for width in widths]
     if not is_word(table):
-        for size in enclosing(table, "graphicFrame").iterfind("{*}xfrm/{*}ext"):
+        for size in table.xpath("ancestor::*[local-name()='graphicFrame']/*[local-name()='xfrm']/*[@cx]"):
             size.set("cx", str(sum(widths)))
         return
     with changing(ensure(table, "tblPr"), tracker) as properties:

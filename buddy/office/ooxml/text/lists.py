@@ -19,7 +19,7 @@ from buddy.office.operation import Example
 
 TYPED = re.compile(
     r"\s*(?:第[\d一二三四五六七八九十百零〇]+(?:[章节条篇]|部分)|[一二三四五六七八九十]+、|[（(](?:[一二三四五六七八九十]+|\d{1,3}|[a-z]{1,3})[）)]"
-    r"|\d{1,3}(?:\.\d{1,2})+(?:\.?(?=\s+\D)|(?=[\u4e00-\u9fff])(?![万亿元倍米吨个年]))|\d{1,3}[.．、)）](?!\d)|(?:[A-Za-z]|[ivx]{2,4}|[IVX]{2,4})[.)](?=\s)"
+    r"|\d{1,3}(?:\.\d{1,2})+(?:\.?(?=\s+\D)|(?=[\u4e00-\u9fff])(?![万亿元倍米吨个年]))|\d{1,3}(?:[.．](?!\d)|[、)）])|(?:[A-Za-z]|[ivx]{2,4}|[IVX]{2,4})[.)](?=\s)"
     r"|(?:Chapter|Article|Section|Part) \d+[.:]?(?=\s)|[①-⑳]|[•·●○■□◆▪]|[-*–](?=\s))\s*"
 )
 """A number or a bullet that someone typed at the start of a paragraph."""
@@ -115,7 +115,9 @@ def finish(document: Document, items: dict[Element, int], edit: List, tracker: T
     """Remove the typed marks that the real ones replace, and return a note for the model."""
     subject = " / ".join(edit.styles) or excerpt(map(text_of, items), len(items))
     document.record_look(subject, {"marks": edit.marks or "none"}, None if edit.styles else tracker)
-    typed = [(one, found.end()) for one in items if edit.marks and (found := TYPED.match(text_of(one)))]
+    has_outline = any(len(_COUNTER.findall(mark)) > 1 for mark in edit.marks)  # or else 3.5 is a quantity
+    starts = ((one, found) for one in items if edit.marks and (found := TYPED.match(text_of(one))))
+    typed = [(one, found.end()) for one, found in starts if has_outline or not re.search(r"\d\.\d", found[0])]
     for paragraph, end in typed:
         if end < len(text_of(paragraph)):
             overwrite(paragraph, 0, end, "", tracker)

@@ -22,6 +22,8 @@ _OBJECTS = {
     "footnoteReference": "note mark",
     "endnoteReference": "note mark",
     "footnoteRef": "the note's number",
+    "ptab": "tab",
+    "sym": "symbol",
     "textpath": "watermark or WordArt",
     "txbxContent": "text box",
     "chart": "chart",

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator
 
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element
-from buddy.office.ooxml.text.markup import A, W, enclosing
+from buddy.office.ooxml.text.markup import A, W
 from buddy.office.ooxml.text.runs import PARAGRAPHS
 
 TAGS = {
@@ -21,7 +21,11 @@ _RANGE = re.compile(r"(\d{1,9})(?:(-)(\d{1,9})?)?")
 
 def numbered_in(root: Element, kind: str) -> list[Element]:
     """Return a story's paragraphs, tables or pictures in order, without the copies for older programs."""
-    return [element for element in root.iter(*TAGS[kind]) if enclosing(element, "Fallback") is None]
+    rules = (
+        note for note in root.iterchildren("{*}footnote", "{*}endnote") if note.get(f"{W}type", "normal") != "normal"
+    )
+    hidden = {one for holder in (*rules, *root.iter("{*}Fallback")) for one in holder.iter(*TAGS[kind])}
+    return [element for element in root.iter(*TAGS[kind]) if element not in hidden]
 
 
 def _joined(given: object) -> object:

@@ -123,7 +123,7 @@ def _write(old: Marked, segments: list[list[_Piece]], tracker: Tracker | None) -
         if runs:
             release_control(runs[0], "".join(map(text_of, nodes)))
             first, last = (_outermost(paragraph, run) for run in (runs[0], runs[-1]))
-            between = itertools.takewhile(lambda one, last=last: one is not last, (first, *first.itersiblings()))  # type: ignore[misc]
+            between = paragraph[paragraph.index(first) : paragraph.index(last)]
             # A bookmark or a comment on some of the old words would be lost with them, so it takes in the new ones.
             ends = [one for one in between if not text_of(one) and next(one.iter(*_RANGE_ENDS), None) is not None]
             for node in reversed([*nodes, *ends]):
@@ -137,8 +137,9 @@ def _write(old: Marked, segments: list[list[_Piece]], tracker: Tracker | None) -
                 tracker.run(run, "del")
             else:
                 discard(run)
-        for run in [run for node in nodes for run in node.iter(f"{W}r")] if tracker else ():
-            tracker.run(run, "ins")  # type: ignore[union-attr]
+        if tracker:
+            for run in [run for node in nodes for run in node.iter(f"{W}r")]:
+                tracker.run(run, "ins")
 
 
 def _outermost(paragraph: Element, run: Element) -> Element:
@@ -150,8 +151,11 @@ def _plain_look(old: Marked) -> Element | None:
     plainest = min(old.stretches, key=lambda stretch: (len(stretch.emphasis), -len(stretch.text)), default=None)
     look = look_of(old.paragraph, plainest.run if plainest else None)
     if look is not None and plainest and plainest.emphasis:  # all of the text has some
-        clear_look(look)
-        drop(look, "rStyle", "hlinkClick")
+        if is_word(look):
+            drop(look, "rStyle", *(one for name in plainest.emphasis for one in word_formats.HOLDERS.get(name, ())))
+        else:
+            clear_look(look)
+            drop(look, "hlinkClick")
     return look
 
 

@@ -77,6 +77,15 @@ def insert(parent: Element, child: Element) -> Element:
     return child
 
 
+def put_in_order(root: Element) -> None:
+    """Sort the properties of styles and lists that another program wrote, and keep one of each."""
+    for parent in list(root.iter(*(f"{W}{name}" for name in ("pPr", "rPr", "lvl")))):
+        children = {child.tag: child for child in parent}
+        parent[:] = []
+        for child in children.values():
+            insert(parent, child)
+
+
 def ensure(parent: Element, path: str, /, **attributes: object) -> Element:
     """Return the element at a path such as "pPr/ind", making it if need be. An attribute of None is removed."""
     space = W if is_word(parent) else A

@@ -104,16 +104,18 @@ def with_copies(element: Element) -> list[Element]:
 
 
 def _meeting_conditions(document: Document, edit: Targeted) -> list[Element]:
+    # Cells and headers often have the body text's style, and "1." in a cell or in the contents starts no heading.
+    is_for_prose = (edit.in_style or "normal").lower() in ("normal", "正文")
     if edit.paragraphs:
         found = document.by_number("paragraph", edit.paragraphs, edit.slide)
     else:
-        stories = (one for one in document.stories(edit.slide) if edit.in_style or one.kind in ("body", "slide"))
+        stories = (one for one in document.stories(edit.slide) if not is_for_prose or one.kind in ("body", "slide"))
         found = [paragraph for story in stories for paragraph in numbered_in(story.root, "paragraph")]
     if edit.table:
         tables = document.by_number("table", edit.table, edit.slide)
         inside = {one for table in tables for cell in cells_in(table, edit.cells) for one in cell.iter(*PARAGRAPHS)}
         found = [paragraph for paragraph in found if paragraph in inside]
-    elif not (edit.paragraphs or edit.in_style or edit.looks_like):  # "1." in a cell or the contents is no heading
+    elif is_for_prose and not (edit.paragraphs or edit.looks_like):
         generated = document.generated()
         found = [one for one in found if enclosing(one, "tc") is None and one not in generated]
     if edit.in_style:

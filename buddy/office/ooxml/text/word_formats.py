@@ -28,6 +28,7 @@ HOLDERS = {
 LAYOUT = ("spacing", "ind", "jc", "contextualSpacing", "snapToGrid", "textAlignment", "adjustRightInd", "outlineLvl")
 """The properties of a paragraph that hide its style's."""
 _SWITCHES = {"keep_with_next": "keepNext", "page_break_before": "pageBreakBefore"}
+_TOGGLES = {"b": "bold", "i": "italic", "strike": "strike", "vanish": "hidden", "caps": "capitals"}
 _SCRIPTS = {"super": "superscript", "sub": "subscript", NONE: "baseline"}
 _HIGHLIGHT_NAMES = {color: name for name, color in HIGHLIGHTS.items()}
 _USUAL_SIZE = 12
@@ -125,8 +126,8 @@ def read_characters(look: Element | None) -> Described:
     for option in () if look is None else look.iterchildren(f"{W}*"):
         setting = option.get(f"{W}val")
         match local_name(option):
-            case "b" | "i" | "strike" as name:
-                found[{"b": "bold", "i": "italic"}.get(name, name)] = setting not in OFF
+            case switch if switch in _TOGGLES:
+                found[_TOGGLES[switch]] = setting not in OFF
             case "u":
                 found["underline"] = setting not in (NONE, None)
             case "vertAlign":
@@ -145,8 +146,6 @@ def read_characters(look: Element | None) -> Described:
                         found[name] = font
             case "rStyle":
                 found["style"] = setting
-            case "vanish" | "caps" | "smallCaps" as name:
-                found["hidden" if name == "vanish" else name] = setting not in OFF
     return found
 
 
