@@ -46,7 +46,7 @@ INLINE = [
     (symbol("Webdings", "F021"), "[symbol F021 in Webdings]", "\uf021"),
     (field("FORMCHECKBOX", '<w:checkBox><w:default w:val="0"/><w:checked/></w:checkBox>'), "☑", "☑"),
     (field("FORMCHECKBOX", '<w:checkBox><w:default/><w:checked w:val="0"/></w:checkBox>'), "☐", "☐"),
-    (field("FORMDROPDOWN", CHOICES), "Card", "Card"),
+    (field("FORMDROPDOWN", CHOICES), "Card[choices: Cash / Card]", "Card"),
     (field('HYPERLINK "https://example.test"', result="site"), "site (https://example.test)", "site"),
     (run("a") + field(r"eq \o\ac(□,√)"), r"a[field: eq \o\ac(□,√)]", "a"),
     (CHANGES, "[deleted by Ann: 60][inserted by Bo: 9]", "9"),

@@ -3,7 +3,17 @@
 from collections.abc import Mapping, Sequence
 
 from buddy.office.docx.document import WordFile
-from buddy.office.docx.operations import comments, inserting, lists, margins, pages, restyling, revisions, styling
+from buddy.office.docx.operations import (
+    comments,
+    inserting,
+    lists,
+    long_documents,
+    margins,
+    pages,
+    restyling,
+    revisions,
+    styling,
+)
 from buddy.office.docx.protection import Protection
 from buddy.office.docx.sweep import Sweep
 from buddy.office.ooxml.text.applying import SHARED, Step, apply_edits
@@ -24,6 +34,7 @@ OPERATIONS = Operations[Step[WordFile]](
     comments.add,
     comments.delete,
     revisions.review,
+    *long_documents.STEPS,
 )
 
 
@@ -32,8 +43,6 @@ def apply(data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -
     sweep = Sweep(document)
 
     def finish() -> str:
-        note = revisions.finish(document)
-        sweep.run()
-        return note
+        return f"{revisions.finish(document)}\n{sweep.run()}".strip()
 
     return apply_edits(document, edits, OPERATIONS, sweep=finish, protected=Protection(document).broken)

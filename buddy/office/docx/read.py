@@ -21,6 +21,7 @@ from buddy.office.blocks import (
     remark,
 )
 from buddy.office.docx.formatting import Lists, Styles
+from buddy.office.docx.read_states import choices, comment_states
 from buddy.office.ooxml import graphics
 from buddy.office.ooxml.equations import office_equation
 from buddy.office.ooxml.package import Package
@@ -68,15 +69,19 @@ class _Reader(Walker):
         self._styles = Styles(document)
         self._lists = Lists(document, self._styles)
         self._fields = Fields()
+        self._choices: Content = ()
+        """Those of the drop-down field that is being read."""
 
     def everything(self) -> Nodes:
         yield from self.inside(self._document.root, NORMAL)
         for label in ("Header", "Footer"):
             yield from margins((label, self.content(root)) for root in self._parts(label.lower()))
+        states = comment_states(self._document)
         for kind, prefix in _NOTE_PREFIXES.items():
             for element in (element for root in self._parts(f"{kind}s") for element in root.iter(kind)):
                 if text_of(content := self.content(element)):
-                    yield note(f"[^{prefix}{element.get('id')}]", content, element.get("author"))
+                    about = element.get("author", "") + (states.get(element.get("id"), "") if kind == "comment" else "")
+                    yield note(f"[^{prefix}{element.get('id')}]", content, about.removeprefix(", "))
         if any(link.kind == "vbaProject" for link in self._document.links.values()):
             yield remark("The file holds macros, which are neither run nor read.")
 
@@ -177,16 +182,19 @@ class _Reader(Walker):
             yield ByLayout([Marker("not filled in", text_of(prompt), look)], prompt)
         else:
             yield from self.inside(element, look)
+        yield from choices(element, look)
 
     def on_fldChar(self, element: Element, look: Look) -> Nodes:
         match element.get("fldCharType"):
             case "begin":
                 self._fields.begin()
                 self._fields.answer(_form_answer(element))
+                self._choices = choices(element, look)
             case "separate":
                 self._fields.separate()
             case _:
-                yield from self._fields.end(look)
+                yield from (*self._fields.end(look), *self._choices)
+                self._choices = ()
 
     def on_instrText(self, element: Element, look: Look) -> Nodes:
         self._fields.shown(element.text or "")

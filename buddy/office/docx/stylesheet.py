@@ -41,6 +41,12 @@ _BUILT_IN: dict[str, Described] = {
     **{f"toc {level}": {"indent": "0", "indent_left": f"{2 * level - 2}ch"} for level in range(1, 10)},
     "caption": {"size": 10.5, "align": "center", "indent": "0"},
     **{name: {"size": 9, "indent": "0", "line_spacing": "1", "space_after": "0"} for name in ("header", "footer")},
+    "TOC Heading": _HEADING | {"size": 16, "align": "center", "space_after": "12"},
+    "table of figures": {"indent": "0"},
+    **{
+        f"{kind}note text": {"size": 9, "indent": "0", "line_spacing": "1", "space_after": "0"}
+        for kind in ("foot", "end")
+    },
     "Body Text": {},
     "Quote": {"indent_left": "2ch", "indent_right": "2ch"},
     "Table Text": {"indent": "0", "line_spacing": "1", "space_before": "2", "space_after": "2"},

@@ -10,7 +10,7 @@ from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element
 from buddy.office.ooxml.text.document import Document
 from buddy.office.ooxml.text.index import fold
-from buddy.office.ooxml.text.markup import MC, enclosing
+from buddy.office.ooxml.text.markup import MC, W, enclosing
 from buddy.office.ooxml.text.operations import Searching
 from buddy.office.ooxml.text.paragraphs import END, following, preceding
 from buddy.office.ooxml.text.runs import PARAGRAPHS, text_of
@@ -136,7 +136,7 @@ def anchor(document: Document, text: str, edit: Searching, *, in_table: bool = F
     matches = [match for match in matches if not match.passage.is_copy]
     if in_table and not (matches := [match for match in matches if enclosing(match.paragraph, "tc") is not None]):
         raise DocumentError(f"{text!r} is not in a table. Give the text of one cell.", "bad_arguments")
-    whole = [match for match in matches if not "".join(match.around).strip()]
+    whole = [match for match in matches if not "".join(match.around).strip() and not _is_entry(match.paragraph)]
     return whole[0] if len(whole) == 1 and not edit.occurrence else _choose(matches, text, edit, "")
 
 
@@ -152,11 +152,18 @@ def match_at(document: Document, place: int | str, edit: Searching) -> Match:
 
 def _choose(matches: list[Match], text: str, edit: Searching, other_way: str) -> Match:
     matches = [match for match in matches if not match.passage.is_copy]
+    if not edit.occurrence and len(own := [match for match in matches if not _is_entry(match.paragraph)]) == 1:
+        return own[0]
     if (edit.occurrence or 1) <= len(matches) and (edit.occurrence or len(matches) == 1):
         return matches[(edit.occurrence or 1) - 1]
     listed = "".join(f"\n{number}. {_context(match)}" for number, match in enumerate(matches[:_LISTED], 1))
     advice = f"Give more of the text, or its number as edit_document's occurrence{other_way}"
     raise DocumentError(f"{text[:200]!r} occurs {len(matches)} times. {advice}:{redact(listed)}\n", "bad_arguments")
+
+
+def _is_entry(paragraph: Element) -> bool:
+    """Tell whether a paragraph only repeats a heading, in a table of contents."""
+    return any(link.get(f"{W}anchor", "").startswith("_Toc") for link in paragraph.iter(f"{W}hyperlink"))
 
 
 def _context(match: Match) -> str:
