@@ -112,3 +112,7 @@ class Edited:
     """Lines of text whose difference is the preview that a person reads. Lines that did not change may be left out."""
     question: str = ""
     """Why the user must agree before it is saved, in their language: it voids a signature or changes what is locked."""
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    """Other files to write, by their paths as the model would give them."""
+    untouched: bool = False
+    """The edits only make those files, so the document itself need not be saved."""

@@ -210,7 +210,7 @@ def test_a_pivot_table_that_loses_a_row_keeps_its_filters_and_formats():
     cache, pivot = (pivot_part(edited.data, tag) for tag in ("pivotCacheDefinition", "pivotTableDefinition"))
     assert re.findall('<s v="(.*?)"', cache) == ["Ann", "Cy", "Di"]
     assert re.findall(r'<item x="(\d)" h="(\d)"', pivot) == [("0", "0"), ("1", "0"), ("2", "1")]
-    assert re.findall(r'<x v="(\d)"', pivot) == ["1"] and not holding(edited.data, "76543")
+    assert re.findall(r'<reference field="0"><x v="(\d)"', pivot) == ["1"] and not holding(edited.data, "76543")
     assert b'<i x="0"/><i x="1" s="1"/><i x="2"/></' in parts(edited.data)["xl/slicerCaches/slicerCache1.xml"]
     assert column(edited.data, "A4:A7", sheet="Pivot") == ["Ann", "Cy", "Grand Total", None]
 

@@ -26,6 +26,7 @@ from .change_lock import ChangeLock
 from .replacing import Replacing, add_question
 
 _LARGEST = 100_000_000
+_MOVED = "A path now leads somewhere else than when this call was checked. Send it again."
 _DESCRIPTION = (
     "Change a workbook, Word file, deck or PDF that you have read, keeping all the rest; save_as converts. "
     "For the ops, first load the skill xlsx-guide, docx-guide, pptx-guide or pdf-guide."
@@ -93,24 +94,48 @@ class DocumentEditing:
             edited = await self._edited(call, job)
             preview.diff = await _diff(call, job, edited)
             add_question(preview, edited.question)
+            await self._preview_files(call, job, edited, preview)
         else:
             preview.details = [one_line(redact(edit.model_dump_json()), 200) for edit in arguments.edits]
         return preview
 
     async def run(self, call: Call, arguments: EditDocument) -> Result:
         job = await self._job(call, arguments)
-        if job.target not in call.preview.writes or not {*job.reads} <= {*call.preview.reads}:
-            raise ToolError("A path now leads somewhere else than when this call was checked. Send it again.")
+        host, checked = call.host, {*call.preview.reads, *call.preview.writes}
+        if job.target not in checked or not {*job.reads} <= {*call.preview.reads}:
+            raise ToolError(_MOVED)
         edited = await self._edited(call, job)
         self._last = None
-        async with self._lock.held(call.host):
+        files = await _files(call, job, edited)
+        if not {*files} <= {*call.preview.writes}:
+            unread = ", ".join(host.shown(path) for path in job.reads if not read_tracking.seen(call, path))
+            raise ToolError(f"To write other files, first read {unread}." if unread else _MOVED)
+        async with self._lock.held(host):
             await _check_target(call, job)
-            await call.host.write(job.target, edited.data)
-            await _remember(call, job, edited.data)
-            if job.target != job.source:
-                await self._replacing.note_written(call, job.target, edited.data)
-        done = f"{'Edited' if job.target == job.source else 'Saved as'} {call.host.shown(job.target)}."
+            await _write_all(call, files, [path for path in files if path != job.target])
+            for path, data in files.items():
+                await _remember(call, job, path, data)
+                if path != job.source:
+                    await self._replacing.note_written(call, path, data)
+        done = f"{'Edited' if job.target == job.source else 'Saved as'} {host.shown(job.target)}."
+        done = done if job.target in files else f"{host.shown(job.source)} is unchanged."
         return Result(f"{done}\n{edited.summary}".strip(), diff=await _diff(call, job, edited))
+
+    async def _preview_files(self, call: Call, job: _Job, edited: Edited, preview: Preview) -> None:
+        """Name every file that the edits write, so that policy judges each and undo covers it."""
+        if not edited.files:
+            return
+        host, files = call.host, await _files(call, job, edited)
+        preview.writes = list(files)
+        if job.target not in files:
+            preview.reads, preview.question = [*preview.reads, job.source], edited.question
+        others = [path for path in files if path != job.target]
+        if existing := [path for path in others if await host.stat(path)]:
+            for path in existing if await self._replacing.may_read(self.tool, call, existing) else ():
+                await read_tracking.as_last_seen(call, await regular_file(host, path))
+            names = ", ".join(map(host.shown, existing))
+            add_question(preview, tr("These files exist, and will be replaced: {paths}.", paths=names))
+            add_question(preview, await open_files.question(host, existing))
 
     @property
     def _documents(self) -> Documents:
@@ -127,6 +152,7 @@ class DocumentEditing:
             raise ToolError("Give edits, or save_as to copy or convert the file.", "bad_arguments")
         if old in EDITABLE and EDITABLE.get(new) not in (EDITABLE[old], "pdf"):
             advice = "For another format, read the file and make a new one with write_file."
+            advice += " The op export saves a sheet as CSV." * (EDITABLE[old] == "xlsx")
             raise ToolError(f"save_as must end in {old} too, or in .pdf. {advice}", "bad_arguments")
         if old not in EDITABLE and not (old in (*DOCUMENT_SUFFIXES, *IMAGE_SUFFIXES) and new in EDITABLE):
             advice = (
@@ -161,9 +187,16 @@ class DocumentEditing:
 
     async def _encrypted(self, job: _Job, edited: Edited, source: Decrypted) -> Edited:
         """Protect the result as its source was. A PDF is not protected, so the user must agree to that."""
+        encrypt = self._ctx.get(PASSWORDS).encrypt
+        workbooks = [name for name in edited.files if name.lower().endswith(".xlsx")] if source.is_secret else []
+        protected = {name: await encrypt(edited.files[name], source.password) for name in workbooks}
+        edited = replace(edited, files={**edited.files, **protected})
         if job.target.suffix.lower() != ".pdf":
-            edited = replace(edited, data=await self._ctx.get(PASSWORDS).encrypt(edited.data, source.password))
+            edited = replace(edited, data=await encrypt(edited.data, source.password))
             note, question = "It is encrypted with the same password as before.", ""
+            if plain := ", ".join(name for name in edited.files if name not in protected):
+                note = f"{plain} has no password, unlike its source. Tell the user."
+                question = tr("The original has a password, but anyone will be able to open {paths}.", paths=plain)
         else:
             note = "The PDF has no password, unlike its source. Tell the user."
             question = tr("The original has a password, but anyone will be able to open this PDF.")
@@ -196,12 +229,38 @@ async def _check_target(call: Call, job: _Job) -> None:
         await read_tracking.as_last_seen(call, await regular_file(call.host, job.target))
 
 
-async def _remember(call: Call, job: _Job, data: bytes) -> None:
+async def _files(call: Call, job: _Job, edited: Edited) -> dict[PurePath, bytes]:
+    """Return all that is to be written. The document comes last, so that it is never changed in vain."""
+    files = {await _named_file(call, name): data for name, data in edited.files.items()}
+    if len(files) < len(edited.files) or not files.keys().isdisjoint([job.source, job.target, *job.others.values()]):
+        raise ToolError("A new file would replace one that this call uses. Choose another name.", "bad_arguments")
+    return files if edited.untouched and job.target == job.source else files | {job.target: edited.data}
+
+
+async def _write_all(call: Call, files: dict[PurePath, bytes], extra: list[PurePath]) -> None:
+    """Write all of the files or none. Each of the `extra` ones that exists must be just what the model last saw."""
+    host, old = call.host, dict[PurePath, bytes]()
+    for path in extra:
+        if await host.stat(path):
+            await read_tracking.as_last_seen(call, await regular_file(host, path))
+            old[path] = await _load(call, path)
+    written = []
+    try:
+        for path, data in files.items():
+            await host.write(path, data)
+            written.append(path)
+    except BaseException:
+        for path in written:
+            await (host.write(path, old[path]) if path in old else host.remove(path))
+        raise
+
+
+async def _remember(call: Call, job: _Job, path: PurePath, data: bytes) -> None:
     """A file that was seen only in part stays so. A copy holds nothing but what the model put there."""
-    entry = await regular_file(call.host, job.target)
+    entry = await regular_file(call.host, path)
     version = await read_tracking.version(entry, data if len(data) <= read_tracking.WHOLE_LIMIT else None)
-    known = read_tracking.seen(call, job.target) if job.target == job.source else None
-    await read_tracking.remember(call, {str(job.target): str(replace(known, version=version)) if known else version})
+    known = read_tracking.seen(call, path) if path == job.source else None
+    await read_tracking.remember(call, {str(path): str(replace(known, version=version)) if known else version})
 
 
 async def _diff(call: Call, job: _Job, edited: Edited) -> str:

@@ -13,6 +13,7 @@ from buddy.office.xlsx.operations import (
     charts,
     contents,
     copying,
+    exchanging,
     filtering,
     formatting,
     highlighting,
@@ -63,13 +64,29 @@ OPERATIONS = Operations[Callable[[Workbook, Any, Report], None]](
     sheet_list.move_sheet,
     sheet_list.copy_sheet,
     sheet_list.delete_sheet,
+    exchanging.append,
+    exchanging.split,
+    exchanging.export,
     patching.patch,
 )
 
 
 def apply(data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -> Edited:
     book = Workbook(data, files)
-    report, protection = Report(book), Protection(book)
+    report = Report(book)
+    outputs = {number: edit for number, edit in enumerate(edits, 1) if isinstance(edit, exchanging.Output)}
+    untouched = len(outputs) == len(edits)
+    question = "" if untouched else _change(book, edits, report)
+    saved = data if untouched else book.save()
+    for number, output in outputs.items():
+        with numbered(number, output):
+            OPERATIONS.function_for(output)(Workbook(saved), output, report)
+    return Edited(saved, report.summary(), report.before(), report.after(), question, report.files, untouched)
+
+
+def _change(book: Workbook, edits: Sequence[Operation], report: Report) -> str:
+    """Make the edits of the workbook itself, and return what the user must agree to."""
+    protection = Protection(book)
     for number, edit in deferring(book, _steps(edits)):
         with numbered(number, edit):
             if not isinstance(edit, contents.Set | formatting.Format):
@@ -92,8 +109,7 @@ def apply(data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -
     _warn_of_macros(
         book, report, renamed=any(isinstance(edit, sheet_list.RenameSheet | sheet_list.DeleteSheet) for edit in edits)
     )
-    question = protection.question(report)
-    return Edited(book.save(), report.summary(), report.before(), report.after(), question)
+    return protection.question(report)
 
 
 def _steps(edits: Sequence[Operation]) -> Iterator[tuple[int, Operation]]:
@@ -102,7 +118,8 @@ def _steps(edits: Sequence[Operation]) -> Iterator[tuple[int, Operation]]:
     def run_of(entry: tuple[int, Operation]) -> object:
         return entry[1].sheet if isinstance(entry[1], shifting.DeleteRows) else entry[0]
 
-    for _, run in itertools.groupby(enumerate(edits, 1), run_of):
+    changes = (entry for entry in enumerate(edits, 1) if not isinstance(entry[1], exchanging.Output))
+    for _, run in itertools.groupby(changes, run_of):
         (number, edit), *rest = entries = list(run)
         deletions = [(at, one) for at, one in entries if isinstance(one, shifting.DeleteRows)]
         yield number, shifting.joined_deletions(deletions) if rest else edit

@@ -9,7 +9,7 @@ COLUMNS = "[row]"
 _NAMES = (
     "Workbook|Also holds|Names|Caution|Not read|Hidden columns|Formula|Merged|Struck out|Fill|Note|Comment|Table"
     "|Pivot table|Chart|Diagram|Picture|Text box|Shape|Control|Link|Drop-down|Conditional formats|Header|Footer"
-    "|Stored as text"
+    "|Stored as text|Look|Widths|Heights|Frozen|Page|Filter|Rule|Layout|Pivot fields"
 )
 _LABEL = re.compile(rf"\[(?:(?:{_NAMES})(?: [A-Z0-9:]+)?: .*|Lines \d+-\d+.*|The rest is left out.*)\]\s*")
 _COLUMNS = re.compile(r"\[row\](?:,[A-Z]{1,3})+\s*")

@@ -39,7 +39,7 @@ def fit_and_check(book: Workbook, report: Report) -> None:
     for sheet in list(book.loaded.values()):
         drawings = book.package.related(sheet.part, "drawing")
         is_redrawn = any(book.package.read(part) != book.package.parts.original(part) for part in drawings)
-        if not (sheet.needs_saving or is_redrawn):
+        if not (sheet.needs_saving or sheet.is_set_up or is_redrawn):
             continue
         if sheet in book.blank_sheets:
             _fit_new_sheet(book, sheet)

@@ -10,6 +10,7 @@ from buddy.office.xlsx.operations.annotating import Note, Picture, Shape
 from buddy.office.xlsx.operations.charts import Chart
 from buddy.office.xlsx.operations.contents import Clear, Fill, Set, bounded
 from buddy.office.xlsx.operations.copying import Copy
+from buddy.office.xlsx.operations.exchanging import Append
 from buddy.office.xlsx.operations.fields import OnSheet
 from buddy.office.xlsx.operations.filtering import Filter, Table
 from buddy.office.xlsx.operations.formatting import Format, Freeze, Heights, Hide, Widths
@@ -26,7 +27,7 @@ from buddy.office.xlsx.workbook import Workbook
 from buddy.text.i18n import tr
 
 _ON = ("1", "true")
-_STRUCTURAL = (AddSheet, RenameSheet, MoveSheet, CopySheet, DeleteSheet)
+_STRUCTURAL = (AddSheet, Append, RenameSheet, MoveSheet, CopySheet, DeleteSheet)
 _WRITING = (Set, Fill, Clear, Copy)
 
 
@@ -68,7 +69,17 @@ class Protection:
     def _targets(self, edit: Operation) -> list[tuple[Sheet, Area]]:
         book = self._book
         match edit:
-            case Set() | Fill() | Freeze() | Calculate() | AddSheet() | RenameSheet() | CopySheet() | MoveSheet():
+            case (
+                Set()
+                | Fill()
+                | Freeze()
+                | Calculate()
+                | AddSheet()
+                | Append()
+                | RenameSheet()
+                | CopySheet()
+                | MoveSheet()
+            ):
                 return []
             case Hide(rows=None, columns=None):
                 return []

@@ -41,6 +41,8 @@ def value_text(book: Workbook, cell: Cell | None) -> str:
 @dataclass
 class Report:
     book: Workbook
+    files: dict[str, bytes] = field(default_factory=dict)
+    """The other files that are to be written, by their names."""
     _notes: dict[str, None] = field(default_factory=dict)
     """For the model, each once."""
     _before: list[str] = field(default_factory=list)

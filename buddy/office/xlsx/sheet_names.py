@@ -1,5 +1,6 @@
 """What Excel allows a sheet to be called."""
 
+import itertools
 import re
 from collections.abc import Iterable
 
@@ -18,3 +19,11 @@ def check_sheet_name(name: str, taken: Iterable[str]) -> None:
         raise DocumentError(f"A sheet cannot be called {name!r}: Excel reserves it. Choose another.", "bad_arguments")
     if name.lower() in map(str.lower, taken):
         raise DocumentError(f"There is already a sheet called {name!r}. Choose another name.", "bad_arguments")
+
+
+def free_sheet_name(choices: list[str], taken: Iterable[str]) -> str:
+    """Return the first choice that is free, made fit to be a name, or else the last with a number."""
+    lower = {"history", *map(str.lower, taken)}
+    names = ["".join(c for c in name if c <= "\uffff" and _NAME.fullmatch(c))[:_LONGEST].strip() for name in choices]
+    numbered = (f"{names[-1][: _LONGEST - 6]} ({count})" for count in itertools.count(2))
+    return next(name for name in itertools.chain(names, numbered) if name and name.lower() not in lower)

@@ -44,7 +44,7 @@ def resize(book: Workbook, sheet: Sheet, anchor: Cell, wanted: Area) -> bool:
     is_free = wanted == old or _is_free(book, sheet, old, wanted)
     formula.array = wanted if is_free else own
     if "cm" not in anchor.attributes:
-        anchor.attributes["cm"] = str(_dynamic_record(book))
+        anchor.attributes["cm"] = str(dynamic_record(book))
         sheet.modified = True
     if formula.array != old:
         _vacate(sheet, old, formula.array)
@@ -71,7 +71,7 @@ def _vacate(sheet: Sheet, old: Area, kept: Area) -> None:
             sheet.changed.add(place)
 
 
-def _dynamic_record(book: Workbook) -> int:
+def dynamic_record(book: Workbook) -> int:
     """Return the number of the workbook's metadata record for dynamic arrays, adding one if it has none."""
     package = book.package
     if not package.related(book.part, "sheetMetadata"):

@@ -20,8 +20,10 @@ _FIRST_CUSTOM_FORMAT = 164
 
 BLANK = """<styleSheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><fonts count="1"><font>\
 <sz val="11"/><name val="Calibri"/></font></fonts><fills count="2"><fill><patternFill patternType="none"/></fill><fill>\
-<patternFill patternType="gray125"/></fill></fills><borders count="1"><border/></borders><cellXfs count="1">\
-<xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellXfs></styleSheet>"""
+<patternFill patternType="gray125"/></fill></fills><borders count="1"><border/></borders><cellStyleXfs count="1">\
+<xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellStyleXfs><cellXfs count="1">\
+<xf numFmtId="0" fontId="0" fillId="0" borderId="0" xfId="0"/></cellXfs><cellStyles count="1">\
+<cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>"""
 
 
 NumberFormatCode = Annotated[str, Field(max_length=255, pattern=r'^(?:[^"\[\\]|\\.|"[^"]*"|\[[^\]]*\])*$')]

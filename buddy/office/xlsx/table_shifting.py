@@ -1,7 +1,7 @@
 """Keeps tables and filters whole when rows or columns are inserted or deleted."""
 
 from buddy.office.errors import DocumentError
-from buddy.office.ooxml.package import RELATION_ID, Element, add_child, discard
+from buddy.office.ooxml.package import Element, add_child
 from buddy.office.xlsx import reference_sites, tables
 from buddy.office.xlsx.cells import Cell
 from buddy.office.xlsx.formulas.tokenizer import Token
@@ -18,8 +18,7 @@ def shift_tables(book: Workbook, sheet: Sheet, shift: Shift) -> None:
         old, new = table.area, shift.area(table.area)
         if not new:
             _refuse_if_used(book, table, None)
-            discard(sheet.root.find(f"{{*}}tableParts/*[@{RELATION_ID}='{table.relation.id}']"))
-            book.package.unrelate(table.relation)
+            tables.remove(book, sheet, table)
             continue
         if shift.rows:
             _check_rows(table, shift)

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from buddy.office.errors import DocumentError
-from buddy.office.ooxml.package import Element, Relation, add_child, ensure_child
+from buddy.office.ooxml.package import RELATION_ID, Element, Relation, add_child, discard, ensure_child
 from buddy.office.xlsx import reference_sites
 from buddy.office.xlsx.cells import Cell, Error, Formula, decoded, encoded, number_text
 from buddy.office.xlsx.formulas import tokenizer
@@ -115,6 +115,12 @@ def all_tables(book: Workbook) -> dict[str, Table]:
     """By name, in lower case."""
     parts = book.worksheet_parts().items()
     return {table.name.lower(): table for name, part in parts for table in tables_on(book, name, part)}
+
+
+def remove(book: Workbook, sheet: Sheet, table: Table) -> None:
+    """Remove a table's definition. Its cells stay."""
+    discard(sheet.root.find(f"{{*}}tableParts/*[@{RELATION_ID}='{table.relation.id}']"))
+    book.package.unrelate(table.relation)
 
 
 def match_definitions(book: Workbook, sheet: Sheet) -> None:

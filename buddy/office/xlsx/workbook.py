@@ -22,6 +22,7 @@ ORDER = """
 """
 CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.{}+xml"
 
+_PRONUNCIATION = re.compile(r"<rPh\b.*?</rPh>|<phoneticPr\b[^>]*/>", re.DOTALL)
 _FORMULA_TAG = re.compile(rb"[<:]f[ >/]|\x00f\x00")
 
 
@@ -161,6 +162,11 @@ class Workbook:
         if cell.kind == "d" and isinstance(value, str) and value[:4].isdigit():
             return self.serial(datetime.datetime.fromisoformat(value).replace(tzinfo=None))
         return value
+
+    def string_xml(self, cell: Cell) -> str:
+        """Return the markup of a cell's shared string, with any formatting in it, and without its pronunciation."""
+        number = re.search("[0-9]+", cell.content)
+        return _PRONUNCIATION.sub("", self._shared_strings[int(number[0])]) if number else ""
 
     def setting(self, element: str, name: str) -> bool:
         found = self.root.find(f"{{*}}{element}")

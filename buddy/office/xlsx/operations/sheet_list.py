@@ -56,7 +56,7 @@ def add_sheet(book: Workbook, edit: AddSheet, report: Report) -> None:
 def add(book: Workbook, name: str, xml: bytes = _EMPTY) -> Sheet:
     check_sheet_name(name, book.names)
     part = book.package.add("xl/worksheets/sheet{}.xml", xml, CONTENT_TYPE.format("spreadsheetml.worksheet"))
-    number = max(int(entry.get("sheetId")) for entry in book.entries) + 1
+    number = max((int(entry.get("sheetId")) for entry in book.entries), default=0) + 1
     entry = add_child(book.root.find("{*}sheets"), "sheet", name=name, sheetId=number)
     entry.set(RELATION_ID, book.package.relate(book.part, "worksheet", part))
     book.relist(None, name, part)
@@ -144,7 +144,7 @@ def move_sheet(book: Workbook, edit: MoveSheet, report: Report) -> None:
     for view in book.root.iterfind("{*}bookViews/*"):
         view.set("activeTab", places.get(view.get("activeTab", "0"), "0"))
     if edit.to == 1 and entry.get("state", "visible") == "visible":
-        _open_on(book, sheet.name)
+        open_on(book, sheet.name)
     report.did(tr("{sheet}: moved to place {place}", sheet=sheet.name, place=book.names.index(sheet.name) + 1))
 
 
@@ -155,10 +155,10 @@ def set_hidden(book: Workbook, sheet: Sheet, hidden: bool) -> None:
         raise DocumentError("A workbook needs one visible sheet. Add another first.")
     active = next((int(view.get("activeTab", 0)) for view in book.root.iterfind("{*}bookViews/*")), 0)
     if hidden and active == index:
-        _open_on(book, visible[0])
+        open_on(book, visible[0])
 
 
-def _open_on(book: Workbook, name: str) -> None:
+def open_on(book: Workbook, name: str) -> None:
     """Make a sheet the only selected one. Excel would type into all that are selected at once."""
     window = ensure_child(ensure_child(book.root, "bookViews", ORDER), "workbookView")
     window.set("activeTab", str(book.names.index(name)))

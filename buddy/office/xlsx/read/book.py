@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from buddy.office.errors import DocumentError
+from buddy.office.xlsx.display import DISPLAYED_BUILT_IN
 from buddy.office.xlsx.formulas import tokenizer
 from buddy.office.xlsx.number_formats import NumberFormat, Value
 from buddy.office.xlsx.references import Area, Place
@@ -39,7 +40,7 @@ class Border(NamedTuple):
 
 
 class Look(NamedTuple):
-    """The part of a style that no reading shows, but that a converted copy keeps. Its words are those of xlsx."""
+    """The part of a style that only a reading of formats shows, and a converted copy keeps, in the words of xlsx."""
 
     font: str | None = None
     size: float | None = None
@@ -65,6 +66,12 @@ class Style:
     fill: str = ""
     struck: bool = False
     look: Look | None = None
+
+    @property
+    def displayed_format(self) -> str:
+        return (
+            DISPLAYED_BUILT_IN.get(self.look.built_in_format or -1, self.number.code) if self.look else self.number.code
+        )
 
 
 NO_STYLE = Style()

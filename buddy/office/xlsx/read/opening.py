@@ -20,14 +20,14 @@ def open_book(data: bytes, view: View) -> Book:
     if is_export(data[:HEAD]):
         return exported_book(data)
     if (kind := kind_of("", data)) == "xlsx":
-        return Xlsx(data if view.quick else with_results(data), marked=not view.plain).book()
+        return Xlsx(data if view.quick else with_results(data), marked=not view.plain, looks=view.formats).book()
     from buddy.office.xlsx.read.values import values_book
 
     if kind != "xls":
         Archive(data).check()
     if not view.quick and libreoffice.program():
         with contextlib.suppress(DocumentError):
-            book = Xlsx(libreoffice.convert(data, f".{kind}", "xlsx"), marked=not view.plain).book()
+            book = Xlsx(libreoffice.convert(data, f".{kind}", "xlsx"), marked=not view.plain, looks=view.formats).book()
             if "_VBA_PROJECT".encode("utf-16-le") in data or b"vbaProject.bin" in data:
                 book.remarks.append(Remark("Also holds", "macros"))
             return book

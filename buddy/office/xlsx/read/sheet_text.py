@@ -8,8 +8,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from buddy.office.types import View
+from buddy.office.xlsx.display import displayed
 from buddy.office.xlsx.labels import COLUMNS, label, row_label
-from buddy.office.xlsx.read.book import Book, Formula, Remark, Row, Sheet
+from buddy.office.xlsx.read.book import Book, Formula, Remark, Row, Sheet, Style
+from buddy.office.xlsx.read.looks import look_labels
 from buddy.office.xlsx.read.runs import Runs
 from buddy.office.xlsx.references import LAST_ROW, Area, letters
 
@@ -42,6 +44,7 @@ class SheetText:
         self._sheet, self._area, self._view = sheet, area, view
         self._formulas, self._fills, self._struck = Runs[Formula](), Runs[str](), Runs[bool]()
         self._figures_as_text = Runs[bool]()
+        self._looks = Runs[Style]()
         self._uncalculated = False
         self._line = io.StringIO()
         self._csv = csv.writer(self._line)
@@ -91,6 +94,9 @@ class SheetText:
             if not left <= column <= right:
                 continue
             text = value if isinstance(value, str) else style.number.text(value, with_units=full)
+            if self._view.formats:
+                text = displayed(value, style.displayed_format)
+                self._looks.add(row.number, column, style)
             if formula and value is None:
                 text, self._uncalculated = formula.shown_at(row.number, column), True
             if formula and full:
@@ -129,6 +135,7 @@ class SheetText:
         fills = list(self._fills.ended(last + 1))
         for colour in dict.fromkeys(colour for colour, _ in fills):
             yield label("Fill", f"{colour} in {', '.join(str(area) for one, area in fills if one == colour)}")
+        yield from look_labels(self._looks.ended(last + 1))
         yield from _placed(remark for remark in self._sheet.remarks if starts_here(remark.place))
 
 

@@ -13,9 +13,14 @@ def blocks(data: bytes, view: View) -> Iterator[Node]:
     name, area = wanted(view)
     book = open_book(data, view)
     first = book.sheet(name)
+    sheets = [first] if name or view.range else book.sheets
+    if view.formats:
+        from buddy.office.xlsx.read.formats import add_set_up
+
+        add_set_up(data, book, sheets)
     if not view.plain:
         yield Lines(summary(book))
-    for sheet in [first] if name or view.range else book.sheets:
+    for sheet in sheets:
         yield Lines(SheetText(sheet, area, view).lines())
 
 

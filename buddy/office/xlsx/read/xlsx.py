@@ -33,8 +33,8 @@ def _extent(xml: bytes) -> Area:
 
 
 class Xlsx:
-    def __init__(self, data: bytes, *, marked: bool = False) -> None:
-        self._package, self._marked = Package(data), marked
+    def __init__(self, data: bytes, *, marked: bool = False, looks: bool = False) -> None:
+        self._package, self._marked, self._looks = Package(data), marked, looks
         self.main_part = next(iter(self._package.related("", "officeDocument")), "xl/workbook.xml")
         self._root, self._relations = self._package.read_xml(self.main_part), self._package.links(self.main_part)
         self._entries = self._root.findall("{*}sheets/*")
@@ -102,7 +102,7 @@ class Xlsx:
         items = self._package.read_xml(tables[0]).iterfind("{*}si") if tables[0] in self._package else ()
         return Shared(
             [string_of(item, marked=self._marked) for item in items],
-            {} if self._styles is None else styles_of(self._styles, self._optional("theme")),
+            {} if self._styles is None else styles_of(self._styles, self._optional("theme"), looks=self._looks),
             self._flag("{*}workbookPr", "date1904"),
             self._recalculates,
             self._marked,
