@@ -8,14 +8,15 @@ from markdown_it.tree import SyntaxTreeNode
 
 from buddy.office.errors import DocumentError
 from buddy.office.limits import storable
+from buddy.office.ooxml.charting.table import DataTable, data_table
 
 COLOURS = ("1F4E79", "E08A2E", "3A9188", "B5484D", "7A6BAF", "7F8C99", "5B9BD5", "A3A847")
 
-_HEAD = re.compile(r"(column|bar|line|area|pie|doughnut)\s*(?:[:：]\s*(.*))?", re.IGNORECASE)
-_NUMBER = re.compile(r"(-?)[$€£¥￥]?((?:[0-9]{1,3}(?:,[0-9]{3}){1,5}|[0-9]{1,18})(?:\.([0-9]+))?)(%?)")
+_KINDS = r"(?:stacked )?(?:column(?: ?\+ ?line)?|bar|area)|line|pie|doughnut|radar"
+_HEAD = re.compile(rf"({_KINDS})\s*(?:[:：]\s*(.*))?", re.IGNORECASE)
 _FORM = (
-    "Its first line is column, bar, line, area, pie or doughnut, a colon and the title. CSV follows, with a header:\n"
-    "```chart\ncolumn: Sales\nRegion,2025,2026\nNorth,30,34\n```"
+    "Its first line is column, bar, stacked column, stacked bar, column+line, line, area, pie, doughnut or radar, a "
+    "colon and the title. CSV follows, with a header:\n```chart\ncolumn: Sales\nRegion,2025,2026\nNorth,30,34\n```"
 )
 _MOST_LABELS = 16
 
@@ -24,10 +25,20 @@ _MOST_LABELS = 16
 class ChartBlock:
     kind: str
     title: str
-    categories: list[str]
-    series: list[tuple[str, list[float | None]]]
-    decimals: int
-    percent: bool
+    rows: list[list[str]]
+    """As they were written, with the header first."""
+    table: DataTable
+    stacked: bool = False
+    has_line: bool = False
+    """The last series is a line, on an axis of its own."""
+
+    @property
+    def categories(self) -> list[str]:
+        return [row[0] for row in self.rows[1:]]
+
+    @property
+    def series(self) -> list[tuple[str, list[float | None]]]:
+        return [(column.name, column.figures) for column in self.table.columns]
 
     @property
     def is_round(self) -> bool:
@@ -35,11 +46,8 @@ class ChartBlock:
 
     @property
     def has_room_for_values(self) -> bool:
-        few = len(self.categories) * len(self.series) <= _MOST_LABELS
-        return few and (self.kind in ("column", "bar") or (self.kind == "line" and len(self.series) == 1))
-
-    def shown(self, value: float | None) -> str:
-        return "" if value is None else f"{value:,.{self.decimals}{'%' if self.percent else 'f'}}"
+        few = len(self.categories) * len(self.table.columns) <= _MOST_LABELS
+        return few and not (self.stacked or self.has_line)
 
 
 def is_chart(node: SyntaxTreeNode) -> bool:
@@ -48,28 +56,33 @@ def is_chart(node: SyntaxTreeNode) -> bool:
 
 def chart(fence: SyntaxTreeNode) -> ChartBlock:
     first, *lines = [line.strip() for line in storable(fence.content).splitlines() if line.strip()] or [""]
-    head, table = _HEAD.fullmatch(first), [[cell.strip() for cell in row] for row in csv.reader(lines)]
-    if not head or len(table) < 2 or len(table[0]) < 2:
+    head, rows = _HEAD.fullmatch(first), [[cell.strip() for cell in row] for row in csv.reader(lines)]
+    if not head or len(rows) < 2 or len(rows[0]) < 2:
         raise _wrong("A chart needs a kind, a header and a row of numbers.")
-    header, *rows = table
-    for row in rows:
-        if len(row) != len(header) or not all(_NUMBER.fullmatch(cell) for cell in row[1:] if cell):
-            raise _wrong(f"The chart's row {','.join(row)!r} must be a label and {len(header) - 1} plain number(s).")
-    numbers = [found for row in rows for cell in row[1:] if (found := _NUMBER.fullmatch(cell))]
-    series = [(name, [_value(row[column]) for row in rows]) for column, name in enumerate(header[1:], 1)]
-    decimals = max((len(number[3] or "") for number in numbers), default=0)
-    percent = all(number[4] for number in numbers)
-    made = ChartBlock(head[1].lower(), head[2] or "", [row[0] for row in rows], series, decimals, percent)
-    if not numbers or (not percent and any(number[4] for number in numbers)):
-        raise _wrong("A chart needs numbers, and either all or none of them are percentages.")
-    if made.is_round and (series[1:] or any(number[1] for number in numbers) or not any(series[0][1])):
-        raise _wrong("A pie or a doughnut takes one column of positive numbers.")
+    if uneven := [row for row in rows if len(row) != len(rows[0])]:
+        raise _wrong(f"The chart's row {','.join(uneven[0])!r} must be a label and {len(rows[0]) - 1} plain number(s).")
+    try:
+        table = data_table([list(row) for row in rows])
+    except DocumentError as error:
+        raise _wrong(str(error)) from None
+    words = re.findall("[a-z]+", head[1].lower())
+    kind = words[words[0] == "stacked"]
+    made = ChartBlock(kind, head[2] or "", rows, table, "stacked" in words or kind == "area", words[-1] != kind)
+    _check(made)
     return made
 
 
-def _value(text: str) -> float | None:
-    number = _NUMBER.fullmatch(text)
-    return float(number[1] + number[2].replace(",", "") + "e-2" * len(number[4])) if number else None
+def _check(chart: ChartBlock) -> None:
+    columns = chart.table.columns
+    figures = [figure or 0 for figure in columns[0].figures]
+    if chart.has_line and not columns[1:]:
+        raise _wrong("column+line needs two columns of numbers. The last is the line.")
+    if len({"%" in column.number_format for column in columns[: len(columns) - chart.has_line]}) > 1:
+        raise _wrong("On one axis, either all or none of the numbers are percentages. For two axes, use column+line.")
+    if chart.is_round and (columns[1:] or min(figures) < 0 or not any(figures)):
+        raise _wrong("A pie or a doughnut takes one column of positive numbers.")
+    if chart.kind == "radar" and len(figures) < 3:
+        raise _wrong("A radar chart needs at least three rows.")
 
 
 def _wrong(problem: str) -> DocumentError:

@@ -5,15 +5,18 @@ from collections.abc import Iterator, Mapping
 
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element, ensure_child
+from buddy.office.ooxml.paint import POINT
 from buddy.office.ooxml.text.document import Document
 from buddy.office.ooxml.text.markup import P, R
 from buddy.office.ooxml.text.operations import Trackable
 from buddy.office.ooxml.text.story import Story
 from buddy.office.pptx.animations import Animations
+from buddy.office.pptx.box import Box
+from buddy.office.pptx.slide import Shape, Slide
 from buddy.text.i18n import tr
 
 _SLIDE_IDS = range(256, 2**31)
-_ORDER = "sldMasterIdLst notesMasterIdLst handoutMasterIdLst sldIdLst sldSz notesSz defaultTextStyle extLst"
+ORDER = "sldMasterIdLst notesMasterIdLst handoutMasterIdLst sldIdLst sldSz notesSz defaultTextStyle extLst"
 
 
 class Deck(Document):
@@ -23,6 +26,10 @@ class Deck(Document):
         """By slide id. A preview keeps to these, or adding one slide would seem to change all that follow."""
         self.animations: dict[Element, Animations] = {}
         """By the root of their slide."""
+        self.origins: dict[str, str | Slide] = {}
+        """By its part, what each copied slide is a copy of: a part of this deck, or a slide of another."""
+        self.is_redesigned = False
+        """An edit has changed the fonts, the masters or the size, which bears on every slide."""
         self._parts = {link.id: link.part for link in self.package.relations(self.main)}
         self._ids = {link: entry.get("id") for entry in self.entries if (link := self._parts.get(entry.get(f"{R}id")))}
         """Slide ids, by part."""
@@ -45,7 +52,7 @@ class Deck(Document):
         link = self.package.relate(self.main, "slide", part)
         self._parts[link], self._ids[part] = part, str(next(self._free_ids))
         self.forget_stories()
-        listing = ensure_child(self.root, "sldIdLst", _ORDER)
+        listing = ensure_child(self.root, "sldIdLst", ORDER)
         listing.append(entry := listing.makeelement(f"{P}sldId", {"id": self._ids[part], f"{R}id": link}))
         return entry
 
@@ -61,6 +68,26 @@ class Deck(Document):
                 f"Slide {number} is missing from the file. Delete it, or choose another.", "bad_arguments"
             )
         return part
+
+    def open(self, number: int) -> Slide:
+        """Return a slide whose shapes the current edit changes."""
+        self.stories(number)  # so that its animations are known as they were
+        slide = Slide(self.package, self.slide(number))
+        self.touch(slide.root)
+        return slide
+
+    def masters(self) -> list[Slide]:
+        return [Slide(self.package, part) for part in self.package.related(self.main, "slideMaster")]
+
+    def designs(self) -> list[Slide]:
+        """Return the masters and their layouts."""
+        return [page for master in self.masters() for page in (master, *master.layouts())]
+
+    def set_size(self, size: Box) -> None:
+        stated = ensure_child(self.root, "sldSz", ORDER)
+        stated.attrib.clear()
+        stated.attrib.update({"cx": str(round(size.width * POINT)), "cy": str(round(size.height * POINT))})
+        self.is_redesigned = True
 
     def _read_stories(self, slide: int | None) -> list[Story]:
         stories: list[Story] = []
@@ -102,10 +129,14 @@ class Deck(Document):
     def place(self, story: Story) -> str:
         if not story.slide:
             return tr("Slide master")
-        name = self._name(story.part if story.part in self._ids else story.owner)
+        name = self.name_of(story.part if story.part in self._ids else story.owner)
         return f"{name}, {tr('notes')}" if story.kind == "notes" else name
 
-    def _name(self, part: str) -> str:
+    def subject(self, shape: Shape) -> str:
+        """Return what a preview calls a shape."""
+        return f"{self.name_of(shape.slide.part)}, “{shape.label}”"
+
+    def name_of(self, part: str) -> str:
         if part not in self._ids:  # a text box in a chart
             return tr("Chart")
         at_first = self.numbers_at_first.get(self._ids[part])
@@ -114,7 +145,7 @@ class Deck(Document):
     def remarks(self) -> Iterator[tuple[str, str]]:
         for comments in (story for story in self.side_stories() if story.kind == "comments"):
             for text in comments.root.iter(f"{P}text", "{*}t"):
-                yield f"{self._name(comments.owner)}, {tr('Comment')}", " ".join((text.text or "").split())
+                yield f"{self.name_of(comments.owner)}, {tr('Comment')}", " ".join((text.text or "").split())
         order = (str(self.numbers_at_first.get(entry.get("id"), "+")) for entry in self.entries)
         yield tr("Order of slides"), " ".join(order)
 

@@ -8,6 +8,7 @@ from buddy.office.blocks import (
     ByLayout,
     Content,
     Joined,
+    Lines,
     Marker,
     Paragraph,
     SlideHeading,
@@ -20,6 +21,7 @@ from buddy.office.ooxml import graphics
 from buddy.office.ooxml.equations import office_equation
 from buddy.office.ooxml.package import Package
 from buddy.office.ooxml.parts import Part, setting, whole
+from buddy.office.ooxml.strict import transitional
 from buddy.office.ooxml.walk import Nodes, Walker, alternative
 from buddy.office.page_ranges import page_numbers
 from buddy.office.render import text_of
@@ -40,13 +42,21 @@ _NUMBER_FORMS = {"ParenBoth": "({})", "ParenR": "{})", "Period": "{}."}
 def blocks(data: bytes, view: View) -> Nodes:
     deck = Part(Package(data)).main("presentation")
     links = [slide.get("r:id") for slide in deck.root.iterfind("sldIdLst/sldId")]
+    editable = Package(transitional(data)) if view.formats else None
     people = (person for kind in ("commentAuthors", "authors") for part in deck.related(kind) for person in part.root)
     authors = {person.get("id"): person.get("name", "") for person in people}
-    for number in page_numbers(view.pages, len(links), "slide"):
+    for position, number in enumerate(page_numbers(view.pages, len(links), "slide")):
         if slide := deck.follow(links[number - 1]):
-            yield from _Slide(slide).everything(number, authors)
+            listing = _formats(editable, slide.name, is_first=not position) if editable else None
+            yield from _Slide(slide).everything(number, authors, listing)
         else:
             yield from (SlideHeading(number), Paragraph([Marker("This slide is missing from the file.")]))
+
+
+def _formats(package: Package, part: str, *, is_first: bool) -> Lines:
+    from buddy.office.pptx import formats
+
+    return Lines([*(formats.of_deck(package, part) if is_first else ()), *formats.of_slide(package, part)])
 
 
 def _placeholder(shape: Element) -> Element | None:
@@ -73,12 +83,17 @@ class _Slide(Walker):
         layouts = part.related("slideLayout")
         self._templates = [*layouts, *(master for layout in layouts for master in layout.related("slideMaster"))]
 
-    def everything(self, number: int, authors: dict[str | None, str]) -> Nodes:
+    def everything(self, number: int, authors: dict[str | None, str], listing: Lines | None) -> Nodes:
+        """Yield the slide. A `listing` of its shapes stands for all that they say, but for SmartArt."""
         shapes = [shape for tree in self._part.root.iterfind("cSld/spTree") for shape in _shapes(tree)]
         title = next((shape for shape in shapes if _role(shape) in _TITLES), None)
         words = self._text(title) if title is not None else ""
         yield SlideHeading(number, words, self._part.root.get("show") in ("0", "false"))
-        yield from self._in_reading_order([shape for shape in shapes if shape is not title], NORMAL)
+        if listing:
+            yield listing
+            yield from (node for diagram in self._part.root.iter("relIds") for node in self.walk(diagram, NORMAL))
+        else:
+            yield from self._in_reading_order([shape for shape in shapes if shape is not title], NORMAL)
         for notes in self._part.related("notesSlide"):
             spoken = (_Slide(notes)._text(shape) for shape in notes.root.iter("sp") if _role(shape) == "body")
             yield from (Paragraph(["Notes: ", *text]) for text in spoken if text)

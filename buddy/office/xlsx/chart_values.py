@@ -18,13 +18,24 @@ def refresh(book: Workbook) -> None:
     for owner in book.package.related(book.part, "worksheet", "chartsheet"):
         for part in reference_sites.chart_parts(book, owner):
             for source in book.package.xml(part).iter("{*}numRef", "{*}strRef", "{*}multiLvlStrRef"):
-                ranges = [
-                    (sheets[token.sheets[0].lower()], token.reference.area)
-                    for token in tokenizer.tokens(source.findtext("{*}f") or "")
-                    if token.reference and token.sheets and token.sheets[0].lower() in sheets
-                ]
+                ranges = _ranges(source, sheets)
                 if part in book.new_charts or any(_has_changed(*cells) for cells in ranges):
                     _store(book, source, ranges)
+
+
+def store_names(book: Workbook, chart: Element) -> None:
+    """Copy in the names of the series that have none yet. Not every program that writes a chart does so."""
+    for source in chart.iterfind(".//{*}ser/{*}tx/{*}strRef"):
+        if source.find("{*}strCache") is None:
+            _store(book, source, _ranges(source, {sheet.name.lower(): sheet for sheet in book.sheets()}))
+
+
+def _ranges(source: Element, sheets: dict[str, Sheet]) -> list[tuple[Sheet, Area]]:
+    return [
+        (sheets[token.sheets[0].lower()], token.reference.area)
+        for token in tokenizer.tokens(source.findtext("{*}f") or "")
+        if token.reference and token.sheets and token.sheets[0].lower() in sheets
+    ]
 
 
 def _has_changed(sheet: Sheet, area: Area) -> bool:

@@ -7,15 +7,25 @@ from typing import Any
 from buddy.office.errors import DocumentError
 from buddy.office.markdown.source import Source
 from buddy.office.markdown.spans import has_chinese, plain
-from buddy.office.pptx.create import shapes
-from buddy.office.pptx.create.arrangement import Box, Slide, Table, Text, arrange
+from buddy.office.ooxml.package import Package
+from buddy.office.pptx import layout_check
+from buddy.office.pptx import slide as stored
+from buddy.office.pptx.box import Box
+from buddy.office.pptx.create import panels, shapes
+from buddy.office.pptx.create.arrangement import Slide, Table, Text, arrange, spread
+from buddy.office.pptx.create.blocks import Block
+from buddy.office.pptx.create.canvas import Canvas, Palette
 from buddy.office.pptx.create.design import empty_deck
-from buddy.office.pptx.create.fitting import INSET_X, height
+from buddy.office.pptx.create.fitting import INSET_X, TEXT_SIZES, height, largest_size
 from buddy.office.pptx.create.outline import Line, Picture, Topic, topics
+from buddy.office.pptx.create.runs import add_runs
+from buddy.office.pptx.deck import Deck
+from buddy.office.pptx.layouts import KEY_POINTS, best_layout, content_area, text_slots, title_of
 from buddy.office.text.spans import Span
 
 _TITLES, _FOR_TEXT = ("title", "ctrTitle"), ("obj", "body", "subTitle")
 _LONGEST_SUBTITLE = 160
+_TAKEAWAY, _GAP = 46, 12
 
 
 def compose(source: Source) -> bytes:
@@ -23,16 +33,22 @@ def compose(source: Source) -> bytes:
     if not add_slides(deck, source):
         raise DocumentError("The Markdown makes no slide. Start each one with a ## heading.", "bad_arguments")
     source.notes.append(f"It has {len(deck.slides)} slide(s).")
+    data = _saved(deck)
+    source.notes += filter(None, [layout_check.told(layout_check.check(Deck(data)))])
+    return data
+
+
+def _saved(deck: Any) -> bytes:
     deck.save(saved := io.BytesIO())
     return saved.getvalue()
 
 
 def add_slides(deck: Any, source: Source, before: int = 0) -> int:
     """Add slides to a presentation that has none, and return how many. They are to follow `before` others."""
-    builder = _Builder(deck, source, before)
+    builder = _Builder(deck, source)
     for number, topic in enumerate(topics(source), before):
         if _is_divider(topic):
-            builder.divider(topic, "secHead" if number else "title")
+            builder.divider(topic, is_cover=not number)
         else:
             builder.content(topic)
     return len(deck.slides)
@@ -45,35 +61,42 @@ def _is_divider(topic: Topic) -> bool:
 
 
 class _Builder:
-    def __init__(self, deck: Any, source: Source, before: int) -> None:
-        self._deck, self._source, self._before = deck, source, before
-        layouts = [layout for master in deck.slide_masters for layout in master.slide_layouts]
-        usable = [layout for layout in layouts if _placeholders(layout, _TITLES) and _placeholders(layout, _FOR_TEXT)]
-        if not usable:
+    def __init__(self, deck: Any, source: Source) -> None:
+        self._deck, self._source = deck, source
+        package = Package(_saved(deck))
+        layouts = (layout for master in deck.slide_masters for layout in master.slide_layouts)
+        read = {stored.Slide(package, str(layout.part.partname)[1:]): layout for layout in layouts}
+        if not (usable := [layout for layout in read if title_of(layout) and text_slots(layout)]):
             raise DocumentError("The deck has no layout with a title and text. Use another template.", "bad_arguments")
-        self._by_type = {layout.element.get("type"): layout for layout in reversed(usable)}
-        self._usual = self._by_type.get("obj") or max(usable, key=lambda one: _area(_placeholders(one, _FOR_TEXT)[0]))
-        self._first = usable[0]
-        self._body = _box(_placeholders(self._usual, _FOR_TEXT)[0])
+        usual = best_layout(usable, "content", 1)
+        self._usual, self._body, self._palette = read[usual], content_area(usual), Palette.of(usual)
+        self._cover, self._divider = (read[best_layout(usable, wanted, 1)] for wanted in ("cover", "divider"))
+        self._key_points = next((read[layout] for layout in usable if layout.name == KEY_POINTS), None)
 
-    def divider(self, topic: Topic, kind: str) -> None:
-        slide = self._slide(self._by_type.get(kind, self._first), topic.title, topic.notes)
+    def divider(self, topic: Topic, *, is_cover: bool) -> None:
+        slide = self._slide(self._cover if is_cover else self._divider, topic.title, topic.notes)
         holder = _placeholders(slide, _FOR_TEXT)[0]
         lines = [item.pieces for item in topic.items if isinstance(item, Line)]
         size = _smaller_size("\n".join(map(plain, lines)), holder, 24)
         for number, pieces in enumerate(lines):
             frame = holder.text_frame
-            shapes.add_runs(frame.add_paragraph() if number else frame.paragraphs[0], pieces, size)
+            add_runs(frame.add_paragraph() if number else frame.paragraphs[0], pieces, size)
         _remove_empty(slide)
 
     def content(self, topic: Topic) -> None:
-        pages = list(arrange(topic.items, self._body))
+        foot = height(plain(topic.footnote), 11, self._body.width) + 6 if topic.footnote else 0
+        room = self._body._replace(height=self._body.height - foot - (_TAKEAWAY + _GAP) * bool(topic.takeaway))
+        layout, pages = self._as_key_points(topic) or (self._usual, list(arrange(topic.items, room)))
         continued = topic.title and topic.title + ("（续）" if has_chinese(topic.title) else " (continued)")
         for number, page in enumerate(pages):
-            slide = self._slide(self._usual, continued if number else topic.title, [] if number else topic.notes)
-            self._fill(slide, page)
+            slide = self._slide(layout, continued if number else topic.title, [] if number else topic.notes)
+            self._fill(canvas := Canvas(slide, self._palette), page)
+            if topic.takeaway and page is pages[-1]:
+                panels.takeaway(canvas, topic.takeaway, Box(room.left, room.bottom + _GAP, room.width, _TAKEAWAY))
+            if topic.footnote:
+                panels.footnote(canvas, topic.footnote, self._body.below(self._body.height - foot))
             _remove_empty(slide)
-            for marginal in _placeholders(self._usual, ("sldNum", "ftr")):
+            for marginal in _placeholders(layout, ("sldNum", "ftr")):
                 if marginal.text_frame.text:
                     added = copy.deepcopy(marginal.element)
                     added.nvSpPr.cNvPr.id = max(shape.shape_id for shape in (marginal, *slide.shapes)) + 1
@@ -81,18 +104,33 @@ class _Builder:
         if pages[1:]:
             self._source.notes.append(f"{topic.title!r} takes {len(pages)} slides.")
 
-    def _fill(self, slide: Any, page: Slide) -> None:
+    def _as_key_points(self, topic: Topic) -> tuple[Any, list[Slide]] | None:
+        """Return a few short points on the layout that has its title beside them, since they would not fill another."""
+        lines = [item for item in topic.items if isinstance(item, Line)]
+        if (
+            self._key_points is None
+            or topic.takeaway
+            or topic.footnote
+            or not (topic.title and lines and lines == topic.items)
+        ):
+            return None
+        box = _box(_placeholders(self._key_points, _FOR_TEXT)[0])
+        size = largest_size(lines, box.width, box.height, TEXT_SIZES[:3])
+        return (self._key_points, [[spread(Text(lines, size, box), 1.3)]]) if size else None
+
+    def _fill(self, canvas: Canvas, page: Slide) -> None:
+        slide = canvas.slide
         free = _placeholders(slide, _FOR_TEXT)[:1]
+        body = _box(free[0])
         for part in page:
             if isinstance(part, Text):
-                shapes.add_text(slide, part, free.pop() if free else None, self._body)
+                shapes.add_text(slide, part, free.pop() if free else None, body, self._palette)
             elif isinstance(part, Table):
-                shapes.add_table(slide, part)
-                if part.box.height > self._body.height:
-                    number = self._before + len(self._deck.slides)
-                    self._source.notes.append(f"A table's row runs off slide {number}. Shorten it.")
+                shapes.add_table(slide, part, self._palette)
             elif isinstance(part.figure, Picture):
                 shapes.add_picture(slide, part.figure, part.box)
+            elif isinstance(part.figure, Block):
+                panels.draw(canvas, part.figure, part.box)
             else:
                 shapes.add_chart(slide, part.figure, part.box)
 
@@ -100,7 +138,7 @@ class _Builder:
         slide = self._deck.slides.add_slide(layout)
         holder = _placeholders(slide, _TITLES)[0]
         size = _smaller_size(title, holder, _title_size(layout))
-        shapes.add_runs(holder.text_frame.paragraphs[0], [Span(title.replace("\n", " "))], size)
+        add_runs(holder.text_frame.paragraphs[0], [Span(title.replace("\n", " "))], size)
         if notes and (frame := slide.notes_slide.notes_text_frame) is not None:
             frame.text = "\n".join(notes).strip()
         return slide

@@ -1,20 +1,18 @@
 """How much room text takes, in points. The reader's fonts are unknown, so the estimates err on the large side."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from buddy.office.markdown.grids import Grid, Row
 from buddy.office.markdown.spans import ems, plain
 from buddy.office.pptx.create.outline import Line
+from buddy.office.pptx.wrapping import line_starts
 from buddy.office.text.spans import Span
 
 TEXT_SIZES = (24, 22, 20, 18, 16)
 TABLE_SIZES = (18, 16, 14, 12)
 LINE_HEIGHT = 1.35
 INDENT, INSET_X, INSET_Y = 27, 7.2, 3.6
-
-_UNBROKEN = re.compile(r"[!-~\u00c0-\u052f]{1,40} ?|.", re.DOTALL)
 
 
 def size_of(line: Line, size: int) -> int:
@@ -27,24 +25,6 @@ def gap_before(line: Line, size: int) -> float:
 
 def indent_of(line: Line) -> int:
     return INDENT * (line.level + line.bullet)
-
-
-def line_starts(text: str, size: float, width: float) -> list[int]:
-    """Return where each line begins once the text is wrapped."""
-    starts, used, room = [0], 0.0, max(width / size, 1)
-    for word in _UNBROKEN.finditer(text):
-        if word[0] == "\n":
-            starts.append(word.end())
-            used = 0
-            continue
-        if used and used + ems(word[0].rstrip()) > room:
-            starts.append(word.start())
-            used = 0
-        used += ems(word[0])
-        while used > room + 0.5:  # a word that is longer than the line
-            starts.append(word.end())
-            used -= room
-    return starts
 
 
 def height(text: str, size: float, width: float) -> float:
@@ -77,10 +57,28 @@ def text_pages(lines: Sequence[Line], size: int, width: float, room: float) -> l
     return pages
 
 
+def table_insets(table: Grid, size: int) -> list[float]:
+    """Return each column's left inset. Text that follows a column of figures is set off from them."""
+    neighbours = zip(["", *table.alignments], table.alignments, strict=False)
+    return [INSET_X + size * (sides == ("right", "left")) for sides in neighbours]
+
+
+def keeps_words(table: Grid, size: int, widths: Sequence[float]) -> bool:
+    """Tell whether each column is as wide as its longest word. An address may be cut, since no size would do."""
+    columns = zip(zip(*table.rows, strict=True), widths, table_insets(table, size), strict=True)
+    return all(
+        ems(word) * size <= width - inset - INSET_X
+        for cells, width, inset in columns
+        for word in " ".join(map(plain, cells)).split()
+        if word.isascii() and len(word) < 20
+    )
+
+
 def row_heights(table: Grid, size: int, widths: Sequence[float]) -> list[float]:
     def row_height(row: Row) -> float:
-        cells = zip(row, widths, strict=True)
-        return max(height(plain(cell), size, width - 2 * INSET_X) for cell, width in cells) + 2 * INSET_Y + size / 4
+        cells = zip(row, widths, table_insets(table, size), strict=True)
+        tallest = max(height(plain(cell), size, width - inset - INSET_X) for cell, width, inset in cells)
+        return tallest + 2 * INSET_Y + size / 4
 
     return [row_height(row) for row in table.rows]
 

@@ -10,13 +10,15 @@ from buddy.office.markdown.charts import ChartBlock, chart, is_chart
 from buddy.office.markdown.grids import Grid, grid
 from buddy.office.markdown.parser import parse
 from buddy.office.markdown.source import Source
-from buddy.office.markdown.spans import plain, spans
+from buddy.office.markdown.spans import ems, plain, spans
+from buddy.office.pptx.create.blocks import MOST_ENTRIES, Block, block
 from buddy.office.text.spans import Look, Span
 
 _NOTES = re.compile(r"Notes?[:：]\s*")
-_STANDS_ALONE = re.compile(r"(?ms)^```.*?^```|^(?=Notes[:：]|---+[ \t\r]*$)")
+_STANDS_ALONE = re.compile(r"(?ms)^```.*?^```|^(?=(?:Notes|Sources?|(?:数据|资料)?来源)[:：]|---+[ \t\r]*$)")
 _AS_READ = re.compile(r"^Slide \d+(?:: |$)")
-_DEEPEST = 4
+_SOURCE = re.compile(r"(?:Sources?|(?:数据|资料)?来源)[:：]")
+_DEEPEST, _LONGEST_TAKEAWAY = 4, 100
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Picture:
     caption: str
 
 
-Figure = Picture | ChartBlock | Grid
+Figure = Picture | ChartBlock | Grid | Block
 
 
 @dataclass
@@ -46,6 +48,8 @@ class Topic:
     is_major: bool = False
     items: list[Line | Figure] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    takeaway: list[Span] = field(default_factory=list)
+    footnote: list[Span] = field(default_factory=list)
 
 
 def topics(source: Source) -> list[Topic]:
@@ -60,6 +64,10 @@ def topics(source: Source) -> list[Topic]:
             found.append(Topic(_AS_READ.sub("", plain(spans(node))), node.tag == "h1"))
         elif node.type == "paragraph" and (text := plain(spans(node))).startswith(("Notes:", "Notes：")):
             topic.notes.append(_NOTES.sub("", text, 1))
+        elif node.type == "paragraph" and _is_remark(topic) and _SOURCE.match(text):
+            topic.footnote += [*[Span(" ")] * bool(topic.footnote), *spans(node)]
+        elif node.type == "blockquote" and _is_remark(topic) and not topic.takeaway and _is_one_sentence(node):
+            topic.takeaway = spans(node)
         else:
             for item in _items(node, source, 0):
                 if topic.notes and isinstance(item, Line):
@@ -67,6 +75,18 @@ def topics(source: Source) -> list[Topic]:
                 else:
                     topic.items.append(item)
     return [topic for topic in found if topic.title or topic.items or topic.notes]
+
+
+def _is_remark(topic: Topic) -> bool:
+    """Tell whether what comes now follows a slide's content, so that it can stand at its foot."""
+    return bool(topic.items) and not topic.notes and not topic.is_major
+
+
+def _is_one_sentence(quote: SyntaxTreeNode) -> bool:
+    is_text = [child.type for child in quote.children] == ["paragraph"]
+    return (
+        is_text and ems(plain(spans(quote))) < _LONGEST_TAKEAWAY and not any(one.look.picture for one in spans(quote))
+    )
 
 
 def _items(node: SyntaxTreeNode, source: Source, level: int) -> Iterator[Line | Figure]:
@@ -85,6 +105,12 @@ def _items(node: SyntaxTreeNode, source: Source, level: int) -> Iterator[Line | 
             yield grid(node)
         case "fence" if is_chart(node):
             yield chart(node)
+        case "fence" if node.info.split() == ["chart", "table"]:
+            yield (drawn := chart(node))
+            rows = [[[Span(text)] if text else [] for text in row] for row in drawn.rows]
+            yield Grid(rows, ["left", *["right"] * len(drawn.table.columns)])
+        case "fence" if node.info.strip() in MOST_ENTRIES:
+            yield from block(node).pages()
         case "fence" | "code_block":
             yield from (Line([Span(text or " ", Look(code=True))]) for text in node.content.splitlines())
         case _:

@@ -6,7 +6,8 @@ from lxml import etree
 from pydantic import Field
 
 from buddy.office.errors import DocumentError
-from buddy.office.ooxml.package import Element, Package, relations_part, relative
+from buddy.office.ooxml.copying import copy_part
+from buddy.office.ooxml.package import Element, Package
 from buddy.office.ooxml.text.markup import remove
 from buddy.office.ooxml.text.operations import (
     Number,
@@ -16,7 +17,7 @@ from buddy.office.operation import Example, Operation
 from buddy.office.page_ranges import page_numbers
 from buddy.office.pptx.deck import Deck
 
-_SHARED = ("slideLayout", "notesMaster", "slide", "image", "media", "video", "audio", "hdphoto")
+_SHARED = ("slideLayout", "notesMaster", "slide", "image", "media", "video", "audio", "hdphoto", "comments")
 
 
 Position = Annotated[int | None, Field(ge=0, description="the slide that it follows, or 0 for the start")]
@@ -85,21 +86,16 @@ def delete(deck: Deck, edit: DeleteSlides) -> str:
 
 
 def copy(deck: Deck, edit: CopySlide) -> str:
+    """Copy a slide with its own charts, diagrams and notes, but without its comments."""
     deck.store_chart_data()
-    entry = deck.enter(_copy_part(deck.package, deck.slide(edit.slide), {}))
-    put(deck, entry, after := edit.slide if edit.after is None else edit.after)
+    package, part = deck.package, deck.slide(edit.slide)
+    twin = copy_part(package, package, part, lambda link: link.part if link.kind in _SHARED else None, {})
+    drop_comments(package, twin)
+    deck.origins[twin] = deck.origins.get(part, part)
+    put(deck, deck.enter(twin), after := edit.slide if edit.after is None else edit.after)
     return f"The copy is slide {after + 1}."
 
 
-def _copy_part(package: Package, part: str, copies: dict[str, str]) -> str:
-    """Copy a part with its own charts, diagrams and notes, but without its comments, and return the copy's name."""
-    twin = copies[part] = package.add_like(part, package.read(part), package.content_type(part))
-    if relations_part(part) in package.parts:
-        package.parts[relations_part(twin)] = package.read(relations_part(part))
-    for link in package.relations(twin):
-        if link.kind == "comments":
-            remove(link.element, *(mark.getparent() for mark in package.xml(twin).findall(".//{*}commentRel")))
-        elif link.part in copies or link.kind not in _SHARED:
-            target = copies.get(link.part) or _copy_part(package, link.part, copies)
-            link.element.set("Target", relative(twin, target))
-    return twin
+def drop_comments(package: Package, slide: str) -> None:
+    remove(*(link.element for link in package.relations(slide) if link.kind == "comments"))
+    remove(*(mark.getparent() for mark in package.xml(slide).findall(".//{*}commentRel")))

@@ -1,0 +1,162 @@
+"""Connectors that are attached to shapes. PowerPoint draws one as it is stored, so each move has to redraw it."""
+
+import math
+from collections.abc import Mapping
+
+from buddy.office.ooxml import paint
+from buddy.office.ooxml.paint import DRAW
+from buddy.office.ooxml.parts import setting, whole
+from buddy.office.ooxml.text.markup import A, P
+from buddy.office.pptx.box import Box
+from buddy.office.pptx.routing import OUTWARD, End, Point, Side, best_route
+from buddy.office.pptx.slide import DEGREE, Shape, Slide
+
+_Sites = dict[Side, tuple[int, float, float]]
+"""By side, a connection site's number in the preset, and its place as shares of the width and the height."""
+_FOUR: _Sites = {"top": (0, 0.5, 0), "left": (1, 0, 0.5), "bottom": (2, 0.5, 1), "right": (3, 1, 0.5)}
+_ROUND: _Sites = {"top": (0, 0.5, 0), "left": (2, 0, 0.5), "bottom": (4, 0.5, 1), "right": (6, 1, 0.5)}
+_DRUM: _Sites = {"top": (1, 0.5, 0), "left": (2, 0, 0.5), "bottom": (3, 0.5, 1), "right": (4, 1, 0.5)}
+_FROM_RIGHT: _Sites = {"right": (0, 1, 0.5), "bottom": (1, 0.5, 1), "left": (2, 0, 0.5), "top": (3, 0.5, 0)}
+_SITES: dict[str, _Sites] = {
+    **dict.fromkeys(("ellipse", "flowChartConnector", "flowChartOr", "flowChartSummingJunction", "donut"), _ROUND),
+    **dict.fromkeys(("can", "flowChartMagneticDisk"), _DRUM),
+    **dict.fromkeys(
+        ("snip1Rect", "snip2SameRect", "snip2DiagRect", "round2SameRect", "round2DiagRect", "cloud"), _FROM_RIGHT
+    ),
+    "flowChartInputOutput": {"top": (1, 0.5, 0), "left": (2, 0.1, 0.5), "bottom": (4, 0.5, 1), "right": (5, 0.9, 0.5)},
+    "parallelogram": {"top": (0, 0.5, 0), "right": (2, 0.96, 0.5), "bottom": (4, 0.5, 1), "left": (5, 0.04, 0.5)},
+    "triangle": {"top": (0, 0.5, 0), "left": (1, 0.25, 0.5), "bottom": (3, 0.5, 1), "right": (5, 0.75, 0.5)},
+    "hexagon": {"right": (0, 1, 0.5), "bottom": (1, 0.9, 1), "left": (3, 0, 0.5), "top": (4, 0.1, 0)},
+    "flowChartDocument": _FOUR | {"bottom": (2, 0.5, 0.934)},
+    "flowChartManualOperation": _FOUR | {"left": (1, 0.1, 0.5), "right": (3, 0.9, 0.5)},
+    "flowChartManualInput": _FOUR | {"top": (0, 0.5, 0.1)},
+}
+_ENDS = ("stCxn", "endCxn")
+_TAKEN_THE_OTHER_WAY, _TAKEN_BY_A_LABEL, _KEPT = 400, 150, -70
+"""What a site costs in points of length, by its use so far."""
+
+
+def attachments(connector: Shape) -> list[tuple[str | None, int]]:
+    """Return the id of the shape and the site at a connector's start and at its end."""
+    paths = (f"*/{P}cNvCxnSpPr/{A}{end}" for end in _ENDS)
+    return [(setting(connector.element, at, "id"), whole(setting(connector.element, at, "idx"))) for at in paths]
+
+
+def attached_to(slide: Slide, ids: set[str]) -> list[Shape]:
+    connectors = (shape for shape in slide.all_shapes() if shape.kind == "connector")
+    return [one for one in connectors if any(key in ids for key, _ in attachments(one))]
+
+
+def label_name(connector: Shape) -> str:
+    return f"Label of connector {connector.id}"
+
+
+def labels_of(connector: Shape) -> list[Shape]:
+    return [shape for shape in connector.slide.shapes() if shape.name == label_name(connector)]
+
+
+def join(connector: Shape, shapes: tuple[Shape, Shape], sides: tuple[Side | None, Side | None], style: str) -> None:
+    """Attach a connector to two shapes, and draw it. Where no side is given, the best is chosen."""
+    slide, boxes = connector.slide, [shape.bounds for shape in shapes]
+    others = [one.bounds for one in slide.all_shapes() if _is_obstacle(one) and one not in shapes]
+    # A lane or a panel that holds one of the two is not in the way.
+    obstacles = [box for box in others if all(own.excess(box) for own in boxes)]
+    obstacles += (box.inset(box.width * 0.26, box.height * 0.11) for box in boxes)
+    starts, ends = (_ends(connector, number, shapes[number], sides[number]) for number in (0, 1))
+    route = best_route(starts, ends, obstacles, slide.size, straight=style == "straight")
+    holder = connector.element.find(f"*/{P}cNvCxnSpPr")
+    for name, shape, end in zip(_ENDS, shapes, route[:2], strict=True):
+        paint.put(holder, DRAW(name, id=shape.id, idx=str(end.site)), "cxnSpLocks stCxn endCxn extLst")
+    draw(connector, route.points, curved=style == "curved")
+    for label in labels_of(connector):
+        label.move(_label_box(label.box, route.points))
+
+
+def _is_obstacle(shape: Shape) -> bool:
+    return shape.kind not in ("connector", "group", "line") and not shape.role and "Label of" not in shape.name
+
+
+def _ends(connector: Shape, which: int, shape: Shape, wanted: Side | None) -> list[End]:
+    """Return the sites of a shape that one end of a connector could take."""
+    costs: dict[int, float] = {}
+    for other in attached_to(shape.slide, {shape.id}):
+        for position, (key, site) in enumerate(attachments(other)):
+            if key == shape.id and other == connector:
+                costs[site] = costs.get(site, 0) + _KEPT
+            elif key == shape.id and (position != which or (not which and labels_of(other))):
+                costs[site] = costs.get(site, 0) + (_TAKEN_THE_OTHER_WAY if position != which else _TAKEN_BY_A_LABEL)
+    ends = []
+    for side, (site, across, down) in _SITES.get(shape.preset, _FOUR).items():
+        point, (x, y) = _placed(shape, across, down), OUTWARD[side]
+        beyond = _placed(shape, across + x, down + y)
+        facing = max(
+            OUTWARD, key=lambda one: sum(a * (b - c) for a, b, c in zip(OUTWARD[one], beyond, point, strict=True))
+        )
+        ends.append(End(point, facing, site, costs.get(site, 0)))
+    return [end for end in ends if end.side == wanted] or ends
+
+
+def _placed(shape: Shape, across: float, down: float) -> Point:
+    """Return where a point of a shape is on the slide, once the shape is flipped and rotated."""
+    box, flips = shape.box, {} if shape.transform is None else shape.transform.attrib
+    x = (across - 0.5) * box.width * (-1 if flips.get("flipH") in ("1", "true") else 1)
+    y = (down - 0.5) * box.height * (-1 if flips.get("flipV") in ("1", "true") else 1)
+    angle, (left, top) = math.radians(shape.rotation), box.at(0.5, 0.5)
+    return left + x * math.cos(angle) - y * math.sin(angle), top + x * math.sin(angle) + y * math.cos(angle)
+
+
+def draw(connector: Shape, points: list[Point], *, curved: bool = False) -> None:
+    """Give a connector this path. The presets all start level, so one that starts upright is turned by a quarter."""
+    (x0, y0), (x1, y1) = points[0], points[-1]
+    is_turned = len(points) > 2 and points[1][0] == x0
+    local = [(y - y0, x0 - x) if is_turned else (x - x0, y - y0) for x, y in points]
+    # A bend is stored as a share of the extent, which therefore cannot be nothing.
+    extent = [side if abs(side) >= 1 or len(points) < 4 else 1 for side in local[-1]]
+    middle = Box((x0 + x1) / 2, (y0 + y1) / 2, 0, 0)
+    connector.move(middle.centred(abs(extent[0]), abs(extent[1])))
+    transform = connector.element.find(f"{P}spPr/{A}xfrm")
+    transform.attrib.clear()
+    settings = {"rot": 90 * DEGREE * is_turned, "flipH": extent[0] < 0, "flipV": extent[1] < 0}
+    transform.attrib.update({name: str(int(value)) for name, value in settings.items() if value})
+    shares = (point[at % 2] / extent[at % 2] for at, point in enumerate(local[1:-2]))
+    guides = (DRAW.gd(name=f"adj{at}", fmla=f"val {round(share * 100_000)}") for at, share in enumerate(shares, 1))
+    preset = f"{'curved' if curved else 'bent'}Connector{len(points) - 1}" if points[2:] else "straightConnector1"
+    paint.drop(properties := transform.getparent(), "custGeom")
+    paint.put(properties, DRAW.prstGeom(DRAW.avLst(*guides), prst=preset), paint.SHAPE_ORDER)
+
+
+def _label_box(label: Box, points: list[Point]) -> Box:
+    """Return a place for a label beside the connector's first leg, or its second if that is too short."""
+    is_short = len(points) > 2 and math.dist(*points[:2]) < 24
+    (x0, y0), (x1, y1) = points[1:3] if is_short else points[:2]
+    is_level = abs(x1 - x0) > abs(y1 - y0)
+    length = math.dist((x0, y0), (x1, y1)) or 1
+    share = 0.5 if len(points) == 2 else min(0.5, ((label.width if is_level else label.height) / 2 + 8) / length)
+    x, y = x0 + (x1 - x0) * share, y0 + (y1 - y0) * share
+    left, top = (x - label.width / 2, y - label.height) if is_level else (x + 1, y - label.height / 2)
+    return label._replace(left=left, top=top)
+
+
+def follow(slide: Slide, old: Mapping[str, Box]) -> None:
+    """Redraw the connectors of the shapes that have moved from these boxes, unless they moved along with both."""
+    shapes = {shape.id: shape for shape in slide.all_shapes()}
+    for connector in attached_to(slide, set(old)):
+        first, last = ends = [shapes.get(key or "") for key, _ in attachments(connector)]
+        if connector.id in old and all(not end or end.id in old for end in ends):
+            continue
+        points = [_placed(connector, 0, 0), _placed(connector, 1, 1)]
+        for at, end in enumerate(ends):
+            if end and end.id in old and connector.id not in old:
+                points[at] = Box(*points[at], 0, 0).mapped(old[end.id], end.box)[:2]
+        was = Box.around(Box(*_placed(connector, at, at), 0, 0) for at in (0, 1))
+        is_slanted = connector.preset.startswith(("straight", "line")) and min(was[2:]) > 2
+        style = "straight" if is_slanted else "curved" if connector.preset.startswith("curved") else "elbow"
+        if first and last:
+            join(connector, (first, last), (None, None), style)
+        elif connector.preset.startswith(("straight", "line")):
+            draw(connector, points)
+        else:
+            (x0, y0), (x1, y1) = points
+            bends = [((x0 + x1) / 2, y0), ((x0 + x1) / 2, y1)]
+            bends = [(x0, (y0 + y1) / 2), (x1, (y0 + y1) / 2)] if connector.rotation % 180 else bends
+            draw(connector, [points[0], *bends, points[1]], curved=style == "curved")
