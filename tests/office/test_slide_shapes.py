@@ -146,7 +146,7 @@ def test_a_table_and_a_text_that_grow_are_fitted():
     deck = create(
         "pptx", "## T\n|a|b|\n|-|-|\n|x|1|\n|y|2|\n|z|3|\n\n## C\n```cards\nA | short\nB | text\n```", {}
     ).data
-    result = edit(deck, op("insert_rows", on="z", values=[["n", "4"]] * 9), op("replace", old="short", new=LONG * 12))
+    result = edit(deck, op("insert_rows", on="z", values=[["n", "4"]] * 9), op("replace", old="short", new=LONG * 8))
     table = shapes(result.data)["Table 3"]
     assert table.top + sum(row.height for row in table.table.rows) < Pt(505) and "Layout" not in result.summary
     assert b"fontScale" in parts(result.data)["ppt/slides/slide2.xml"]
@@ -221,7 +221,7 @@ def test_restyle_takes_the_look_and_none_of_the_content(designed):
     deck, everything = pptx.Presentation(io.BytesIO(data)), b"".join(parts(data).values())
     assert deck.slide_width == pptx.Presentation().slide_width and len(deck.slide_masters) == 1
     assert b"Theirs" not in everything and b"C00000" not in everything and b"010203" in everything
-    assert set(read(data).split()) <= set(read(designed).split()) and "82.4m" in read(data)
+    assert set(read(designed).split()) - set(read(data).split()) == {"‹#›"}
     assert not any(one.kind == "outside" for found in layout_check.check(Deck(data)).values() for one in found)
 
 

@@ -106,7 +106,7 @@ class TextFrame:
         ink, box = self.ink(scale), self._shape.box
         room = self.area if self.area == box else self.area.centred(box.width, min(self.area.height * 1.25, box.height))
         is_free = self.option("wrap") == "none" and self._shape.kind == "text"
-        return 0 if is_free else max(ink.height - room.height, ink.width - room.width, 0)
+        return 0 if is_free else max(ink.height - room.height, ink.width - room.width, ink.excess(box))
 
     def extent(self, paragraphs: list[Element], width: float, scale: float = 1) -> Extent:
         last = max((number for number, one in enumerate(paragraphs) if one.find(f".//{A}t") is not None), default=0)

@@ -61,7 +61,7 @@ def add_text(slide: Any, text: Text, placeholder: Any, body: Box, palette: Palet
         paragraph.space_before, paragraph.space_after = Pt(gap + spread), Pt(0)
         _mark(paragraph._p.get_or_add_pPr(), line, _list_start(line, counts), inherits=has_bullets)
         add_runs(paragraph, line.pieces, size_of(line, text.size))
-        if line.pieces[0].look.bold and (line.is_heading or not line.pieces[-1].look.bold):
+        if line.pieces and line.pieces[0].look.bold and (line.is_heading or not line.pieces[-1].look.bold):
             for lead in paragraph._p.xpath("a:r[1]/a:rPr"):
                 paint.put(lead, paint.fill(palette.accent), paint.RUN_ORDER)
 
