@@ -14,9 +14,9 @@ from buddy.office.docx.stylesheet import key_of, name_of
 from buddy.office.ooxml.package import Element
 from buddy.office.ooxml.text.markup import W, contents, enclosing, remove, shell, word_element
 from buddy.office.ooxml.text.paragraphs import is_empty
-from buddy.office.ooxml.text.runs import new_runs, original_text, text_of
+from buddy.office.ooxml.text.runs import look_of, new_runs, original_text, text_of
 from buddy.office.ooxml.text.schema import drop, ensure, measure
-from buddy.office.ooxml.text.tracking import Tracker
+from buddy.office.ooxml.text.tracking import Tracker, end_look
 
 _PAGE = re.compile(r"\t([\s\dIVXLCivxlc\-–—]*)$")
 
@@ -63,7 +63,7 @@ def _headings(table: Field, outline: Outline) -> dict[Element, int]:
     names = re.split("[,;，]", table.switch("t") or "")
     by_style = {key_of(name): levels_of(level)[0] for name, level in zip(names[::2], names[1::2], strict=False)}
     wanted = levels_of(table.switch("o")) or range(0 if by_style else 10)
-    own, found = set(paragraphs_of(table)), {}
+    own, found = {enclosing(run, "p") for run in table.runs if text_of(run).strip()}, {}
     for paragraph in (one for one in outline.paragraphs if one not in own):
         name, level = key_of(name_of(outline.styles.of(paragraph))), outline.headings.get(paragraph, 0)
         counts = name.startswith("heading") or (table.switch("u") is not None and enclosing(paragraph, "tc") is None)
@@ -94,7 +94,7 @@ class Entries:
         self._paragraphs = list(paragraphs_of(table))
         listing = dict.fromkeys(enclosing(run, "p") for run in table.runs if text_of(run).strip())
         self._old: list[Element] = [entry for entry in listing if text_of(entry).strip()]
-        self._models = {self._level(entry): shell(entry).find(f"{W}pPr") for entry in reversed(self._old)}
+        self._models = {self._level(entry): copy.deepcopy(entry) for entry in reversed(self._old)}
         self._pages = {one.target: one.text for one in fields_in(self._old) if one.kind == "PAGEREF"}
         self._style_ids: dict[int, str] = {}
 
@@ -122,9 +122,12 @@ class Entries:
 
     def _entry(self, source: Source) -> Element:
         entry, name = word_element("p"), self._bookmark(source.paragraph)
+        gap, look = "" if source.label.endswith(("、", "）")) else " ", None
         if (model := self._models.get(source.level)) is not None:
-            entry.append(model := copy.deepcopy(model))
-            drop(model, "sectPr", "rPr", "pPrChange", "pageBreakBefore")
+            entry.extend(shell(model))
+            drop(entry.find(f"{W}pPr"), "sectPr", "rPr", "pPrChange", "pageBreakBefore")
+            gap = "\t" if text_of(model).count("\t") > 1 else gap
+            look = look_of(model, next((run for run in model.iter(f"{W}r") if text_of(run).strip()), None))
         else:
             if source.level not in self._style_ids:
                 style = self._document.style(f"toc {source.level}" if source.level else "table of figures")
@@ -134,8 +137,7 @@ class Entries:
         holder = entry
         if self._table.switch("h") is not None:
             entry.append(holder := word_element("hyperlink", anchor=name, history=1))
-        gap = "" if source.label.endswith(("、", "）")) else " "
-        holder.extend(new_runs(entry, f"{source.label}{gap}{source.text or source.original}".strip(), None))
+        holder.extend(new_runs(entry, f"{source.label}{gap}{source.text or source.original}".strip(), look))
         if (source.level or 1) not in levels_of(self._table.switch("n")):
             holder.extend([*new_runs(entry, "\t", None), *field_runs(f"PAGEREF {name} \\h", self._pages.get(name, ""))])
         if self._tracker:
@@ -178,7 +180,17 @@ class Entries:
         left.sort(key=lambda one: order.get(one, 0))
         start = len(left[0].findall(f"{W}pPr"))
         left[0][start:start] = opening
-        left[-1].extend(() if ends_apart else closing)
+        if not ends_apart:
+            left[-1].extend(closing)
+            _keep_last_mark(left)
+
+
+def _keep_last_mark(entries: list[Element]) -> None:
+    """Track an earlier paragraph's end in place of the last one's, or the field could end in the text after it."""
+    path = f"{W}pPr/{W}rPr/*[@{W}author]"
+    steady = next((one for one in reversed(entries) if one.find(path) is None), None)
+    if steady is not None and (mark := entries[-1].find(path)) is not None:
+        end_look(steady).insert(0, mark)
 
 
 def _child_of(paragraph: Element, run: Element) -> Element:

@@ -118,6 +118,9 @@ def _update_entry(entry: Element, shown: str, old: tuple[str, str], new: str) ->
     text = text_of(entry)
     if not new:
         overwrite(entry, 0, len(text), "", None)
+        for page in (field for field in fields_in([entry]) if field.kind == "PAGEREF"):  # one that was still blank
+            remove(page.start, *(piece.getparent() for piece in page.pieces), page.separator, *page.runs, page.end)
+        remove(*(link for link in entry.findall(f"{W}hyperlink") if not len(link)))
         # The first and the last entry also hold the ends of the table's own field, which must stay.
         opens_table = entry.find(f".//{W}fldChar[@{W}fldCharType='begin']") is not None
         if is_empty(entry) and len(entry.getparent().findall(f"{W}p")) > 1 and entry.find(f".//{W}sectPr") is None:

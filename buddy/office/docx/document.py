@@ -43,6 +43,8 @@ class WordFile(StyledDocument):
         super().__init__(data, files or {}, "document")
         self.is_reviewed = False
         """An edit has accepted or rejected tracked changes."""
+        self.last_tracker: Tracker | None = None
+        """That of the latest tracked edit. What follows from the edits, such as new numbers, is tracked with it."""
         self.is_redline = False
         """It now holds two versions, each with the results of its own fields."""
         self.pages_are_due = False
@@ -85,7 +87,10 @@ class WordFile(StyledDocument):
         return ensure_child(self.ensure("settings"), name, _SETTINGS_ORDER)
 
     def tracker(self, edit: Trackable) -> Tracker | None:
-        return Tracker(edit.author) if (self._tracks if edit.track is None else edit.track) else None
+        if not (self._tracks if edit.track is None else edit.track):
+            return None
+        self.last_tracker = Tracker(edit.author)
+        return self.last_tracker
 
     def place(self, story: Story) -> str:
         names = {"header": tr("Header"), "footer": tr("Footer"), "footnotes": tr("Footnote"), "endnotes": tr("Endnote")}

@@ -77,6 +77,9 @@ def _cut_links(source: WordFile, target: WordFile, objects: bool) -> Iterator[st
         if local_name(user) == "OLEObject" and objects and isinstance(held, bytes):
             target.brought.append((tr("Embedded object"), user.get("ProgID", "")))
         elif local_name(user) in ("OLEObject", "control", "objectEmbed", "objectLink"):
+            if (holder := user.getparent()).tag == f"{W}object":
+                holder.tag = f"{W}pict"
+                holder.attrib.clear()
             remove(user)
             yield _OBJECTS
         else:

@@ -1,4 +1,4 @@
-"""Putting runs that are more than text into a paragraph, and making a block start a page."""
+"""Putting more than text into a Word file: runs such as a field's, a page break, and the marks that track it."""
 
 from collections.abc import Callable
 
@@ -6,7 +6,7 @@ from buddy.office.docx.document import WordFile
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element
 from buddy.office.ooxml.text.finding import Match
-from buddy.office.ooxml.text.markup import W, is_word, remove
+from buddy.office.ooxml.text.markup import W, is_word, remove, unwrap
 from buddy.office.ooxml.text.paragraphs import overwrite
 from buddy.office.ooxml.text.runs import look_of, runs_between
 from buddy.office.ooxml.text.schema import ensure
@@ -36,6 +36,19 @@ def overwrite_with(paragraph: Element, start: int, end: int, make: Runs, tracker
     remove(stand_in)
     if start < end:
         overwrite(paragraph, start, end, "", tracker)
+
+
+def track_all(element: Element, tracker: Tracker, kind: str) -> None:
+    """Mark a run or a block as "ins" or "del", with the equations and controls that would else stay behind."""
+    if element.tag == f"{W}r":
+        tracker.run(element, kind)
+        return
+    tracker.block(element, kind)
+    for whole in list(element.iter(f"{W}sdt", f"{W}smartTag", "{*}oMath", "{*}oMathPara")):
+        if whole.getparent().tag == f"{W}p" and whole.find(f".//{W}p") is None:
+            for inner in list(whole.iter(f"{W}{kind}")):
+                unwrap(inner)
+            tracker.run(whole, kind)
 
 
 def start_page(block: Element | None, tracker: Tracker | None) -> None:

@@ -14,7 +14,6 @@ from buddy.office.ooxml.package import Element, local_name
 from buddy.office.ooxml.text.addresses import code_text, field_codes
 from buddy.office.ooxml.text.markup import REVISIONS, W, attribute, contents, remove
 from buddy.office.ooxml.text.runs import NOTE_MARKS
-from buddy.office.ooxml.text.tracking import Tracker
 
 Key = tuple[str, str]
 """The kind of a note or a range, such as "footnote", "comment" or "bookmark", and its id."""
@@ -46,9 +45,7 @@ class Sweep:
     def run(self) -> str:
         """Sweep, bring the fields up to date, and return what the model should know of them."""
         document = self._document
-        tracked = (mark for mark in document.everywhere(*REVISIONS) if mark.get(f"{W}id") == "0")  # a Tracker's id
-        tracker = next((Tracker(mark.get(f"{W}author")) for mark in tracked if mark not in self._revisions), None)
-        self._fields.follow(tracker)
+        self._fields.follow(document.last_tracker)
         remove(*(self._notes_without_marks() - self._unmarked_notes))  # first, since a note may hold other marks
         lost = self._lost_ranges()
         self._drop_comments(lost)
@@ -61,7 +58,7 @@ class Sweep:
         _renumber(document.everywhere("{*}docPr"), self._pictures, "id", self._pictures)
         numbered = (element for story in document.stories() for element in story.root.iterfind(f".//*[@{W}id]"))
         _renumber(document.everywhere(*REVISIONS), self._revisions, f"{W}id", numbered)
-        return self._fields.paginate(tracker)
+        return self._fields.paginate(document.last_tracker)
 
     def _notes_without_marks(self) -> set[Element]:
         marked, notes = self._marked_notes(), notes_by_id(self._document).items()

@@ -103,8 +103,8 @@ def bring_comments(source: WordFile, target: WordFile, graft: Graft, *, shared: 
             twins[comment] = same.pop(0)
             continue
         twins[comment] = copies[comment.get(f"{W}id")] = twin = copy.deepcopy(comment)
-        target.ensure("comments").append(twin)
         twin.set(f"{W}id", str(next(target.comment_ids)))
+        target.ensure("comments").append(twin)
         graft.adopt(twin, *(side.package.related(side.main, "comments")[0] for side in (source, target)))
     for comment, twin in twins.items():
         if (first := twins.get(theirs.first_of(comment), twin)) is not twin:

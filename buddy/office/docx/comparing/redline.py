@@ -1,7 +1,6 @@
 """Marking single differences as tracked changes, and keeping the list of them."""
 
 import copy
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from buddy.office.docx.comparing.tokens import Tokenizer
@@ -9,8 +8,9 @@ from buddy.office.docx.document import WordFile
 from buddy.office.docx.merge_body import Graft
 from buddy.office.docx.merge_styles import canonical
 from buddy.office.docx.notes import notes_by_id
+from buddy.office.docx.placing import track_all
 from buddy.office.ooxml.package import Element, local_name
-from buddy.office.ooxml.text.markup import W, remove, unwrap, word_element
+from buddy.office.ooxml.text.markup import W, remove, word_element
 from buddy.office.ooxml.text.runs import NOTE_MARKS
 from buddy.office.ooxml.text.schema import ensure, insert
 from buddy.office.ooxml.text.tracking import Tracker
@@ -46,24 +46,15 @@ class Redline:
     def finish(self) -> None:
         for element, sides in self._added:
             self.graft.adopt(element, sides.new.part, sides.old.part)
-            self._mark(element, "ins")
+            track_all(element, self.tracker, "ins")
         for note in self.graft.notes:
-            self.tracker.block(note, "ins")
+            track_all(note, self.tracker, "ins")
 
     def delete(self, element: Element) -> None:
         for mark in element.iter(*NOTE_MARKS):
             if (note := self.note(mark)) is not None:
-                self.tracker.block(note, "del")
-        self._mark(element, "del")
-
-    def _mark(self, element: Element, kind: str) -> None:
-        if element.tag != f"{W}r":
-            self.tracker.block(element, kind)
-        # An equation or a control would stay behind, empty, if only its runs were tracked.
-        for whole in [element] if element.tag == f"{W}r" else list(_inline_wholes(element)):
-            for inner in list(whole.iter(f"{W}{kind}")) if whole.tag != f"{W}r" else ():
-                unwrap(inner)
-            self.tracker.run(whole, kind)
+                track_all(note, self.tracker, "del")
+        track_all(element, self.tracker, "del")
 
     def formats(self, owner: Element, name: str) -> Element:
         """Return a copy of some properties from the new version, with the old version's ids of styles and lists."""
@@ -93,8 +84,3 @@ class Redline:
 def _formats(properties: Element | None) -> list[Element]:
     children = () if properties is None else properties.iterchildren("{*}*")
     return [child for child in children if local_name(child) not in _NO_FORMATS]
-
-
-def _inline_wholes(element: Element) -> Iterator[Element]:
-    wholes = element.iter(f"{W}sdt", f"{W}smartTag", "{*}oMath", "{*}oMathPara")
-    return (one for one in wholes if one.getparent().tag == f"{W}p" and next(one.iter(f"{W}p"), None) is None)

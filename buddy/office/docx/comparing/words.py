@@ -143,11 +143,13 @@ def _readable(pairs: list[Pair], old: list[Token], new: list[Token]) -> list[Pai
 
 def _described(order: list[tuple[Token | None, Token | None]]) -> str:
     """Return a paragraph's changes as [-old-][+new+], with a little of the text around them."""
+    groups = itertools.groupby(order, lambda pair: (not pair[0], not pair[1]))
+    texts = [(kind, "".join(token.text for old, new in group if (token := old or new))) for kind, group in groups]
     parts = []
-    for (is_new, is_gone), group in itertools.groupby(order, lambda pair: (not pair[0], not pair[1])):
-        text = "".join(token.text for old, new in group if (token := old or new))
+    for number, ((is_new, is_gone), text) in enumerate(texts):
+        head, tail = text[: _CONTEXT * (number > 0)], text[-_CONTEXT:] * (number < len(texts) - 1)
         if is_new or is_gone:
             parts.append(f"[+{text}+]" if is_new else f"[-{text}-]")
         else:
-            parts.append(f"{text[:_CONTEXT]}…{text[-_CONTEXT:]}" if len(text) > 2 * _CONTEXT + 9 else text)
+            parts.append(f"{head}…{tail}" if len(text) > len(head) + len(tail) + 5 else text)
     return "".join(parts)

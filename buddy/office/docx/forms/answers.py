@@ -5,7 +5,7 @@ import re
 import unicodedata
 
 from buddy.office.docx.fields import Field, run_with
-from buddy.office.docx.forms.slots import EMPTY_BOXES, Slot
+from buddy.office.docx.forms.slots import Slot
 from buddy.office.docx.placing import overwrite_with
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element
@@ -131,7 +131,7 @@ def tick(slot: Slot, checked: bool, tracker: Tracker | None) -> None:
         code, font = ("", "") if state is None else (attribute(state, "val"), attribute(state, "font"))
         character = chr(int(code, 16)) if code else "☒" if checked else "☐"
     else:
-        if (slot.text in EMPTY_BOXES) != checked:
+        if slot.is_ticked == checked:
             return
         run = runs_between(slot.paragraph, slot.start, slot.end)[0]
         fonts = (one.get(f"{W}font") or one.get(f"{W}ascii") for one in run.iter(f"{W}sym", f"{W}rFonts"))

@@ -20,7 +20,8 @@ _HINT = r"(?:\s*[(（][^()（）]*[)）]|[\s:：*＊?？.$¥￥£€])*"
 """What may stand between a label and its blank."""
 _UNIT = re.compile(r"[\s年月日时分至到元/\-–—:：.]*")
 """What may stand between the blanks of one answer."""
-_ROOM = re.compile(r"(?<=[:：])(?:\s*$|(?= {3}|\t|\u3000))")
+_ROOM = re.compile(r"(?<=[:：])(?=\s*$|(?: {2}|\t)[^:：]*[:：])")
+"""The room after a colon that ends its line, or that a gap and the next label follow."""
 
 
 class Segment(NamedTuple):
@@ -74,11 +75,12 @@ class Form:
     def _candidates(self, segment: Segment, found: re.Match[str]) -> Iterator[tuple[int, list[Slot]]]:
         """Yield the slots that a label may mean, the likeliest first, each with a rank from 0."""
         paragraph, is_last = segment.paragraph, found.end() == len(segment.text)
-        if is_last and segment.after:
+        asks = segment.after and segment.after.is_box and re.search("[:：?？]", found[0])  # as in "Married? Yes ☐"
+        if segment.after and (is_last or (asks and not re.search("[:：?？]", segment.text[found.end() :]))):
             yield 0, self._group(segment.after)
         elif is_last and (slots := self._beside(paragraph)):
             yield 0, slots
-        if room := _ROOM.search(segment.text, found.start(), found.end() if not is_last else len(segment.text)):
+        if (room := _ROOM.search(segment.text, found.start())) and room.start() <= found.end():
             at = segment.start + room.start()
             yield 0, [Slot("space", paragraph, at, at)]
         if segment.before and not segment.before.is_box and not segment.text[: found.start()].strip(" (（"):
@@ -96,16 +98,22 @@ class Form:
                 group.append(slot)
             else:
                 return group
-        after = following(first.paragraph) if first.is_box else None
-        return group + (self._leading(after, boxes=True) if after is not None else [])
+        line = first.paragraph
+        while self._is_option(line) and (line := following(line)) is not None and self._is_option(line):
+            group += [slot for slot in self.slots(line) if slot.is_box]
+        return group
 
-    def _leading(self, paragraph: Element, *, boxes: bool = False) -> list[Slot]:
+    def _is_option(self, paragraph: Element) -> bool:
+        """Tell whether a paragraph starts with a box, as each line of a list of choices does."""
+        return any(one.is_box and not text_of(paragraph)[: one.start].strip() for one in self.slots(paragraph)[:1])
+
+    def _leading(self, paragraph: Element) -> list[Slot]:
         """Return the slots that a paragraph starts with, which belong to a label before it."""
         slots = self.slots(paragraph)
-        if not slots or (boxes and not slots[0].is_box):
+        if not slots:
             return []
         lead = text_of(paragraph)[: slots[0].start]
-        is_option = slots[0].is_box and not boxes and len(slots) > 1 and not re.search("[:：?？]", lead)
+        is_option = slots[0].is_box and len(slots) > 1 and not re.search("[:：?？]", lead)
         return self._group(slots[0]) if is_option or re.fullmatch(_HINT, lead) else []
 
     def _beside(self, paragraph: Element) -> list[Slot]:
@@ -149,11 +157,11 @@ class Form:
         return whole or partial or [slots[0] for slots in self.answers(label) if slots[0].is_box and len(slots) == 1]
 
     def caption(self, box: Slot) -> str:
-        """Return a box's own label. That follows it if the last box of its line has text after it."""
+        """Return a box's own label, which stands on the same side for all the boxes of a line."""
         segments = list(self._segments_of(box.paragraph))
         boxes = [one for one in self.slots(box.paragraph) if one.is_box]
-        last = next(one for one in segments if one.before == boxes[-1])
-        if last.text.strip(_TRIMMED):
+        opening = next(one.text for one in segments if one.after == boxes[0])
+        if _boxes_lead(opening, next(one.text for one in segments if one.before == boxes[-1]), len(boxes)):
             return next(one.text for one in segments if one.before == box)
         if (text := next(one.text for one in segments if one.after == box)).strip(_TRIMMED):
             return re.split(r"[:：?？](?=.*\w)", text)[-1]
@@ -179,6 +187,14 @@ class Form:
                 slots = self._beside(segment.paragraph)
                 labels += [label] * bool(slots and (slots[0].is_open or slots[0].kind == "space"))
         return list(filter(None, labels))
+
+
+def _boxes_lead(opening: str, closing: str, count: int) -> bool:
+    """Tell "Sex ☐ M ☐ F" from "Married? Yes ☐ No ☐ (tick one)", by the text before and after all the boxes."""
+    if not re.sub(_HINT, "", closing).strip(_TRIMMED):
+        return False
+    has_option_first = count > 1 and re.search(r"[:：?？]\s*\w+\s*$", opening)
+    return not opening.strip() or not (has_option_first or (re.match(r"\s{3}|\t", closing) and ":" in closing))
 
 
 def _grid(table: Element) -> tuple[list[list[Element | None]], dict[Element, tuple[int, int]]]:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from buddy.office.docx.fields import Field, fields_in, is_deleted
 from buddy.office.ooxml.package import Element, local_name
-from buddy.office.ooxml.text.markup import W, enclosing, value
+from buddy.office.ooxml.text.markup import OFF, W, enclosing, value
 from buddy.office.ooxml.text.runs import pieces, text_of
 
 EMPTY_BOXES, TICKED_BOXES = "☐□❑❒◻▢", "☑☒✅"
@@ -29,6 +29,13 @@ class Slot(NamedTuple):
     @property
     def is_box(self) -> bool:
         return self.kind == "box"
+
+    @property
+    def is_ticked(self) -> bool:
+        if self.field:
+            states = (self.field.start.find(f".//{W}checkBox/{W}{name}") for name in ("checked", "default"))
+            return next((state.get(f"{W}val") not in OFF for state in states if state is not None), False)
+        return self.text not in EMPTY_BOXES
 
     @property
     def text(self) -> str:

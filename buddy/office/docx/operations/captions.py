@@ -13,7 +13,7 @@ from buddy.office.docx.placing import overwrite_with
 from buddy.office.docx.sequences import caption_numbers
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element
-from buddy.office.ooxml.text.markup import W, contents, enclosing, word_element
+from buddy.office.ooxml.text.markup import W, contents, enclosing, split_after, word_element
 from buddy.office.ooxml.text.operations import Number, Trackable, Words
 from buddy.office.ooxml.text.paragraphs import holds_objects
 from buddy.office.ooxml.text.runs import new_runs, text_of
@@ -65,6 +65,8 @@ def sequence_named(live: list[fields.Field], label: str) -> str:
 def label_runs(paragraph: Element, live: list[fields.Field]) -> list[Element]:
     """Return the children of a caption that hold its label and number, or nothing for another paragraph."""
     ends = [one.end for one in live if one.kind == "SEQ" and one.end is not None and not fields.is_deleted(one.end)]
+    if ends and ends[0].getparent().tag == f"{W}ins" and ends[0].getnext() is not None:
+        split_after(ends[0])
     children = contents(paragraph)
     count = next((number for number, child in enumerate(children, 1) if ends and ends[0] in child.iter()), 0)
     return children[:count]

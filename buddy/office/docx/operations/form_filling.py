@@ -94,7 +94,7 @@ def _spread(form: Form, slots: list[Slot], values: list[bool | str | None]) -> I
     """Share out the values over the slots of one place."""
     if slots[0].is_box and any(isinstance(one, str) for one in values):
         chosen = [_option(form, slots, one) for one in values if isinstance(one, str)]
-        yield from ((box, box in chosen) for box in slots if box.is_box)
+        yield from ((box, box in chosen) for box in slots if box.is_box and (box in chosen or box.is_ticked))
         return
     units = [text_of(slot.paragraph)[slot.end :].lstrip()[:1] for slot in slots[:3]]
     if len(values) == 1 and units == list("年月日") and (date := answers.date_in(str(values[0]))):

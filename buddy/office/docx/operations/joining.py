@@ -10,7 +10,7 @@ from buddy.office.docx.fields import Bookmarks, fields_in
 from buddy.office.docx.merge_body import Graft
 from buddy.office.docx.merge_sections import JoinedMargins, appearance, end_section
 from buddy.office.docx.operations.inserting import Placed, place_of
-from buddy.office.docx.placing import start_page
+from buddy.office.docx.placing import start_page, track_all
 from buddy.office.docx.sections import copy_of, is_landscape, sections_of
 from buddy.office.docx.threads import bring_comments
 from buddy.office.errors import DocumentError
@@ -69,7 +69,7 @@ def append(document: WordFile, edit: Append) -> str:
     _confine_contents(document, blocks)
     if tracker:
         for block in (*blocks, *graft.notes):
-            tracker.block(block, "ins")
+            track_all(block, tracker, "ins")
     document.forget_stories()
     document.touch(*(story.root for story in (*document.stories(), *document.side_stories())))
     notes = [f"Added {edit.path}{' with its own page set-up' * is_apart}{' and headers' * is_apart * edit.own_look}."]

@@ -135,7 +135,12 @@ def _settle(mark: Element, stays: bool) -> None:
             text.tag = f"{W}t" if local_name(text) == "delText" else f"{W}instrText"
         unwrap(mark)
     elif local_name(parent) == "trPr":
-        remove_row(parent.getparent())
+        row = parent.getparent()
+        # The row that this one replaces still starts their merged cells, so none of those moves down.
+        is_replacement = local_name(mark) == "ins" and _is_deleted(
+            next(row.itersiblings(f"{W}tr", preceding=True), None)
+        )
+        remove(row) if is_replacement else remove_row(row)
     elif local_name(parent) in ("tcPr", "numPr"):
         remove(parent.getparent() if local_name(parent) == "tcPr" else parent)
     elif _ends_paragraph(mark):
@@ -145,6 +150,10 @@ def _settle(mark: Element, stays: bool) -> None:
         remove(mark)
         if local_name(parent) in ("hyperlink", "fldSimple") and not contents(parent):
             remove(parent)
+
+
+def _is_deleted(row: Element | None) -> bool:
+    return row is not None and row.find(f"{W}trPr/{W}del") is not None
 
 
 def _remove_end(paragraph: Element) -> None:

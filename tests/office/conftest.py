@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def no_libreoffice(monkeypatch):
+    monkeypatch.setenv("PATH", "")
