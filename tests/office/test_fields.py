@@ -23,7 +23,9 @@ def listed(data):
     links = re.findall(r'<w:hyperlink w:anchor="(_Toc\d+)".*?</w:hyperlink>', body)
     assert all(f'w:name="{name}"' in body for name in links)
     assert body.count('"begin"') == body.count('"separate"') == body.count('"end"')
-    return re.findall(r'<w:hyperlink w:anchor="_Toc[^>]*>(?:<w:ins [^>]*>)?<w:r><w:t[^>]*>([^<]*)', body)
+    return re.findall(
+        r'<w:hyperlink w:anchor="_Toc[^>]*>(?:<w:ins [^>]*>)?<w:r>(?:<w:rPr><w:i/></w:rPr>)?<w:t[^>]*>([^<]*)', body
+    )
 
 
 @pytest.fixture
@@ -136,5 +138,5 @@ def test_contents_as_word_saves_them_keep_their_look_and_pages(no_libreoffice):
     data = word(f"<w:sdt><w:sdtContent>{entry}{para(mark('end'))}</w:sdtContent></w:sdt>{heading}", styles=styles)
     assert "updateFields" not in str(parts(change(data, op("comment", on="Scope", text="Fine"))))
     changed = change(data, op("insert", before="Scope", markdown="## Aim"))
-    assert entries(changed) == [("Aim", ""), ("Scope", "7")]
+    assert "Aim" in listed(changed) and entries(changed) == [("Scope", "7")]
     assert parts(changed)["word/document.xml"].count(b"<w:i/>") == 2

@@ -60,7 +60,7 @@ class _Looks(Stylesheet):
     def resolved(self, key: str | None, kind: str) -> dict[str, Element]:
         """Return the "pPr" or "rPr" that a paragraph style comes to, by name. With no style, they are the defaults."""
         found = {name: word_element(name, **values) for name, values in _WORDS_DEFAULTS[kind].items()}
-        path = f"{W}docDefaults/{W}{kind}Default/{W}{kind}/*"
+        path = f"{W}docDefaults/{W}{kind}Default/{W}{kind}/{W}*"
         defaults = self.root.iterfind(path)
         own = (one for style in reversed(self.lineage(key)) for one in style.iterfind(f"{W}{kind}/{W}*"))
         for one in map(copy.deepcopy, itertools.chain(defaults, own)):

@@ -178,15 +178,14 @@ class Form:
 
     def open_labels(self) -> list[str]:
         """Return the label of each blank, control and empty cell that still waits for a text."""
-        labels = []
+        labels: dict[Slot, str] = {}  # the label to the left of a cell comes after the one above it, and wins
         for segment in self._segments:
             label = " ".join(segment.text.split()).strip(_TRIMMED)[-30:]
             if segment.after and segment.after.is_open and not (segment.before and _UNIT.fullmatch(label)):
-                labels.append(label or next(iter(segment.after.names), ""))
+                labels[segment.after] = label or labels.get(segment.after) or next(iter(segment.after.names), "")
             elif label and not segment.after and not segment.before:
-                slots = self._beside(segment.paragraph)
-                labels += [label] * bool(slots and (slots[0].is_open or slots[0].kind == "space"))
-        return list(filter(None, labels))
+                labels |= {one: label for one in self._beside(segment.paragraph)[:1] if one.is_open}
+        return list(filter(None, labels.values()))
 
 
 def _boxes_lead(opening: str, closing: str, count: int) -> bool:

@@ -58,7 +58,7 @@ class Slot(NamedTuple):
             return self.control.find(f"{W}sdtPr/{W}showingPlcHdr") is not None or not self.text.strip()
         if self.kind == "field" and self.field:
             return self.field.kind == "FORMTEXT" and not self.text.strip()
-        return self.kind == "blank"
+        return self.kind in ("blank", "space")
 
 
 def slots_in(paragraph: Element) -> list[Slot]:

@@ -102,6 +102,8 @@ def _add_table(document: WordFile, edit: Toc, outline: Outline, sequence: str | 
     if title := _title(edit, is_chinese("".join(map(text_of, headings)))) if edit.title is None else edit.title:
         blocks.insert(0, heading := word_element("p"))
         ensure(heading, "pPr/pStyle", val=document.style("TOC Heading").get(f"{W}styleId"))
+        if is_chinese(title):
+            ensure(heading, "pPr/jc", val="center")
         heading.extend(new_runs(heading, title, None))
     put(document, place, blocks, edit)
     if edit.page_break != "none":
