@@ -25,7 +25,9 @@ def ledger(rows: int) -> bytes:
         sheet.write_row(0, 0, ["Date", "Entry", "Region", "Amount", "Account", "Units", "Kind", "Memo"])
         for row in range(1, rows + 1):
             sheet.write(row, 0, 46023 + row % 365, date)
-            sheet.write_row(row, 1, [row, f"区{row % 9}", row * 1.5, f"x{row % 100}", row % 11, f"k{row % 7}", "文本"])
+            sheet.write_row(
+                row, 1, [f"V{row}", f"区{row % 9}", row * 1.5, f"x{row % 100}", row % 11, f"k{row % 7}", "文本"]
+            )
     return saved.getvalue()
 
 

@@ -13,6 +13,7 @@ _FORMULA = re.compile(r"<f\b([^>]*?)(?:/>|>([^<]*)</f>)")
 _VALUE = re.compile(r"<v\b[^>]*?(?:/>|>([^<]*)</v>)")
 _PHONETIC = re.compile(r"<rPh\b.*?</rPh>", re.DOTALL)
 _TEXT = re.compile(r"<t\b[^>/]*>([^<]*)")
+_PLAIN_TEXT = re.compile(r"<t>([^<&_]*)</t>")
 _ADDRESS = re.compile(r"""(<c\b[^>]*?\br=["'][A-Z]+)[0-9]+""")
 _NEWER_ERROR = re.compile("#SPILL!|#CALC!")
 """Excel saves these as #VALUE!, finds them again when it calculates, and refuses a file that spells them out."""
@@ -56,6 +57,8 @@ def decoded(text: str) -> str:
 
 def text_of(xml: str) -> str:
     """Return the characters of a string, whatever its formatting."""
+    if plain := _PLAIN_TEXT.fullmatch(xml):
+        return plain[1]
     return decoded(html.unescape("".join(_TEXT.findall(_PHONETIC.sub("", xml)))))
 
 

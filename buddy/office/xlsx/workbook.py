@@ -11,7 +11,7 @@ from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import MAIN, RELATION_ID, Element, Package
 from buddy.office.ooxml.strict import transitional
 from buddy.office.xlsx import number_formats, shared_strings, styles
-from buddy.office.xlsx.cells import Cell, Value
+from buddy.office.xlsx.cells import Cell, Value, text_of
 from buddy.office.xlsx.references import Area, Place, parse_range
 from buddy.office.xlsx.sheet import Sheet, plain_xml
 
@@ -162,6 +162,9 @@ class Workbook:
         if cell.kind == "d" and isinstance(value, str) and value[:4].isdigit():
             return self.serial(datetime.datetime.fromisoformat(value).replace(tzinfo=None))
         return value
+
+    def shared_string(self, number: int) -> str:
+        return text_of(self._shared_strings[number])
 
     def string_xml(self, cell: Cell) -> str:
         """Return the markup of a cell's shared string, with any formatting in it, and without its pronunciation."""

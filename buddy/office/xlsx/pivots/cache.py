@@ -114,7 +114,7 @@ class Cache:
         epoch, values = self._book.epoch, column.values.values()
         listing = ensure_child(self.fields[index], "sharedItems", _FIELD_ORDER)
         is_cited = any(pivot.fields[index].find("{*}items") is not None for pivot in self.pivots)
-        if not (len(listing) or is_cited or str in set(map(type, values))):
+        if not (len(listing) or is_cited):
             items.describe(listing, values, epoch)
             return column.map(lambda value: items.xml(value, epoch))
         distinct: dict[Hashable, Value] = {}

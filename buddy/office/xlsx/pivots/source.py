@@ -16,7 +16,7 @@ from buddy.office.xlsx.workbook import Workbook
 T = TypeVar("T")
 Stored = str | Cell | None
 """A cell, or where its row has not been parsed, its XML after the address."""
-_PLAIN_NUMBER = re.compile(r'(?: s="([0-9]+)")?(?: t="n")?><v>([^<]+)</v></c>')
+_PLAIN = re.compile(r'(?: s="([0-9]+)")?(?: t="([ns])")?><v>([^<]+)</v></c>')
 
 
 class Day(float):
@@ -118,8 +118,11 @@ def _stored_rows(rows: Iterable[Row | None], area: Area) -> Iterable[Sequence[St
 
 def _value(book: Workbook, stored: Stored) -> Value:
     if isinstance(stored, str):
-        if found := _PLAIN_NUMBER.fullmatch(stored):
-            return Day(found[2]) if found[1] and _is_day(book, int(found[1]), float(found[2])) else float(found[2])
+        if found := _PLAIN.fullmatch(stored):  # by far the commonest
+            style, kind, text = found.groups()
+            if kind == "s":
+                return book.shared_string(int(text))
+            return Day(text) if style and _is_day(book, int(style), float(text)) else float(text)
         stored = Row(1, xml=f'<c r="A1"{stored}').cells[1]
     value = book.value(stored)
     return Day(value) if stored and isinstance(value, float) and _is_day(book, stored.style, value) else value
