@@ -17,6 +17,9 @@ class Ui(Protocol):
     async def choose(self, title: str, choices: Sequence[str]) -> int | None:
         """Let the user pick one of some plain-text lines. None if they back out, or cannot be asked."""
 
+    async def ask(self, title: str, about: str = "", *, secret: bool = False) -> str | None:
+        """Ask for a line of text, which is not logged. None if the user backs out."""
+
     async def open(self, session: Session) -> None:
         """Show this session, reading its transcript afresh."""
 

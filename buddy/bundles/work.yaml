@@ -19,4 +19,5 @@ notify: {plugin: notify}
 skills: {plugin: skills}
 web_fetch: {plugin: web_fetch}
 web_search: {plugin: web_search}
+mail: {plugin: mail}
 notes: {plugin: notes}

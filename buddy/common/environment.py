@@ -25,8 +25,19 @@ _SECRET_NAME = re.compile(
     r"|TOKEN(?![A-Z])|_(KEY|PASS|PWD|PAT|AUTH|COOKIE|DSN|SK)$",
     re.IGNORECASE,
 )
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
 _NAMES_A_PLACE = re.compile(r"_(FILE|PATH|DIR)$", re.IGNORECASE)
 _URL_WITH_PASSWORD = re.compile(r"://[^/:@\s]*:[^/@\s]+@")
+
+
+def variables_in(text: str) -> list[str]:
+    """Return the names in a setting's `${NAME}`s."""
+    return _VARIABLE.findall(text)
+
+
+def expanded(text: str, environ: Mapping[str, str]) -> str:
+    """Return a setting with the values of its variables, which must be set."""
+    return _VARIABLE.sub(lambda found: environ[found[1]].strip(), text).strip()
 
 
 def withhold(name: str) -> None:

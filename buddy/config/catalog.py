@@ -25,6 +25,7 @@ BUILT_IN = {
     "llama": "buddy.model.llama",
     "local": "buddy.host.local",
     "lsp": "buddy.tools.lsp",
+    "mail": "buddy.tools.mail",
     "mcp": "buddy.tools.mcp",
     "memory": "buddy.store.memory",
     "notes": "buddy.tools.memory",

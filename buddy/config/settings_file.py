@@ -30,8 +30,9 @@ def rewrite_row(path: Path, row: str, plugin: str | None, options: dict[str, str
             kept = {} if plugin == _DEFAULT_PLUGIN else {"plugin": plugin}
         wanted = {name: value for name, value in (kept | options).items() if value is not None or name not in options}
         text += "" if text.endswith("\n") or not text else "\n"
+        after = {name: value for name, value in (before | {row: wanted}).items() if name != row or wanted}
         for attempt in (_edited(text, row, options), _replaced(text, row, wanted)):
-            if encoding.keeps(data) and _means(attempt, before | {row: wanted}):
+            if encoding.keeps(data) and _means(attempt, after):
                 write_private(path, encoding.encode(attempt.replace("\n", newline)))
                 return
     except OSError as error:
@@ -55,14 +56,15 @@ def _edited(text: str, row: str, options: dict[str, str | None]) -> str:
 
 
 def _replaced(text: str, row: str, options: dict[str, object]) -> str:
-    """Return the text with a row replaced. The old row turns into comments, and the new one follows it."""
-    new = yaml.safe_dump({row: options}, allow_unicode=True, sort_keys=False)
+    """Return the text with a row replaced. The old row turns into comments, unless no options are left."""
+    new = yaml.safe_dump({row: options}, allow_unicode=True, sort_keys=False) if options else ""
     key, node = _find(yaml.compose(text), row)
     if key is None or node is None:
         return text + new
     lines = text.split("\n")
     first, end = key.start_mark.line, max(node.end_mark.line + bool(node.end_mark.column), key.start_mark.line + 1)
-    lines[first:end] = [*(f"# {line}".rstrip() for line in lines[first:end]), new.rstrip("\n")]
+    old = [f"# {line}".rstrip() for line in lines[first:end]]
+    lines[first:end] = [*old, new.rstrip("\n")] if options else [line for line in lines[first:end] if line[:1] == "#"]
     return "\n".join(lines)
 
 

@@ -145,7 +145,7 @@ async def _fingerprint(call: Call) -> str:
     where = "" if host.is_local else host.label  # the local one is translated
     digest = hashlib.sha256(json.dumps([call.name, call.arguments, where, call.confined], sort_keys=True).encode())
     digest.update(ascii(preview.reads).encode())
-    for path in preview.changes:
+    for path in [*preview.changes, *(preview.reads if preview.exports else ())]:
         entry, count = await host.stat(path), 0
         digest.update(ascii((str(path), "folder" if entry and entry.kind == "folder" else entry)).encode())
         if entry and entry.kind == "folder":

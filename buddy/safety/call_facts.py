@@ -96,15 +96,19 @@ class CallFacts:
                 if not rule.pattern or any(written):
                     return True
             # What a call copies into another file could be read there.
-            copied = self._call.preview.reads if self._changed and rule.pattern and rule.is_for("read_file") else []
+            copies = (self._changed and rule.pattern) or self._call.preview.exports
+            copied = self._call.preview.reads if copies and rule.is_for("read_file") else []
+            if copied and not rule.pattern:
+                return True
             return any([await rule.denies_path(path, self._host, whole=False) for path in copied])
         if not rule.pattern:
             return True
         if subject := self._call.preview.subject:
             return rule.matches_text(subject)
-        if self._paths:
-            return any([await rule.denies_path(path, self._host, whole=path in self._removed) for path in self._paths])
-        return any(isinstance(value, str) and rule.matches_text(value) for value in self._call.arguments.values())
+        if any([await rule.denies_path(path, self._host, whole=path in self._removed) for path in self._paths]):
+            return True
+        values = self._call.arguments.values() if self._call.preview.exports or not self._paths else ()
+        return any(isinstance(value, str) and rule.matches_text(value) for value in values)
 
     async def is_allowed_by(self, rules: Sequence[Rule], *, read_only: bool) -> bool:
         """Tell whether rules allow the call. `rules` are this tool's, and have patterns."""

@@ -98,10 +98,14 @@ class Permissions:
         for rule in denials:
             if await facts.is_denied_by(rule):
                 return Verdict("deny", f"Not run: the user's rule {rule} forbids it. Do not try another way.")
+        if call.preview.exports and await facts.sensitivity():
+            return Verdict("deny", "Not run: a file that may hold secrets cannot be sent anywhere.")
         if call.by_user:
             return Verdict("run")
         if mode == "plan" and call.risk != "read":
             return Verdict("deny", _PLAN)
+        if call.preview.confirmation:
+            return Verdict("ask", _sentences(call.preview.confirmation, *facts.concerns))
         in_auto = mode == "auto" and call.risk != "read" and "execute" in (tool.risk, call.risk)
         unconfined_because = await _why_unconfined(call) if in_auto else ""
         confined = in_auto and not unconfined_because

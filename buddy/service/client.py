@@ -29,6 +29,10 @@ class CommandUi:
         advice = tr("Nobody can be asked here. Give your choice after the command.")
         raise UsageError("\n  ".join([title, *choices]) + f"\n{advice}")
 
+    async def ask(self, title: str, about: str = "", *, secret: bool = False) -> str | None:
+        """Ask for a line of text, which is masked if it is `secret`. None if the user backs out."""
+        raise UsageError(tr("Nobody can be asked here. Type this command in Buddy's own window."))
+
     async def open(self, session: str) -> None:
         """Show this session, reading its transcript afresh. It is open already."""
 

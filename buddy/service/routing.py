@@ -92,6 +92,9 @@ class _UiByIds:
     async def choose(self, title: str, choices: Sequence[str]) -> int | None:
         return await self.ui.choose(title, choices)
 
+    async def ask(self, title: str, about: str = "", *, secret: bool = False) -> str | None:
+        return await self.ui.ask(title, about, secret=secret)
+
     async def open(self, session: Session) -> None:
         self.sessions.assign(session, self.sessions.client_of(self.origin))
         await self.ui.open(session.id)

@@ -5,10 +5,11 @@ REDACTED = "[redacted by buddy]"
 _secrets: list[str] = []
 
 
-def guard(secret: str) -> None:
-    """Keep `secret` out of everything that passes through `redact`."""
+def guard(secret: str, *, is_real: bool = False) -> None:
+    """Keep `secret` out of everything that passes through `redact`. One that `is_real` is never a placeholder."""
     # Local servers take placeholders such as "ollama" or "not-needed", and blanking those would mangle ordinary text.
-    looks_random = len(secret) >= 20 or (len(secret) >= 8 and any(character.isdigit() for character in secret))
+    is_long = len(secret) >= (12 if is_real else 20)  # an app password is 16 letters
+    looks_random = is_long or (len(secret) >= 8 and any(character.isdigit() for character in secret))
     if looks_random and secret not in _secrets:
         _secrets.append(secret)
         _secrets.sort(key=len, reverse=True)

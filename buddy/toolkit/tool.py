@@ -70,6 +70,10 @@ class Preview:
     question: str = ""
     """Why the user must be asked even where the mode would not ask, such as what a write would lose. Only `full`
     mode and an allow rule go ahead without the question."""
+    confirmation: str = ""
+    """Why the user must be asked in every mode and under any rule: the call reaches other people, and for good."""
+    exports: bool = False
+    """What it reads leaves the workspace, so a secret file and one that `read_file` may not read are refused."""
 
     @property
     def changes(self) -> list[PurePath]:

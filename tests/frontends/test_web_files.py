@@ -7,7 +7,8 @@ import pytest
 from aiohttp.test_utils import make_mocked_request
 
 from buddy.frontends.web.language import browser_language
-from buddy.service.uploads import LARGEST_UPLOAD, safe_name
+from buddy.service.uploads import LARGEST_UPLOAD
+from buddy.text.file_names import safe_name
 from tests.frontends.served import PATIENCE, Served, browser_like, connect
 from tests.support.program import step
 from tests.support.rig import until

@@ -61,7 +61,7 @@ class Writing:
         self._documents = DocumentEditing(ctx, lock, self._replacing)
         write = (
             "Create a file, or replace one that you have read. "
-            "Makes .xlsx from CSV, and .docx, .pptx and .pdf from Markdown (see the skill writing-guide)."
+            "Makes .xlsx from CSV, and .docx, .pptx and .pdf from Markdown (see the skill writing-guide; mail-guide)."
         )
         edit = "Replace text in a file that you have read. old_text must match exactly, and once unless replace_all."
         self.tools: list[Tool[Any]] = [

@@ -12,6 +12,7 @@ from buddy.service.sessions import SessionService
 from buddy.text.i18n import tr
 
 from ..dialogs.picker import choose_line
+from ..dialogs.text_prompt import TextPrompt
 from ..main_screen import MainScreen
 from .selection import RunningCommand, Selection
 from .session_view import SessionView
@@ -101,6 +102,9 @@ class _ScreenUi(CommandUi):
 
     async def choose(self, title: str, choices: Sequence[str]) -> int | None:
         return await choose_line(self._main.app, title, choices)
+
+    async def ask(self, title: str, about: str = "", *, secret: bool = False) -> str | None:
+        return await TextPrompt(title, about=about, secret=secret, replace=True).ask(self._main.app)
 
     async def open(self, session: str) -> None:
         self.session = session

@@ -1,5 +1,6 @@
 """Reads a saved mail: who wrote to whom, its text, then the text of each attachment."""
 
+import mimetypes
 import re
 from collections.abc import Iterator
 from email import message_from_bytes
@@ -8,6 +9,7 @@ from email.header import decode_header
 from email.message import Message
 from email.utils import collapse_rfc2231_value
 from functools import partial
+from typing import NamedTuple
 
 from buddy.office.blocks import (
     Node,
@@ -24,14 +26,49 @@ def blocks(data: bytes, members: Members) -> Iterator[Node]:
     return message_blocks(message_from_bytes(data.removeprefix(b"\xef\xbb\xbf")), members)
 
 
-def message_blocks(mail: Message, members: Members) -> Iterator[Node]:
+class Letter(NamedTuple):
+    text: str
+    attachments: list[tuple[str, bytes]]
+    """Each with the name that the sender gave it, which may be anything."""
+
+
+def unpack(data: bytes) -> Letter:
+    """Return a mail's headers and text, and its attachments as files."""
+    mail = message_from_bytes(data.removeprefix(b"\xef\xbb\xbf"))
+    texts, attachments = [_heading(mail)], []
+    for part in _parts(mail):
+        if (text := _text(part)) is not None:
+            texts.append(text)
+        else:
+            name = next(iter(_names(part)), f"attachment{mimetypes.guess_extension(part.get_content_type()) or ''}")
+            attachments.append((name, b"".join(map(bytes, _children(part))) if part.is_multipart() else _payload(part)))
+    return Letter("\n\n".join(texts), attachments)
+
+
+def headers_of(data: bytes) -> dict[str, str]:
+    """Return a mail's decoded headers, by their names in title case."""
+    return {name.title(): _header(value) for name, value in message_from_bytes(data).raw_items()}
+
+
+def _heading(mail: Message) -> str:
     given = [(name.title(), value) for name, value in mail.raw_items()]
-    yield Paragraph("\n".join(f"{name}: {_header(value)}" for name in _HEADERS for key, value in given if key == name))
+    return "\n".join(f"{name}: {_header(value)}" for name in _HEADERS for key, value in given if key == name)
+
+
+def _text(part: Message) -> str | None:
+    """Return the text of a part of the body, or None for an attachment."""
+    if _names(part) or (kind := part.get_content_type()) not in ("text/plain", "text/html"):
+        return None
+    text = decoded_text(_payload(part), part.get_content_charset())
+    return as_markdown(text) if kind == "text/html" else text.strip()
+
+
+def message_blocks(mail: Message, members: Members) -> Iterator[Node]:
+    yield Paragraph(_heading(mail))
     for part in _parts(mail):
         names, kind = _names(part), part.get_content_type()
-        if not names and kind in ("text/plain", "text/html"):
-            text = decoded_text(_payload(part), part.get_content_charset())
-            yield Paragraph(as_markdown(text) if kind == "text/html" else text.strip())
+        if (text := _text(part)) is not None:
+            yield Paragraph(text)
             continue
         if names or kind != "text/rtf":  # Outlook's own form of the body
             yield Paragraph(f"Attachment: {names[0] if names else kind}", heading=1)

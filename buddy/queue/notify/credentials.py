@@ -4,13 +4,12 @@ import contextlib
 import re
 from collections.abc import Mapping
 
-from buddy.common.environment import withhold
+from buddy.common.environment import expanded, variables_in, withhold
 from buddy.common.errors import BuddyError
 from buddy.queue.notify.settings import Config
 from buddy.text.i18n import tr
 from buddy.text.secrets import REDACTED, guard, redact
 
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
 _TOKEN_IN_URL = re.compile(
     r"(?:key|token|secret|sig\w*|code)=([^&#]+)"
     r"|://[^/:@]*:([^/]+)@"
@@ -33,10 +32,10 @@ class Credentials:
             self._keep(config.email.password)
 
     def resolve(self, written: str) -> str:
-        for name in _VARIABLE.findall(written):
+        for name in variables_in(written):
             if not self._environ.get(name, "").strip():
                 raise BuddyError(tr("{name} is not set in the worker's environment. Set it there.", name=name))
-        return _VARIABLE.sub(lambda found: self._environ[found[1]].strip(), written).strip()
+        return expanded(written, self._environ)
 
     def hide(self, text: str) -> str:
         """Redact a text, and also hide the passwords that are too plain for `redact` to blank everywhere."""
@@ -46,7 +45,7 @@ class Credentials:
         return text
 
     def _keep(self, written: str) -> None:
-        for name in _VARIABLE.findall(written):
+        for name in variables_in(written):
             withhold(name)
         with contextlib.suppress(BuddyError):
             value = self.resolve(written)
