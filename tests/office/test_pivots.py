@@ -9,6 +9,7 @@ import pytest
 
 from buddy import office
 from buddy.office.errors import DocumentError
+from buddy.office.ooxml.package import MAIN, Package
 from buddy.office.types import View
 from tests.support.workbooks import build, edit, op, opened, parts, read, repacked
 
@@ -200,6 +201,17 @@ def test_what_only_excel_can_work_out_is_marked_and_shows_nothing_that_was_delet
     refreshed = patched(edited.data, CACHE, ('refreshedBy="[^"]*"', 'refreshedBy="Ann"'))
     assert "out of date" not in read(refreshed)
     assert not holds(changed(data, op("delete_rows", rows=5)), "HR")
+
+
+def test_a_data_models_table_is_marked_when_a_table_that_feeds_it_changes():
+    package = Package(changed(pivoted(rows="Team"), op("table", sheet="Data", range="A1:D5", name="Costs")))
+    link = f'<connections xmlns="{MAIN}"><rangePr sourceName="Costs"/></connections>'.encode()
+    package.relate("xl/workbook.xml", "connections", package.add("xl/connections.xml", link, None))
+    data = patched(package.save({}), CACHE, ("<cacheSource.*</cacheSource>", '<cacheSource type="external"/>'))
+    assert "out of date" not in read(changed(data, put("F9", 1)))
+    after = changed(data, put("C2", 11))
+    assert "out of date" in read(after) and shown(after) == shown(data) and holds(after, "<rowItems")
+    assert not holds(changed(data, put("A5", "Ops")), "HR")
 
 
 def test_a_pivot_table_is_replaced_or_cleared_with_its_cache():

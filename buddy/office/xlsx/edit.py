@@ -58,7 +58,7 @@ OPERATIONS = Operations[Callable[[Workbook, Any, Report], None]](
     shifting.delete_rows,
     shifting.delete_columns,
     calculation.calculate_all,
-    charts.add_chart,
+    *charts.STEPS,
     sheet_list.add_sheet,
     sheet_list.rename_sheet,
     sheet_list.move_sheet,

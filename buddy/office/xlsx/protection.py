@@ -7,7 +7,7 @@ from buddy.office.xlsx import lists
 from buddy.office.xlsx.calculation.recalculation import Calculate
 from buddy.office.xlsx.moves import spans
 from buddy.office.xlsx.operations.annotating import Note, Picture, Shape
-from buddy.office.xlsx.operations.charts import Chart
+from buddy.office.xlsx.operations.charts import Chart, DeleteChart, EditChart, on_worksheet
 from buddy.office.xlsx.operations.contents import Clear, Fill, Set, bounded
 from buddy.office.xlsx.operations.copying import Copy
 from buddy.office.xlsx.operations.exchanging import Append
@@ -96,6 +96,8 @@ class Protection:
                 return [(target, to), (target, pasted.overlap(EVERYWHERE) or to)]
             case Chart() | Note() | Picture() | Shape() | AddPivot():
                 return [book.locate(edit.sheet, edit.at)]
+            case EditChart() | DeleteChart():
+                return [(sheet, EVERYWHERE) for sheet in on_worksheet(book, edit.sheet)]
             case DeleteRows():
                 return [(book.sheet(edit.sheet), Area(a, 1, b, LAST_COLUMN)) for a, b in spans(edit.rows, rows=True)]
             case DeleteColumns():
@@ -136,7 +138,7 @@ class Protection:
                 return denies("deleteRows") or locks_contents()
             case DeleteColumns():
                 return denies("deleteColumns") or locks_contents()
-            case Chart() | Note() | Picture() | Shape():
+            case Chart() | EditChart() | DeleteChart() | Note() | Picture() | Shape():
                 return denies("objects", "0")
         return True
 

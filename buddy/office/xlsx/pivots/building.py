@@ -2,6 +2,7 @@
 
 import datetime
 import itertools
+import re
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
@@ -170,7 +171,7 @@ class Builder:
         if is_share or function == "count":
             return "0.0%" if is_share else "#,##0"
         if (own := self._book.styles.number_format(self._style(field))) not in ("General", "@", "0"):
-            return own
+            return f"#,##{own}" if re.fullmatch(r"0\.0+", own) else own
         if function != "average" and all(map(float.is_integer, numbers)):
             return "#,##0"
         return "#,##0.00" if max(map(abs, numbers), default=0) >= 1 else "0.00##"

@@ -9,7 +9,7 @@ from buddy.office.xlsx.cells import Value, decoded, number_text
 from buddy.office.xlsx.pivots import citations, groups, items
 from buddy.office.xlsx.pivots.citations import Numbers
 from buddy.office.xlsx.pivots.definitions import Pivot, Unworkable, flag, slicers_of
-from buddy.office.xlsx.pivots.source import Column, Day, Source
+from buddy.office.xlsx.pivots.source import Column, Source
 from buddy.office.xlsx.workbook import CONTENT_TYPE, Workbook
 
 _FIELD_ORDER = "sharedItems fieldGroup mpMap extLst"
@@ -97,17 +97,20 @@ class Cache:
             self._regroup(index, ranges)
         self._store(records)
 
-    def keep_only(self, values: Collection[Value]) -> None:
-        """Drop the records, and every item but these. It is for a cache that only Excel can fill."""
+    def forget(self, gone: Collection[Value], present: Collection[Value]) -> None:
+        """Drop the records, and the items that have gone from the source. It is for a cache that only Excel can fill."""
         self.root.attrib.pop(RELATION_ID, None)
         self.root.attrib.pop("recordCount", None)
         self.root.attrib.update({"saveData": "0", "missingItemsLimit": "0"})
-        present = {items.key(kind(one)) for one in values if isinstance(one, float) for kind in (float, Day)}
-        present |= {None, *map(items.key, values)}
+        lost, epoch = {*map(items.key, gone)} - {None, *map(items.key, present)}, self._book.epoch
         for index, field in enumerate(self.fields):
-            if (listing := field.find("{*}sharedItems")) is not None:
-                self._update(index, listing, present, [])
-                items.describe(listing, [items.value_of(item, self._book.epoch) for item in listing], self._book.epoch)
+            for listing in field.findall("{*}sharedItems") if lost else ():
+                keys = {items.key(items.value_of(item, epoch)) for item in listing}
+                if not keys.isdisjoint(lost):
+                    self._update(index, listing, keys - lost, [])
+                    for extension in field.findall("{*}extLst"):  # a data model's names for the items
+                        field.remove(extension)
+                items.describe(listing, [items.value_of(item, epoch) for item in listing], epoch)
 
     def _fill_field(self, index: int, column: Column) -> list[str]:
         """Bring a field's items up to date, and return the XML of its entry in each record."""

@@ -70,6 +70,12 @@ class Grid:
         if not self._is_new and area.bottom != old.bottom:
             self._follow(old, area, sum(line.kind == "grand" for line in rows), report)
 
+    def drop_outdated_layout(self) -> None:
+        """Remove the lists of rows and columns if they cite items that have moved, where Excel is to make them anew."""
+        if self._old != [axis.stored() for axis in self._axes]:
+            for listing in self.pivot.root.findall("{*}rowItems") + self.pivot.root.findall("{*}colItems"):
+                self.pivot.root.remove(listing)
+
     def _check(self) -> None:
         pivot, (rows, columns) = self.pivot, self._axes
         used = {*rows.fields, *columns.fields, *(int(one.get("fld")) for one in (*pivot.values, *pivot.pages))}

@@ -94,7 +94,11 @@ def describe(listing: Element, values: Collection[Value], epoch: datetime.dateti
     }
     listing.attrib.clear()
     listing.attrib.update({name: f"{state:d}" for name, (state, usual) in flags.items() if kinds and state != usual})
-    for name, pick in (("min", min), ("max", max)) if days or figures else ():
-        listing.set(f"{name}{'Date' if days else 'Value'}", written(pick(days or figures), epoch)[1])
+    if days:  # Excel states the day after the last
+        listing.attrib.update(
+            {"minDate": written(min(days), epoch)[1], "maxDate": written(Day(max(days) // 1 + 1), epoch)[1]}
+        )
+    elif figures:
+        listing.attrib.update({"minValue": number_text(min(figures)), "maxValue": number_text(max(figures))})
     if len(listing):
         listing.set("count", str(len(listing)))

@@ -6,7 +6,7 @@ from buddy.office.xlsx import calculation, lists, reference_sites
 from buddy.office.xlsx.cells import Cell, Value
 from buddy.office.xlsx.pivots import source
 from buddy.office.xlsx.pivots.cache import Cache
-from buddy.office.xlsx.pivots.definitions import Pivot, Unworkable, all_pivots
+from buddy.office.xlsx.pivots.definitions import Unworkable, all_pivots
 from buddy.office.xlsx.pivots.grid import Grid
 from buddy.office.xlsx.pivots.source import Source
 from buddy.office.xlsx.read.xlsx_remarks import OUT_OF_DATE
@@ -45,9 +45,9 @@ def _refresh(book: Workbook, part: str, report: Report) -> bool:
     try:
         _fill(book, cache, old, new)
     except Unworkable as reason:
-        cache.keep_only(present)
-        for pivot in cache.pivots:
-            _leave_to_excel(book, pivot, str(reason), gone, report)
+        cache.forget(gone, present)
+        for grid in grids:
+            _leave_to_excel(book, grid, str(reason), gone, report)
         return True
     for grid in grids:
         _write(book, grid, gone, report)
@@ -97,19 +97,19 @@ def _write(book: Workbook, grid: Grid, gone: set[Value], report: Report) -> None
     try:
         grid.write(report)
     except Unworkable as reason:
-        _leave_to_excel(book, grid.pivot, str(reason), gone, report)
+        _leave_to_excel(book, grid, str(reason), gone, report)
         return
     where = label(book.sheet(grid.pivot.sheet_name), grid.pivot.area)
     report.note(f"Refreshed the pivot table at {where}.")
     report.did(tr("{range}: pivot table refreshed", range=where))
 
 
-def _leave_to_excel(book: Workbook, pivot: Pivot, reason: str, gone: set[Value], report: Report) -> None:
+def _leave_to_excel(book: Workbook, grid: Grid, reason: str, gone: set[Value], report: Report) -> None:
     """Ask Excel to refresh a table on opening. Until then it is marked, and must show nothing that was deleted."""
+    pivot = grid.pivot
     book.package.xml(pivot.cache_part).attrib.update({"refreshOnLoad": "1", "refreshedBy": OUT_OF_DATE})
     pivot.root.set("tag", OUT_OF_DATE)
-    for listing in pivot.root.findall("{*}rowItems") + pivot.root.findall("{*}colItems"):
-        pivot.root.remove(listing)
+    grid.drop_outdated_layout()
     sheet = book.sheet(pivot.sheet_name)
     cells = {place: cell for place in pivot.places() if (cell := sheet.get(*place)) and not cell.blank}
     shown, names = {book.value(cell) for cell in cells.values()}, [one for one in gone if isinstance(one, str) and one]

@@ -171,7 +171,8 @@ def link_remark(address: str, anchor: str, place: Area | None) -> Remark:
 
 def margin_remarks(label: str, code: str) -> Iterator[Remark]:
     """Yield the words of a page's header or footer, if it has any."""
-    if words := _PRINT_CODE.sub(" ", code.replace("&G", "(picture)").replace("&P", "(page number)")).strip():
+    code = code.replace("&G", "(picture)").replace("&P", "(page number)").replace("&N", "(number of pages)")
+    if words := _PRINT_CODE.sub(" ", code).strip():
         yield Remark(label, words)
 
 
