@@ -91,6 +91,14 @@ def test_merged_values_subtotals_and_odd_names_are_split_rightly():
     }
 
 
+def test_a_table_is_split_with_its_totals_row():
+    columns = [{"header": "Team"}, {"header": "Pay", "total_function": "sum", "total_value": 111}]
+    table = {"data": [["a", 1], ["b", 10], ["a", 100]], "columns": columns, "total_row": True}
+    files = edit(build((), lambda _, sheet: sheet.add_table("A1:B5", table)), SPLIT, validate=False).files
+    assert len(files) == 2 and grid(files["out/a.xlsx"], "B2:B4") == [[1], [100], [101]]
+    assert opened(files["out/b.xlsx"])["Data"].tables["Table1"].ref == "A1:B3"
+
+
 async def test_a_split_is_previewed_and_undone_and_leaves_its_source_alone(rig):
     rig.write("a.xlsx", SMALL)
     await rig.start(mode="careful")

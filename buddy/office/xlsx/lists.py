@@ -10,7 +10,7 @@ from buddy.office.xlsx.report import some, value_text
 from buddy.office.xlsx.sheet import Sheet
 from buddy.office.xlsx.workbook import Workbook
 
-_TOTAL = re.compile(r"(?i)\s*(?:(?:grand |sub-?)?totals?|.{0,12}(?:[合总小共]\s*计|汇\s*总))\s*[:：]?\s*")
+TOTAL = re.compile(r"(?i)\s*(?:(?:grand |sub-?)?totals?|.{0,12}(?:[合总小共]\s*计|汇\s*总))\s*[:：]?\s*")
 _ROWS_FOR_WIDTH = 50
 
 
@@ -46,7 +46,10 @@ def is_total(book: Workbook, sheet: Sheet, area: Area, row: int) -> bool:
     """Return whether a row sums up the list: it starts with a word such as Total, or adds the cells above it."""
     cells = [(column, cell) for (_, column), cell in sheet.cells(area._replace(top=row, bottom=row)) if not cell.blank]
     texts = [value for _, cell in cells if isinstance(value := book.value(cell), str) and value]
-    if 0 < len(texts) <= 2 and any(map(_TOTAL.fullmatch, texts)):
+    if 0 < len(texts) <= 2 and any(map(TOTAL.fullmatch, texts)):
+        return True
+    has_formula = any(cell.formula and "[" in cell.formula.text for _, cell in cells)
+    if has_formula and any(one.has_totals and one.area.bottom == row for one in tables.tables_of(book, sheet)):
         return True
     return any(
         token.reference.area.left == token.reference.area.right == column and token.reference.area.height > 1

@@ -61,6 +61,9 @@ def add_pivot(book: Workbook, edit: AddPivot, report: Report) -> None:
     there = [pivot for pivot in all_pivots(book) if pivot.sheet_name == sheet.name and at.corner in pivot.places()]
     delete_pivots(book, sheet, there, report)
     listed = source.read(book, data_sheet, area)
+    labels = [value for column in listed.columns[:2] for value in column.values.values() if isinstance(value, str)]
+    if totals := list(filter(lists.TOTAL.fullmatch, labels)):
+        report.note(f"The source has rows such as {totals[0]!r}. If they are subtotals, they count twice: delete them.")
     builder = Builder(book, data_sheet, area, listed, tables.all_tables(book).get(edit.data.lower()))
     builder.arrange(edit.rows, edit.columns, list(edit.filters), edit.group)
     builder.summarise(edit.values, edit.largest_first, report)

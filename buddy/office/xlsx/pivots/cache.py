@@ -98,7 +98,7 @@ class Cache:
         self._store(records)
 
     def forget(self, gone: Collection[Value], present: Collection[Value]) -> None:
-        """Drop the records, and the items that have gone from the source. It is for a cache that only Excel can fill."""
+        """Drop the records and the items that have gone from the source, where only Excel can fill the cache."""
         self.root.attrib.pop(RELATION_ID, None)
         self.root.attrib.pop("recordCount", None)
         self.root.attrib.update({"saveData": "0", "missingItemsLimit": "0"})

@@ -54,7 +54,7 @@ class Splitter:
         keys: dict[int, str] = {}
         end, is_unbroken, heading = 0, True, value_text(book, sheet.get(area.top, column)).strip()
         for row in range(self._top, min(area.bottom, sheet.last_row()) + 1):
-            filled = [cell for _, cell in sheet.cells(area._replace(top=row, bottom=row)) if value_text(book, cell)]
+            filled = self._filled(row)
             merged = next(iter(sheet.merged(Area.of(row, column))), Area.of(row, column))
             key = value_text(book, sheet.get(*merged.corner)).strip() if merged.left == column else ""
             if not filled or lists.is_total(book, sheet, area, row) or (key and key == heading):
@@ -72,6 +72,10 @@ class Splitter:
                 groups[known[key.casefold()]].append(row)
         return groups
 
+    def _filled(self, row: int) -> list[Cell]:
+        cells = self._sheet.cells(self._area._replace(top=row, bottom=row))
+        return [cell for _, cell in cells if value_text(self._book, cell)]
+
     def parts(self, report: Report) -> list[Part]:
         self._note_owners()
         read = self._prepare_rows()
@@ -79,6 +83,8 @@ class Splitter:
         self._prepare_attachments(report)
         texts = {place: self._readers(self._text(cell)) for place, cell in self._surroundings() if not cell.blank}
         parts = [Part(value, len(rows), self._part(value, texts)) for value, rows in self.groups.items()]
+        if skipped := [str(row) for row in self._body.rows if row not in self._rows and self._filled(row)]:
+            report.note(f"These rows are subtotals or headings, and are in no file: {some(skipped, 12)}.")
         if self._frozen:
             report.note(f"{self._frozen} formula(s) that read other rows became values in the new files.")
         if self._dropped:
