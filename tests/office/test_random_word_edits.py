@@ -91,6 +91,9 @@ def random_edits(chance, kind):
             op("restyle", **pick([{"preset": "gbt9704"}, {"like": "other.docx"}])),
             op("list", styles=["Heading 1", "Heading 2"], marks=["第一章", "1.1"]),
             op("insert", after=first, markdown="## New\n\nText."),
+            op("toc", before=pick([None, first])),
+            op("footnote", on=pick(["thirty", "自查"]), text="A note."),
+            op("append", path="other.docx"),
         ]
     return looks, texts
 
@@ -120,6 +123,12 @@ def edit_at_random(kind, data, seed, count):
     return data
 
 
+@pytest.fixture(autouse=True)
+def no_libreoffice(monkeypatch):
+    """Keep the contents from asking LibreOffice for their pages."""
+    monkeypatch.setenv("PATH", "")
+
+
 @pytest.mark.parametrize("kind, seed", [("docx", 1), ("docx", 2), ("pptx", 1)])
 def test_random_edits_add_no_schema_error_and_a_format_changes_no_text(kind, seed):
     data = typed_report() if seed == 2 else office.create(kind, MARKDOWN, {"p.png": picture()}).data
@@ -131,7 +140,10 @@ def test_random_edits_add_no_schema_error_and_a_format_changes_no_text(kind, see
 def check_rejection(data, seed):
     looks, texts = random_edits(random.Random(seed), "docx")
     for edit in (*looks, *texts):
-        if edit["op"] not in ("style", "restyle", "watermark", "header", "footer") and "styles" not in edit:
+        if (
+            edit["op"] not in ("style", "restyle", "watermark", "header", "footer", "toc", "append")
+            and "styles" not in edit
+        ):
             tracked = attempt("docx", data, edit | {"track": True}, {"p.png": picture(30, 60)})
             assert formats(office.edit("docx", tracked, [op("reject")], {}).data) == formats(data), edit
 

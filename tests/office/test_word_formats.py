@@ -139,6 +139,12 @@ def test_restyle_takes_the_look_that_was_set_by_hand_and_the_numbering_but_no_te
     assert line(data, 6) == f"6 [Normal] {PROSE}"
 
 
+def test_the_title_of_the_contents_takes_no_chapter_number():
+    data = edit(made("# One\n\n# Two\n"), op("list", styles=["Heading 1"], marks=["1."])).data
+    data = edit(data, op("insert", before=1, markdown="Contents")).data
+    assert read(edit(data, op("format", paragraphs=1, style="TOC Heading")).data).startswith("Contents\n\n# 1. One")
+
+
 def test_restyle_leaves_out_a_header_field_that_fetches_a_file(report):
     house = docx.Document(io.BytesIO(made("Text.")))
     field = docx.oxml.OxmlElement("w:fldSimple", {docx.oxml.ns.qn("w:instr"): 'INCLUDETEXT "c:/a.txt"'})

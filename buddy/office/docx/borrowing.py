@@ -6,7 +6,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from buddy.office.docx.document import WordFile, next_id
+from buddy.office.docx.document import WordFile
+from buddy.office.docx.merge_lists import ListMap
 from buddy.office.docx.sections import (
     Margins,
     complete,
@@ -80,7 +81,7 @@ class Borrower:
     def __init__(self, source: WordFile, target: WordFile) -> None:
         self._source, self._target = source, target
         self._ids: dict[str | None, str] = {}
-        self._lists: dict[str | None, str] = {"0": "0"}
+        self._lists = ListMap(source, target)
         self.left_out = 0
         """How many paragraphs of headers and footers were not taken, since they could run or fetch something."""
 
@@ -108,6 +109,8 @@ class Borrower:
         drop(ours.root, "docDefaults")
         for defaults in theirs.root.iterfind(f"{W}docDefaults"):
             insert(ours.root, copy.deepcopy(defaults))
+        self._tie_lists(pairs)
+        ours.unnumber_lookalikes()
         self._take_theme()
 
     def _adopted(self, original: Element) -> Element:
@@ -118,34 +121,22 @@ class Borrower:
         for use in list(element.iter(*_STYLE_USES)):
             use.set(f"{W}val", own) if (own := self._ids.get(use.get(f"{W}val"))) else remove(use)
         for use in element.iter(f"{W}numId"):
-            use.set(f"{W}val", self._list(use.get(f"{W}val")))
+            use.set(f"{W}val", self._lists[use.get(f"{W}val", "")])
         put_in_order(element)
         return element
 
-    def _list(self, list_id: str) -> str:
-        if list_id not in self._lists:
-            theirs = self._source.ensure("numbering")
-            instance = next((one for one in theirs.iterfind(f"{W}num") if one.get(f"{W}numId") == list_id), None)
-            wanted = None if instance is None else value(instance, "abstractNumId")
-            designs = [one for one in theirs.iterfind(f"{W}abstractNum") if one.get(f"{W}abstractNumId") == wanted]
-            for link in (value(one, "numStyleLink") for one in designs[:1]):
-                designs[:0] = [one for one in theirs if link and value(one, "styleLink") == link]
-            self._lists[list_id] = self._add_list(designs[0], instance) if designs else "0"
-        return self._lists[list_id]
-
-    def _add_list(self, design: Element, instance: Element) -> str:
-        ours, design, instance = self._target.ensure("numbering"), self._adopted(design), self._adopted(instance)
-        drop(design, "nsid", "styleLink", "numStyleLink")
-        remove(*design.iter(f"{W}lvlPicBulletId"))
-        tied = {tie.get(f"{W}val") for tie in design.iter(f"{W}pStyle")}
-        remove(*(tie for tie in ours.iter(f"{W}pStyle") if tie.get(f"{W}val") in tied))
-        design.attrib.clear()
-        design.set(f"{W}abstractNumId", str(next_id(ours, f"{W}abstractNumId")))
-        instance.attrib.clear()
-        instance.set(f"{W}numId", str(next_id(ours, f"{W}numId")))
-        ensure(instance, "abstractNumId", val=design.get(f"{W}abstractNumId"))
-        insert(ours, design)
-        return str(insert(ours, instance).get(f"{W}numId"))
+    def _tie_lists(self, pairs: dict[Element, Element]) -> None:
+        """Tie each numbered style to its level of the list, which is how Word tells its level."""
+        for own, style in pairs.items():
+            theirs = value(style, "pPr/numPr/numId") or "0"
+            if (depth := self._lists.level_of(theirs, style.get(f"{W}styleId"))) is not None:
+                numbering, key = self._target.ensure("numbering"), own.get(f"{W}styleId")
+                remove(*(tie for tie in numbering.iter(f"{W}pStyle") if tie.get(f"{W}val") == key))
+                design = value(numbering.find(f"{W}num[@{W}numId='{self._lists[theirs]}']"), "abstractNumId")
+                for level in numbering.iterfind(f"{W}abstractNum[@{W}abstractNumId='{design}']/{W}lvl"):
+                    put_in_order(level)
+                    if level.get(f"{W}ilvl") == depth:
+                        ensure(level, "pStyle", val=key)
 
     def _take_theme(self) -> None:
         """Take the fonts and colours that styles name by their role."""
@@ -184,7 +175,7 @@ class Borrower:
         for settings in self._target.existing("settings"):
             drop(settings, "evenAndOddHeaders")
         if has_even_pages(self._source):
-            ensure(self._target.ensure("settings"), "evenAndOddHeaders")
+            self._target.switch_on("evenAndOddHeaders")
         counts = f"That file has {len(theirs.sections)} sections and this one {len(ours.sections)}"
         return "" if is_paired else f"{counts}, so all took the set-up of its section {longest + 1}."
 

@@ -6,6 +6,7 @@ from buddy.office.docx.document import WordFile
 from buddy.office.docx.operations import (
     comments,
     inserting,
+    links,
     lists,
     long_documents,
     margins,
@@ -24,7 +25,8 @@ OPERATIONS = Operations[Step[WordFile]](
     *SHARED,
     inserting.insert,
     inserting.picture,
-    lists.make_list,  # in place of the shared one
+    links.link,  # these two take the place of the shared ones
+    lists.make_list,
     styling.set_style,
     pages.set_page,
     pages.set_break,

@@ -9,7 +9,7 @@ from buddy.office.errors import DocumentError
 from buddy.office.markdown.source import Source
 from buddy.office.types import Edit
 
-KEYS = ("preset", "page", "styles", "header", "footer", "watermark")
+KEYS = ("preset", "page", "styles", "header", "footer", "watermark", "toc")
 """In the order in which they apply, so that each may refine those before it."""
 
 
@@ -31,6 +31,8 @@ def apply(data: bytes, source: Source) -> bytes:
 def _edits(key: str, setting: Any) -> Iterator[Edit]:
     if key == "preset":
         yield {"op": "restyle", "preset": setting, "track": False}
+    elif key == "toc" and setting in ("true", "false"):
+        yield from [{"op": "toc", "track": False}] * (setting == "true")
     elif key == "styles":
         if not isinstance(setting, Mapping) or not all(isinstance(one, Mapping) for one in setting.values()):
             raise DocumentError("In the front matter, give styles as NAME: {size: 12}.", "bad_arguments")

@@ -43,6 +43,7 @@ _STYLES = {
         f"heading {level}": _TEXT | {"east_asian_font": font, "keep_with_next": True, "level": level}
         for level, font in enumerate(("黑体", "楷体", "仿宋", "仿宋"), 1)
     },
+    "TOC Heading": _FLUSH | {"east_asian_font": "黑体", "align": "center"},
     "caption": _FLUSH | {"east_asian_font": "黑体", "size": "四号", "align": "center"},
     "Table Text": _SMALL | {"space_before": "3", "space_after": "3"},
     **{name: _SMALL | {"size": "五号"} for name in ("header", "footer")},

@@ -121,6 +121,13 @@ class Stylesheet:
         self.by_id[style_id] = style
         return insert(self.root, style)
 
+    def unnumber_lookalikes(self) -> None:
+        """Keep a heading's number from the styles that borrow just its look, as the title of the contents does."""
+        for style in self.paragraph_styles():
+            own, *bases = (value(one, "pPr/numPr/numId") for one in self.chain(style))
+            if own is None and any(bases) and value(style, "pPr/outlineLvl") == "9":
+                ensure(style, "pPr/numPr/numId", val=0)
+
     def of(self, paragraph: Element) -> Element | None:
         return self.by_id.get(value(paragraph, "pPr/pStyle"), self.default)
 

@@ -21,6 +21,7 @@ def make_list(document: WordFile, edit: List) -> str:
     for level, (name, style) in enumerate(zip(edit.styles, styles, strict=True), 1):
         _enlist(ensure(style, "pPr"), list_id, level)
         items |= dict.fromkeys(document.in_style(document.root.iter(f"{W}p"), name), level)
+    document.stylesheet().unnumber_lookalikes()
     for paragraph, level in items.items():
         with changing(ensure(paragraph, "pPr"), tracker) as properties:
             if styles:  # but a heading that is set to have no number, such as that of the references, keeps to that

@@ -6,6 +6,7 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from buddy.office.docx.document import WordFile
+from buddy.office.docx.fields import field_runs
 from buddy.office.docx.operations.pages import OnSections
 from buddy.office.docx.sections import MARGINS, Margins, has_even_pages, is_on, pages_in_use, sections_of, text_width
 from buddy.office.errors import DocumentError
@@ -88,7 +89,7 @@ def _set_apart(
                 ensure(section, "titlePg", val=None)
     elif pages and not has_even_pages(document):
         fresh = [(section, "even") for section in margins.sections]
-        ensure(document.ensure("settings"), "evenAndOddHeaders", val=None)
+        document.switch_on("evenAndOddHeaders")
     copies = {"": ""}
     for section, own, kind in ((section, own, kind) for section, own in fresh for kind in MARGINS):
         if (part := margins.parts[section, kind, "default"]) not in copies:
@@ -113,8 +114,7 @@ def _line(document: WordFile, text: str, edit: Header | Footer, width: int) -> E
     write_characters(look := ensure(word_element("r"), "rPr"), edit)
     for piece in _PLACEHOLDER.split(text):
         if code := _FIELDS.get(piece.lower()):  # Word works these out whenever it lays out a page
-            paragraph.append(field := word_element("fldSimple", instr=code))
-            field.extend(new_runs(paragraph, "1" if code == "PAGE" else " ", look))
+            paragraph.extend(field_runs(code, "1" if code == "PAGE" else "", look))
         else:
             paragraph.extend(new_runs(paragraph, piece, look))
     return paragraph

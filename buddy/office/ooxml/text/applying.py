@@ -39,7 +39,7 @@ SHARED: list[Step[Document]] = [
     rewriting.rewrite,
     arranging.delete_paragraphs,
     arranging.move_paragraphs,
-    links.link,
+    links.link_on_slide,
     lists.list_on_slide,
     table_looks.format_table,
     table_columns.insert_column,

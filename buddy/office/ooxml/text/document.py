@@ -150,6 +150,10 @@ class Document(ABC):
             yield graphic
             yield from self.linked(graphic.part, "chartUserShapes", slide=story.slide)
 
+    def parts_by_root(self, slide: int | None = None) -> dict[Element, str]:
+        """Return the name of each part that has a story, by the root of its XML."""
+        return {story.root.getroottree().getroot(): story.part for story in self.stories(slide)}
+
     def labels(self, stories: Iterable[Story]) -> list[Label]:
         return [label for story in stories for label in self.index.labels(story.root, partial(self._labels, story))]
 

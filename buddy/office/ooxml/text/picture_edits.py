@@ -71,7 +71,7 @@ def _extents(picture: Element) -> list[Element]:
 
 def edit_picture(document: Document, edit: EditPicture) -> None:
     tracker = document.tracker(edit)
-    parts = {story.root.getroottree().getroot(): story.part for story in document.stories(edit.slide)}
+    parts = document.parts_by_root(edit.slide)
     for picture in document.by_number("picture", edit.picture, edit.slide):
         if enclosing(picture, "object", "graphicFrame") is not None:
             raise DocumentError("That is the picture of an embedded object, which only its own program can change.")
