@@ -11,6 +11,8 @@ from tests.office.edited_files import op, parts, picture
 from tests.office.word_reports import formats, typed_report
 from tests.support.validator import assert_valid
 
+pytestmark = pytest.mark.usefixtures("no_libreoffice")
+
 MARKDOWN = """# Handbook
 
 Pay within **thirty days**, or see [our terms](https://example.com).
@@ -57,7 +59,13 @@ def random_edits(chance, kind):
         op("format", **target, **look),
         op("format", **target, clear=True),
         op("link", **target, url=pick(["https://example.com/a b", ""])),
-        op("table", **table, borders=pick(["grid", "three_line", "none"]), header_rows=pick([0, 1])),
+        op(
+            "table",
+            **table,
+            borders=pick(["grid", "three_line", "none"]),
+            header_rows=pick([0, 1]),
+            keep_together=None if slide else True,
+        ),
         op("table", **table, cells=cells, fill="#EEEEEE", valign="center", height_cm=1, widths_cm=[3, 4, 5]),
         op("edit_picture", picture=1, width_cm=3, path=pick(["p.png", None]), **slide),
     ]
@@ -121,12 +129,6 @@ def edit_at_random(kind, data, seed, count):
         before, data = data, attempt(kind, data, edit, files)
         assert edit["op"] in {one["op"] for one in texts} or words(data) == words(before), edit
     return data
-
-
-@pytest.fixture(autouse=True)
-def no_libreoffice(monkeypatch):
-    """Keep the contents from asking LibreOffice for their pages."""
-    monkeypatch.setenv("PATH", "")
 
 
 @pytest.mark.parametrize("kind, seed", [("docx", 1), ("docx", 2), ("pptx", 1)])

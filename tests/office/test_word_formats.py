@@ -206,10 +206,11 @@ def test_a_table_gets_three_lines_columns_and_merges(report):
         op("merge_cells", table=1, cells="A1:B1"),
         op("insert_column", table=1, after=1, values=[None, "绿茶"]),
         op("delete_columns", table=1, cells="C"),
-        op("table", table="all", borders="three_line", header_rows=1, widths_cm=[3, 4, 5]),
+        op("table", table="all", borders="three_line", header_rows=1, widths_cm=[3, 4, 5], keep_together=True),
     ).data
     assert "| 项目<br>数量 |  | 金额 |\n| --- | --- | --- |\n| 茶叶 | 绿茶 | 40 |" in read(data)
     assert "widths_cm 3 4 5, own borders top bottom, header_rows 1, merged at A1" in formats(data)
+    assert "keep_with_next" in line(data, 7) and "keep_with_next" not in line(data, 10)
 
 
 def test_a_replaced_picture_fits_its_room_and_the_old_one_leaves(report):

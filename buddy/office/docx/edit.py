@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from buddy.office.docx.document import WordFile
 from buddy.office.docx.operations import (
+    charts,
     comments,
     inserting,
     links,
@@ -37,6 +38,7 @@ OPERATIONS = Operations[Step[WordFile]](
     comments.delete,
     revisions.review,
     *long_documents.STEPS,
+    *charts.STEPS,
 )
 
 

@@ -20,12 +20,14 @@ from buddy.office.docx.sections import (
     section_numbers,
 )
 from buddy.office.docx.stylesheet import name_of
+from buddy.office.ooxml.charting.describing import summary
+from buddy.office.ooxml.charts import references
 from buddy.office.ooxml.package import Element, local_name
 from buddy.office.ooxml.text.emphasis import listed
 from buddy.office.ooxml.text.grid import area, columns_of, continues, members, span_of, widths_of
 from buddy.office.ooxml.text.lists import TYPED
 from buddy.office.ooxml.text.marked import Marked
-from buddy.office.ooxml.text.markup import W, enclosing, value
+from buddy.office.ooxml.text.markup import R, W, enclosing, value
 from buddy.office.ooxml.text.numbers import condense, expand, numbered_in
 from buddy.office.ooxml.text.picture_edits import size_of
 from buddy.office.ooxml.text.runs import text_of
@@ -196,10 +198,11 @@ class Description:
             frame = enclosing(picture, "inline", "anchor")
             names = "" if frame is None else "".join(one.get("descr", "")[:60] for one in frame.iterfind("{*}docPr"))
             yield f"Picture {number} {place(picture)}: {size} cm {' '.join(names.split())}".strip()
-        charts = (
-            one for one in self._document.root.iter("{*}chart") if enclosing(one, "Fallback", "del", "moveFrom") is None
-        )
-        yield from (f"Chart {number} {place(chart)}" for number, chart in enumerate(charts, 1))
+        package = self._document.package
+        parts = {link.id: link.part for link in package.relations(self._document.main)}
+        for number, chart in enumerate(references(self._document.root), 1):
+            part = parts.get(chart.get(f"{R}id"))
+            yield f"Chart {number} {place(chart)}: {summary(package.xml(part)) if part else 'missing from the file'}"
 
 
 def _cm(twips: int) -> str:

@@ -15,7 +15,7 @@ MC = f"{{{SCHEMAS}/markup-compatibility/2006}}"
 R = f"{{{RELATED}}}"
 
 OFF = ("0", "false", "off")
-_TRACKED_FORMATS = (f"{name}Change" for name in ("rPr", "pPr", "sectPr", "tblPr", "tblPrEx", "trPr", "tcPr"))
+_TRACKED_FORMATS = (f"{name}Change" for name in ("rPr", "pPr", "sectPr", "tblPr", "tblPrEx", "tblGrid", "trPr", "tcPr"))
 REVISIONS = tuple(f"{W}{name}" for name in ("ins", "del", "moveFrom", "moveTo", *_TRACKED_FORMATS))
 _PROPERTIES = ("pPr", "rPr", "smartTagPr", "customXmlPr")
 

@@ -55,6 +55,7 @@ class Table(OnTable):
     widths_cm: list[Centimetres] | None = None
     width_percent: float | None = Field(None, ge=5, le=100, description="in Word, of the text's width")
     align: Literal["left", "center", "right"] | None = Field(None, description="the table's place on a Word page")
+    keep_together: bool | None = Field(None, description="in Word, on one page if it fits")
     fill: Fill | None = None
     valign: Literal["top", "center", "bottom"] | None = None
     height_cm: Centimetres | None = None
@@ -108,8 +109,14 @@ def _format_in_word(table: Element, edit: Table, tracker: Tracker | None) -> Non
             drop(properties, "jc" if edit.align else "", "tblHeader" if edit.header_rows is not None else "")
             if number < (edit.header_rows or 0):
                 ensure(properties, "tblHeader")
+            if edit.keep_together:
+                reset(properties, "cantSplit")
             if edit.height_cm and number in chosen:
                 reset(properties, "trHeight", val=round(edit.height_cm * TWIPS_PER_CM), hRule="atLeast")
+    for row in rows[:-1] if edit.keep_together is not None else ():
+        for paragraph in row.iter(f"{W}p"):
+            with changing(ensure(paragraph, "pPr"), tracker) as properties:
+                reset(properties, "keepNext", val=edit.keep_together)
     for cell in cells_in(table, edit.cells) if edit.fill or edit.valign else ():
         with changing(ensure(cell, "tcPr"), tracker) as properties:
             if edit.fill:
@@ -157,8 +164,9 @@ def _draw_in_word(table: Element, rows: list[Element], edit: Table, tracker: Tra
 
 
 def _format_on_slide(table: Element, edit: Table) -> None:
-    if edit.align or edit.width_percent:
-        raise DocumentError("On a slide, give widths_cm, or move and size the table as a shape.", "bad_arguments")
+    if edit.align or edit.width_percent or edit.keep_together:
+        problem = "align, width_percent and keep_together are for Word."
+        raise DocumentError(f"{problem} Give widths_cm, or move the table as a shape.", "bad_arguments")
     rows = members(table, "tr")
     if edit.header_rows is not None:
         ensure(table, "tblPr", firstRow=edit.header_rows > 0)
