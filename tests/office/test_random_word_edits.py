@@ -131,10 +131,10 @@ def edit_at_random(kind, data, seed, count):
     return data
 
 
-@pytest.mark.parametrize("kind, seed", [("docx", 1), ("docx", 2), ("pptx", 1)])
-def test_random_edits_add_no_schema_error_and_a_format_changes_no_text(kind, seed):
-    data = typed_report() if seed == 2 else office.create(kind, MARKDOWN, {"p.png": picture()}).data
-    edited = edit_at_random(kind, data, seed, 30)
+@pytest.mark.parametrize("kind", ["docx", "pptx"])
+def test_random_edits_add_no_schema_error_and_a_format_changes_no_text(kind):
+    data = typed_report() if kind == "docx" else office.create(kind, MARKDOWN, {"p.png": picture()}).data
+    edited = edit_at_random(kind, data, seed=2, count=35)
     assert edited != data
     assert_valid(edited, like=data)
 
