@@ -44,10 +44,13 @@ def convert(name: str, data: bytes, suffix: str) -> Made:
 def _printed(kind: str, data: bytes) -> Made:
     from buddy.office.ooxml import printing
     from buddy.office.pictures.pages import pdf_pages
+    from buddy.office.xlsx.read.xlsx import Xlsx
     from buddy.office.xlsx.results import as_values
 
     notes = []
     if kind == "xlsx":
+        if stale := Xlsx(data).stale_pivots():
+            notes.append(f"{stale} Tell the user.")
         data, missing = as_values(data)
         if missing:
             notes.append(f"{missing} formula(s) have no result, and their cells print empty. Tell the user.")

@@ -5,7 +5,7 @@ import re
 from buddy.office import libreoffice
 from buddy.office.docx.document import WordFile
 from buddy.office.docx.fields import field_runs
-from buddy.office.ooxml import printing
+from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element, Package
 from buddy.office.ooxml.text.markup import W, enclosing, word_element
 from buddy.office.ooxml.text.runs import new_runs
@@ -21,6 +21,8 @@ def page_numbers(document: WordFile, names: set[str]) -> dict[str, str]:
     LibreOffice does not update the fields in a table of contents, so a copy gets one more for each at its end."""
     from buddy.office.pictures.pages import pdf_pages
 
+    if document.everywhere(f"{W}altChunk", f"{W}subDoc"):
+        raise DocumentError("LibreOffice may leave out the documents inside this one, and would count too few pages.")
     package = Package(document.package.zipped(compressed=False))
     body = package.xml(document.main).find(f"{W}body")
     styles = {name: style for name, style in _number_styles(body).items() if name in names}
@@ -30,8 +32,7 @@ def page_numbers(document: WordFile, names: set[str]) -> dict[str, str]:
         ensure(line, "pPr/pageBreakBefore", val=not number)
         line.extend([*new_runs(line, f"{_PROBE}{number}x", None), *field_runs(f"PAGEREF {name} \\h", "?")])
         line.extend(new_runs(line, "x", None))
-    printable = printing.prepared(package.zipped(compressed=False)).data
-    with pdf_pages(libreoffice.convert(printable, ".docx", "pdf")) as pages:
+    with pdf_pages(libreoffice.convert(package.zipped(compressed=False), ".docx", "pdf")) as pages:
         text = "".join("".join(page.get_textpage().get_text_range().split()) for page in pages)
     found = {int(number): page for number, page in re.findall(rf"{_PROBE}(\d+)x(\d+)x", text)}
     pairs = enumerate(styles.items())
