@@ -1,5 +1,6 @@
 """Finds what a person would see is wrong with a sheet: ###, cut-off text, covered cells, and too many pages."""
 
+import heapq
 import itertools
 import math
 from collections import defaultdict
@@ -18,7 +19,7 @@ from buddy.text.i18n import tr
 
 _ROWS_CHECKED = 2000
 """How far down a long sheet its cells are looked at, apart from those that an edit wrote."""
-_MOST_TEXTS = 5000
+_MOST_TEXTS, _MOST_NEIGHBOURS = 5000, 2000
 _LEGIBLE = 0.5
 
 Misfits = dict[Place, float]
@@ -94,11 +95,12 @@ def _affected_cells(sheet: Sheet) -> Iterator[tuple[Place, Cell]]:
     places = {*sheet.edited, *sheet.restyled}
     for column in sheet.resized:
         places.update(place for place, _ in sheet.cells(Area(1, column, _ROWS_CHECKED, column)))
-    for row, column in itertools.islice(sorted(sheet.added), _MOST_TEXTS):
+    for row, column in itertools.islice(sheet.added, _MOST_NEIGHBOURS):
         cells = sheet.rows[row].cells if row in sheet.rows else {}
         if left := max((at for at, cell in cells.items() if at < column and not cell.blank), default=0):
             places.add((row, left))
-    return ((place, cell) for place in sorted(places) if (cell := sheet.get(*place)))
+    rows = sheet.rows
+    return ((at, cell) for at in places if at[0] in rows and (cell := rows[at[0]].cells.get(at[1])))
 
 
 def _misfits(book: Workbook, sheet: Sheet, cells: Iterable[tuple[Place, Cell]]) -> tuple[Misfits, Misfits]:
@@ -110,10 +112,10 @@ def _misfits(book: Workbook, sheet: Sheet, cells: Iterable[tuple[Place, Cell]]) 
             texts.append((place, cell))
         elif isinstance(value := book.value(cell), float):
             alike[place[1], cell.style].append((value, place))
-    fit = Fit(book, sheet)
+    fit, first_texts = Fit(book, sheet), heapq.nsmallest(_MOST_TEXTS, texts, key=lambda entry: entry[0])
     extremes = {pick(numbers)[1] for numbers in alike.values() for pick in (min, max)}
     figures = [(place, sheet.rows[place[0]].cells[place[1]]) for place in sorted(extremes)]
-    numbers, cut = ({at: fit.shortfall(at, cell) for at, cell in kind} for kind in (figures, texts[:_MOST_TEXTS]))
+    numbers, cut = ({at: fit.shortfall(at, cell) for at, cell in kind} for kind in (figures, first_texts))
     return {at: gap for at, gap in numbers.items() if gap}, {at: gap for at, gap in cut.items() if gap}
 
 
