@@ -1,16 +1,22 @@
 """The settings at the top of a new Word file's Markdown, which are operations on the finished file."""
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from buddy.office.docx import edit
+from buddy.office.docx.document import WordFile
+from buddy.office.docx.operations import margins, pages, references, restyling, styling
+from buddy.office.docx.sweep import Sweep
 from buddy.office.errors import DocumentError
 from buddy.office.markdown.source import Source
+from buddy.office.ooxml.text.applying import Step
+from buddy.office.operation import Operations, numbered
 from buddy.office.types import Edit
 
 KEYS = ("preset", "page", "styles", "header", "footer", "watermark", "toc")
 """In the order in which they apply, so that each may refine those before it."""
+_OPERATIONS = Operations[Step[WordFile]](
+    restyling.restyle, pages.set_page, styling.set_style, margins.set_margin, margins.set_watermark, references.toc
+)
 
 
 def apply(data: bytes, source: Source) -> bytes:
@@ -18,14 +24,20 @@ def apply(data: bytes, source: Source) -> bytes:
     if not (edits := [one for key in KEYS if key in source.settings for one in _edits(key, source.settings[key])]):
         return data
     try:
-        operations = edit.OPERATIONS.parse(edits)
+        operations = _OPERATIONS.parse(edits)
         if any(operation.reads() for operation in operations):
             raise DocumentError("To take another file's look, give it as template.")
-        result = edit.apply(data, operations, {})
+        sweep = Sweep(document := WordFile(data))
+        document.fix_numbers()
+        for number, operation in enumerate(operations, 1):
+            with numbered(number, operation):
+                source.notes += filter(None, [_OPERATIONS.function_for(operation)(document, operation)])
+                document.settle()
     except DocumentError as error:
         raise DocumentError(f"The front matter is wrong. {error}", "bad_arguments") from None
-    source.notes += re.findall(r"^Edit \d+: (.*)", result.summary, re.MULTILINE)
-    return result.data
+    source.notes += filter(None, [sweep.run()])
+    document.sweep()
+    return document.save()
 
 
 def _edits(key: str, setting: Any) -> Iterator[Edit]:

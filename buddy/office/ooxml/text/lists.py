@@ -48,7 +48,7 @@ _SCHEMES = {
     "一": "ea1ChsPlain",
 }
 _BULLETS = ("buNone", "buAutoNum", "buChar", "buBlip", "buFont", "buFontTx")
-_SLIDE_INDENT = 342_900
+_SLIDE_INDENT = 457_200
 
 
 class Level(NamedTuple):
