@@ -1,5 +1,6 @@
 """Shapes, connectors, designs and the check of a slide's layout."""
 
+import copy
 import io
 import math
 import random
@@ -146,7 +147,7 @@ def test_a_table_and_a_text_that_grow_are_fitted():
     deck = create(
         "pptx", "## T\n|a|b|\n|-|-|\n|x|1|\n|y|2|\n|z|3|\n\n## C\n```cards\nA | short\nB | text\n```", {}
     ).data
-    result = edit(deck, op("insert_rows", on="z", values=[["n", "4"]] * 9), op("replace", old="short", new=LONG * 8))
+    result = edit(deck, op("insert_rows", on="z", values=[["n", "4"]] * 9), op("replace", old="short", new=LONG * 11))
     table = shapes(result.data)["Table 3"]
     assert table.top + sum(row.height for row in table.table.rows) < Pt(505) and "Layout" not in result.summary
     assert b"fontScale" in parts(result.data)["ppt/slides/slide2.xml"]
@@ -186,6 +187,11 @@ def test_blocks_become_shapes_in_the_themes_colours(designed):
     assert pptx.Presentation(io.BytesIO(designed)).slides[7].slide_layout.name == "Key Points"
 
 
+def test_a_heading_with_no_text_makes_a_blank_slide():
+    [slide] = pptx.Presentation(io.BytesIO(create("pptx", "##", {}).data)).slides
+    assert slide.slide_layout.name == "Blank" and not slide.shapes
+
+
 def test_many_entries_run_on_and_wrong_settings_are_named():
     assert "takes 2 slides" in create("pptx", "## T\n```steps\n" + "Go\n" * 8 + "```", {}).notes[0]
     for text, message in (("---\ntheme: pink\n---\n## T", "navy, teal"), ("## T\n```cards\n```", "Revenue")):
@@ -202,6 +208,9 @@ def other_deck():
     first.shapes.title.click_action.target_slide = second
     first.placeholders[1].text_frame.paragraphs[0].runs[0].hyperlink.address = "file:///C:/run.exe"
     first.shapes.add_ole_object(io.BytesIO(b"payload"), "Package", 0, Cm(16), icon_file=io.BytesIO(picture()))
+    footer = copy.deepcopy(deck.slide_layouts[1].placeholders[3].element)
+    first.shapes.element.append(footer)
+    first.shapes[-1].text, footer.nvSpPr.cNvPr.id = "Confidential", 50
     first.notes_slide.notes_text_frame.text = "Their notes"
     return saved(deck)
 
@@ -211,6 +220,7 @@ def test_appended_slides_take_this_look_and_bring_nothing_that_runs(designed):
     deck, everything = pptx.Presentation(io.BytesIO(result.data)), b"".join(parts(result.data).values())
     assert len(deck.slide_masters) == 1 and deck.slides[1].shapes.title.text == "Theirs"
     assert deck.slides[1].notes_slide.notes_text_frame.text == "Their notes" and "embedded objects" in result.summary
+    assert "Confidential" in read(result.data, pages="2")
     assert not [word for word in (b"Secret", b"payload", b"run.exe", b"Comic") if word in everything]
 
 

@@ -36,6 +36,7 @@ class Import:
     def __init__(self, source: Deck, target: Deck) -> None:
         self._source, self._target = source, target
         self._cleaned: set[str] = set()
+        self._addresses: dict[str, None] = {}
         self.copies: dict[str, str] = {}
         """The name in the target of each part of the source that has come along."""
         self.left_out: set[str] = set()
@@ -59,7 +60,9 @@ class Import:
                 remove(action)
         remove(*root.findall(f"{P}cSld/{P}controls"), *root.findall(f"{P}cSld/{MC}AlternateContent"))
         for key, link in package.addresses(part).items():
-            if not (link.get("Type").endswith("/hyperlink") and _WEB.match(link.get("Target", ""))):
+            if link.get("Type").endswith("/hyperlink") and _WEB.match(link.get("Target", "")):
+                self._addresses[link.get("Target")[:100]] = None
+            else:
                 self._cut(root, key, link, "links to files outside")
         for relation in package.relations(part):
             if not self._is_harmless(relation, root):
@@ -124,4 +127,8 @@ class Import:
             story.root.extend(copy.deepcopy(style) for style in styles if style.get("styleId") in missing)
 
     def note(self) -> str:
-        return f"Left out, so tell the user: {'; '.join(sorted(self.left_out))}." if self.left_out else ""
+        """Return what the model should know of what was left out, and of the links that came along."""
+        notes = [f"Left out, so tell the user: {'; '.join(sorted(self.left_out))}."] if self.left_out else []
+        if addresses := list(self._addresses):
+            notes.append(f"{len(addresses)} web or mail link(s) came along: {', '.join(addresses[:5])}")
+        return " ".join(notes)

@@ -1,6 +1,7 @@
 """How much room the text of a shape or a table takes. With no fonts to measure, it is a good estimate."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from buddy.office.markdown.spans import has_chinese
@@ -38,6 +39,7 @@ class TextFrame:
 
     def __init__(self, shape: Shape) -> None:
         self._shape, lineage = shape, shape.lineage()
+        self._box = shape.box
         self._bodies = [body for one in lineage for body in one.element.iterfind(f"{P}txBody/{A}bodyPr")]
         self._styles = [style for one in lineage for style in one.element.iterfind(f"{P}txBody/{A}lstStyle")]
         name = "title" if shape.role in TITLES else "other" if shape.role in ("", *MARGINAL) else "body"
@@ -69,10 +71,10 @@ class TextFrame:
         runs = ((one, run) for one in self._paragraphs for run in one.iterchildren(f"{A}r", f"{A}fld"))
         return [self.size_of(paragraph, run.find(f"{A}rPr")) for paragraph, run in runs]
 
-    @property
+    @cached_property
     def area(self) -> Box:
         """The part of the shape that is for text, insets included."""
-        box = self._shape.box
+        box = self._box
         if self._shape.preset in ("chevron", "homePlate"):
             share = whole((setting(self._shape.element, f".//{A}gd", "fmla") or "").removeprefix("val "), 50_000) / 1e5
             return box.inset(min(box.width, box.height) * share * (1 if self._shape.preset == "chevron" else 0.25), 0)
@@ -103,7 +105,7 @@ class TextFrame:
 
     def overflow(self, scale: float | None = None) -> float:
         """Return how far the text runs out of its shape. One line that only takes up the insets does not."""
-        ink, box = self.ink(scale), self._shape.box
+        ink, box = self.ink(scale), self._box
         room = self.area if self.area == box else self.area.centred(box.width, min(self.area.height * 1.25, box.height))
         is_free = self.option("wrap") == "none" and self._shape.kind == "text"
         return 0 if is_free else max(ink.height - room.height, ink.width - room.width, ink.excess(box))

@@ -55,7 +55,6 @@ class Refit:
     def _mend(self, number: int, slide: Slide, origin: Slide | None) -> list[Finding]:
         old = {shape.id: shape for shape in origin.all_shapes()} if origin else {}
         scale = slide.size.height / origin.size.height if origin else 1
-        known = {one.key: one.amount * scale for one in findings(origin)} if origin else {}
         is_restyled = self._deck.is_redesigned or bool(origin and origin.package is not self._original)
         for shape in slide.all_shapes():
             was = old.get(shape.id)
@@ -64,7 +63,9 @@ class Refit:
             # Where the model only chose a size or a box, it hears of the overflow instead.
             elif was and shape.text and (is_restyled or shape.text != was.text) and (share := _fit_text(shape, was)):
                 self._say(number, shape, f"its text was shrunk to {share:.0%}, so that it fits")
-        return [one for one in findings(slide) if one.amount > known.get(one.key, 0) + SLACK]
+        found = findings(slide)
+        known = {one.key: one.amount * scale for one in findings(origin)} if found and origin else {}
+        return [one for one in found if one.amount > known.get(one.key, 0) + SLACK]
 
     def _say(self, number: int, shape: Shape, what: str) -> None:
         self._notes.append(f"Slide {number}, {shape}: {what}.")
@@ -108,8 +109,7 @@ def _fit_table(table: Shape, was: Shape) -> bool:
 def _fit_text(shape: Shape, was: Shape) -> float:
     """Fit text that has outgrown its shape, and return the share of its size to which it was shrunk, if it was."""
     frame, box, before = TextFrame(shape), shape.box, TextFrame(was)
-    allowed = before.overflow() + SLACK
-    if frame.overflow() <= allowed:
+    if (overflow := frame.overflow()) <= SLACK or overflow <= (allowed := before.overflow() + SLACK):
         return 0
     if frame.autofit is not None and frame.autofit.tag == f"{A}spAutoFit" and not shape.rotation:
         grown = box._replace(height=frame.ink().height + box.height - frame.room.height)

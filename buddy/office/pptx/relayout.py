@@ -10,24 +10,28 @@ from buddy.office.pptx import marginals, themes
 from buddy.office.pptx.box import Box
 from buddy.office.pptx.drawing import SLIDE
 from buddy.office.pptx.layout_check import is_drawn
-from buddy.office.pptx.layouts import KEY_POINTS, best_layout, content_area, purpose, text_slots, title_of
+from buddy.office.pptx.layouts import KEY_POINTS, Purpose, best_layout, content_area, purpose, text_slots, title_of
 from buddy.office.pptx.measuring import TextFrame, table_box
 from buddy.office.pptx.scaling import resize, scale_text
 from buddy.office.pptx.slide import MARGINAL, TITLES, Shape, Slide
 
-_LEAST_CONTRAST = 2.5
+_LEAST_CONTRAST, _LONGEST_TITLE = 2.5, 120
 
 
 def layout_for(slide: Slide, layouts: Sequence[Slide]) -> Slide:
     """Return the layout of another design that suits a slide best."""
     name, title = slide.base.name if slide.base else "", title_of(slide)
-    wanted = purpose(slide.base) if slide.base else "content"
     if title is None or not title.text:
         untitled = [one for one in layouts if one.root.get("type") == "blank" or not title_of(one)]
         layouts = untitled if untitled and not _texts(slide) else layouts
     same = (one for one in layouts if one.name == name == KEY_POINTS)
-    wanted = "content" if wanted == "other" else wanted
-    return next(same, None) or best_layout(layouts, wanted, len(_texts(slide)), name)
+    return next(same, None) or best_layout(layouts, _purpose(slide), len(_texts(slide)), name)
+
+
+def _purpose(slide: Slide) -> Purpose:
+    """Return what a slide is for. People put tables and diagrams on a cover's layout too."""
+    own = purpose(slide.base) if slide.base else "other"
+    return "content" if own == "other" or slide.root.find(f".//{P}graphicFrame") is not None else own
 
 
 def _texts(slide: Slide) -> list[Shape]:
@@ -40,7 +44,7 @@ def adopt_title(slide: Slide) -> None:
     if not boxes or ((title := title_of(slide)) and title.text.strip()):
         return
     largest, *others = sorted(boxes, key=lambda one: -max(TextFrame(one).sizes, default=0))
-    is_plain_cover = slide.base is not None and purpose(slide.base) == "cover" and not others[1:]
+    is_plain_cover = _purpose(slide) == "cover" and not others[1:] and len(largest.text) <= _LONGEST_TITLE
     if is_plain_cover or (largest.box.bottom < slide.size.height / 4 and "\n" not in largest.text):
         remove(title.element if title else None)
         _make_placeholder(largest, type="title")
@@ -57,24 +61,27 @@ def relayout(old: Slide, new: Slide, number: int | None) -> None:
     """Fit `new`, a copy of `old` that is linked to another layout, into that layout. It shows `number` if given."""
     assert new.base
     before = {shape.id: shape for shape in old.all_shapes()}
-    unused = (
-        one for one in new.placeholders() if one.role in MARGINAL or (one.element.tag == f"{P}sp" and not one.text)
-    )
+    unused = (one for one in new.placeholders() if one.element.tag == f"{P}sp" and not one.text.strip())
     remove(*(shape.element for shape in unused), new.root.find(f"{P}cSld/{P}bg"), new.root.find(f"{P}clrMapOvr"))
+    marginals.show_number(new, None)
     new.root.attrib.pop("showMasterSp", None)
     title, texts = title_of(new), [new.find(int(one.id)) for one in _texts(old)]
     slots = dict(zip(texts, text_slots(new.base), strict=False))
     slots |= {title: slot} if title and (slot := title_of(new.base)) else {}
-    free = [shape for shape in new.shapes() if shape not in slots]
+    feet = [shape for shape in new.placeholders() if shape.role in MARGINAL]
+    slots |= {shape: slot for shape in feet if (slot := new.base.slots.get(shape.role))}
+    free = [shape for shape in new.shapes() if shape not in slots and shape not in feet]
     is_cover = purpose(new.base) in ("cover", "divider")
     # Text that shares its slide with other shapes keeps its place among them.
-    placed = [*free, *(shape for shape in slots if shape != title and free and not is_cover)]
+    placed = [*free, *(shape for shape in slots if shape in texts and free and not is_cover)]
     for shape in new.placeholders():
         _fill_slot(shape, slots.get(shape))
         if shape in placed:
             _keep_sizes(shape, before[shape.id])
         else:
             _clear_formats(shape)
+    for shape in (shape for shape in feet if shape not in slots):
+        shape.move(before[shape.id].box.mapped(old.size, new.size))
     if len(texts) == 1 and not is_cover and texts[0].box != (room := content_area(new.base)):
         texts[0].move(room)
     _arrange({shape: before[shape.id] for shape in placed}, old, new)

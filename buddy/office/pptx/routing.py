@@ -1,6 +1,7 @@
 """The path of a connector between two shapes: from which sides, and round which other shapes."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -37,19 +38,21 @@ def best_route(
 ) -> Route:
     """Return the shortest route with the fewest bends that passes through no obstacle, if there is one."""
     inner = [box.inset(1, 1) for box in obstacles]
-
-    def cost(route: Route) -> float:
-        legs = list(itertools.pairwise(route.points))
-        spans = [Box(min(a[0], b[0]), min(a[1], b[1]), abs(a[0] - b[0]), abs(a[1] - b[1])) for a, b in legs]
-        crossings = sum(any(span.overlap(box) for span in spans) for box in inner) + bool(
-            Box.around(spans).excess(slide)
-        )
-        length = sum(span.width + span.height for span in spans)
-        return length + _BEND * len(legs) + _CROSSING * crossings + route.start.cost + route.end.cost
-
     pairs = itertools.product(starts, ends)
-    paths = ((a, b, path) for a, b in pairs for path in ([[a.point, b.point]] if straight else _paths(a, b)))
-    return min(itertools.starmap(Route, paths), key=cost)
+    routes = [Route(a, b, path) for a, b in pairs for path in ([[a.point, b.point]] if straight else _paths(a, b))]
+    best, least = routes[0], math.inf
+    for route in sorted(routes, key=_cost):
+        if (cost := _cost(route)) >= least:  # nor can any later one be cheaper
+            break
+        legs = [Box.around(Box(*point, 0, 0) for point in leg) for leg in itertools.pairwise(route.points)]
+        crossings = sum(any(leg.overlap(box) for leg in legs) for box in inner) + bool(Box.around(legs).excess(slide))
+        if cost + _CROSSING * crossings < least:
+            best, least = route, cost + _CROSSING * crossings
+    return best
+
+
+def _cost(route: Route) -> float:
+    return sum(math.dist(*leg) + _BEND for leg in itertools.pairwise(route.points)) + route.start.cost + route.end.cost
 
 
 def _paths(start: End, end: End) -> Iterator[list[Point]]:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from lxml import etree
+
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element, Package, local_name
 from buddy.office.ooxml.paint import DRAW, POINT, THEME_COLOURS
@@ -16,6 +18,7 @@ from buddy.office.pptx.box import Box
 TITLES, MARGINAL = ("title", "ctrTitle"), ("dt", "ftr", "sldNum")
 DEGREE = 60_000
 _SHAPES = tuple(f"{P}{name}" for name in ("sp", "pic", "cxnSp", "grpSp", "graphicFrame"))
+_TRANSFORM = etree.XPath("p:xfrm | p:spPr/a:xfrm | p:grpSpPr/a:xfrm", namespaces={"p": P[1:-1], "a": A[1:-1]})
 _GRAPHICS = {"table": "table", "chart": "chart", "chartex": "chart", "diagram": "SmartArt"}
 
 
@@ -81,6 +84,11 @@ class Slide:
     def placeholders(self) -> list["Shape"]:
         return [shape for shape in self.shapes() if shape.role]
 
+    @cached_property
+    def slots(self) -> dict[str, "Shape"]:
+        """The first of a layout's or a master's placeholders with each index, and with each kind of role."""
+        return {key: one for one in reversed(self.placeholders()) for key in (one.index, _family(one.role))}
+
     def find(self, key: int | str) -> "Shape":
         """Return the shape of this name, or else of this id."""
         shapes = self.all_shapes()
@@ -140,7 +148,7 @@ class Shape:
 
     @property
     def placeholder(self) -> Element | None:
-        return self.element.find(f"*/{P}nvPr/{P}ph")
+        return next(self.element[0].iter(f"{P}ph"), None)
 
     @property
     def role(self) -> str:
@@ -189,16 +197,13 @@ class Shape:
         """Return the shape, then the placeholders of its layout and its master that it inherits from."""
         if self.placeholder is None or not (base := self.slide.base):
             return [self]
-        slots = base.placeholders()
-        same = [one for one in slots if base.base and one.index == self.index]
-        alike = [one for one in slots if _family(one.role) == _family(self.role)]
-        if parent := next(iter(same + alike), None):
+        if parent := (base.base and base.slots.get(self.index)) or base.slots.get(_family(self.role)):
             return [self, *parent.lineage()]
         return [self, *Shape(base, self.element).lineage()[1:]]
 
     @property
     def transform(self) -> Element | None:
-        return next(iter(self.element.xpath("*[local-name()='xfrm'] | */*[local-name()='xfrm']")), None)
+        return next(iter(_TRANSFORM(self.element)), None)
 
     @property
     def rotation(self) -> float:

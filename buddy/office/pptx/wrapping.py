@@ -1,5 +1,6 @@
 """Where text breaks into lines."""
 
+import functools
 import re
 
 from buddy.office.markdown import spans
@@ -7,6 +8,7 @@ from buddy.office.markdown import spans
 _UNBROKEN = re.compile(r"[!-~\u00c0-\u052f]{1,40} ?|.", re.DOTALL)
 
 
+@functools.lru_cache(maxsize=1 << 14)
 def ems(text: str, narrowing: float = 1) -> float:
     """Return the text's width in multiples of its font size. Chinese characters are square in every font."""
     return sum(width if (width := spans.ems(character)) == 1 else width * narrowing for character in text)

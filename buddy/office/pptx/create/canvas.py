@@ -17,7 +17,10 @@ from buddy.office.pptx.shape_looks import legible_on
 from buddy.office.pptx.slide import Slide
 from buddy.office.text.spans import Span
 
-TINT = 0.08
+TINT = 0.055
+"""The opacity of a panel, which is in the colour of the text so that it suits any background."""
+UNIT_SIZE = 0.45
+"""That of a figure's unit, as a share of the figure's."""
 PADDING = 16
 _BULLET = 0.9
 """Its indent, in ems."""
@@ -56,6 +59,8 @@ class Words(NamedTuple):
     bold: bool = False
     gap: float = 0
     bullet: bool = False
+    unit: str = ""
+    """What follows a figure in smaller type."""
 
     def scaled(self, scale: float) -> "Words":
         return self._replace(size=round(self.size * scale), gap=self.gap * scale)
@@ -116,7 +121,7 @@ class Canvas:
             )
 
     def tinted(self, box: Box, words: Sequence[Words] = (), **options: Any) -> None:
-        self.panel(box, words, fill=self.palette.accent, opacity=TINT, **options)
+        self.panel(box, words, fill="text", opacity=TINT, **options)
 
     def line(self, box: Box, colour: str, width: float, opacity: float = 1) -> None:
         """Draw a line from the box's first corner to its last."""
@@ -135,6 +140,7 @@ def _write(paragraph: Any, words: Words, align: str, position: int) -> None:
         properties.attrib.update({"marL": str(indent), "indent": str(-indent)})
         properties.extend([DRAW.buFont(typeface="Arial"), DRAW.buChar(char="•")])
     add_runs(paragraph, words.pieces, round(words.size))
+    add_runs(paragraph, [Span(words.unit)] * bool(words.unit), round(words.size * UNIT_SIZE))
     for look in paragraph._p.iter("{*}rPr"):
         look.attrib.update({"b": "1"} if words.bold else {})
         paint.put(look, paint.fill(words.colour), paint.RUN_ORDER)

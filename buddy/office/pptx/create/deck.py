@@ -47,7 +47,9 @@ def add_slides(deck: Any, source: Source, before: int = 0) -> int:
     """Add slides to a presentation that has none, and return how many. They are to follow `before` others."""
     builder = _Builder(deck, source)
     for number, topic in enumerate(topics(source), before):
-        if _is_divider(topic):
+        if topic.is_blank and not (topic.items or topic.notes):
+            builder.blank()
+        elif _is_divider(topic):
             builder.divider(topic, is_cover=not number)
         else:
             builder.content(topic)
@@ -71,7 +73,11 @@ class _Builder:
         usual = best_layout(usable, "content", 1)
         self._usual, self._body, self._palette = read[usual], content_area(usual), Palette.of(usual)
         self._cover, self._divider = (read[best_layout(usable, wanted, 1)] for wanted in ("cover", "divider"))
+        self._blank = next((read[layout] for layout in read if not title_of(layout)), self._usual)
         self._key_points = next((read[layout] for layout in usable if layout.name == KEY_POINTS), None)
+
+    def blank(self) -> None:
+        _remove_empty(self._deck.slides.add_slide(self._blank))
 
     def divider(self, topic: Topic, *, is_cover: bool) -> None:
         slide = self._slide(self._cover if is_cover else self._divider, topic.title, topic.notes)
@@ -84,9 +90,8 @@ class _Builder:
         _remove_empty(slide)
 
     def content(self, topic: Topic) -> None:
-        foot = height(plain(topic.footnote), 11, self._body.width) + 6 if topic.footnote else 0
-        room = self._body._replace(height=self._body.height - foot - (_TAKEAWAY + _GAP) * bool(topic.takeaway))
-        layout, pages = self._as_key_points(topic) or (self._usual, list(arrange(topic.items, room)))
+        layout, body, pages = self._as_key_points(topic) or self._as_usual(topic)
+        room, foot = _room(topic, body)
         continued = topic.title and topic.title + ("（续）" if has_chinese(topic.title) else " (continued)")
         for number, page in enumerate(pages):
             slide = self._slide(layout, continued if number else topic.title, [] if number else topic.notes)
@@ -94,7 +99,7 @@ class _Builder:
             if topic.takeaway and page is pages[-1]:
                 panels.takeaway(canvas, topic.takeaway, Box(room.left, room.bottom + _GAP, room.width, _TAKEAWAY))
             if topic.footnote:
-                panels.footnote(canvas, topic.footnote, self._body.below(self._body.height - foot))
+                panels.footnote(canvas, topic.footnote, foot)
             _remove_empty(slide)
             for marginal in _placeholders(layout, ("sldNum", "ftr")):
                 if marginal.text_frame.text:
@@ -104,19 +109,18 @@ class _Builder:
         if pages[1:]:
             self._source.notes.append(f"{topic.title!r} takes {len(pages)} slides.")
 
-    def _as_key_points(self, topic: Topic) -> tuple[Any, list[Slide]] | None:
-        """Return a few short points on the layout that has its title beside them, since they would not fill another."""
+    def _as_usual(self, topic: Topic) -> tuple[Any, Box, list[Slide]]:
+        """Return the layout, its box for content, and the slides."""
+        return self._usual, self._body, list(arrange(topic.items, _room(topic, self._body)[0]))
+
+    def _as_key_points(self, topic: Topic) -> tuple[Any, Box, list[Slide]] | None:
+        """Put a few short points on the layout that has its title beside them, since they would not fill another."""
         lines = [item for item in topic.items if isinstance(item, Line)]
-        if (
-            self._key_points is None
-            or topic.takeaway
-            or topic.footnote
-            or not (topic.title and lines and lines == topic.items)
-        ):
+        if self._key_points is None or not (topic.title and lines and lines == topic.items):
             return None
-        box = _box(_placeholders(self._key_points, _FOR_TEXT)[0])
-        size = largest_size(lines, box.width, box.height, TEXT_SIZES[:3])
-        return (self._key_points, [[spread(Text(lines, size, box), 1.3)]]) if size else None
+        room, _ = _room(topic, body := _box(_placeholders(self._key_points, _FOR_TEXT)[0]))
+        size = largest_size(lines, room.width, room.height, TEXT_SIZES[:3])
+        return (self._key_points, body, [[spread(Text(lines, size, room), 1.3)]]) if size else None
 
     def _fill(self, canvas: Canvas, page: Slide) -> None:
         slide = canvas.slide
@@ -142,6 +146,13 @@ class _Builder:
         if notes and (frame := slide.notes_slide.notes_text_frame) is not None:
             frame.text = "\n".join(notes).strip()
         return slide
+
+
+def _room(topic: Topic, body: Box) -> tuple[Box, Box]:
+    """Return what is left for the content above a topic's takeaway and footnote, and the footnote's box."""
+    foot = min(height(plain(topic.footnote), 11, body.width) + 6, body.height / 4) if topic.footnote else 0
+    taken = foot + (_TAKEAWAY + _GAP) * bool(topic.takeaway)
+    return body._replace(height=body.height - taken), body.below(body.height - foot)
 
 
 def _placeholders(page: Any, roles: tuple[str, ...]) -> list[Any]:

@@ -46,6 +46,8 @@ class Topic:
 
     title: str = ""
     is_major: bool = False
+    is_blank: bool = False
+    """Its heading has no text, which asks for a slide with no title."""
     items: list[Line | Figure] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     takeaway: list[Span] = field(default_factory=list)
@@ -61,7 +63,7 @@ def topics(source: Source) -> list[Topic]:
         if node.type == "hr":
             found.append(Topic())
         elif node.type == "heading" and (node.tag in ("h1", "h2") or topic == Topic()):
-            found.append(Topic(_AS_READ.sub("", plain(spans(node))), node.tag == "h1"))
+            found.append(Topic(_AS_READ.sub("", plain(spans(node))), node.tag == "h1", is_blank=not spans(node)))
         elif node.type == "paragraph" and (text := plain(spans(node))).startswith(("Notes:", "Notes：")):
             topic.notes.append(_NOTES.sub("", text, 1))
         elif node.type == "paragraph" and _is_remark(topic) and _SOURCE.match(text):
@@ -74,7 +76,7 @@ def topics(source: Source) -> list[Topic]:
                     topic.notes.append(plain(item.pieces))
                 else:
                     topic.items.append(item)
-    return [topic for topic in found if topic.title or topic.items or topic.notes]
+    return [topic for topic in found if topic.title or topic.is_blank or topic.items or topic.notes]
 
 
 def _is_remark(topic: Topic) -> bool:

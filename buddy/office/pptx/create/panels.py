@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 from buddy.office.markdown.spans import ems, plain
 from buddy.office.pptx.box import Box
 from buddy.office.pptx.create.blocks import Block, Entry
-from buddy.office.pptx.create.canvas import PADDING, Canvas, Words, widest_word, words_height
+from buddy.office.pptx.create.canvas import PADDING, UNIT_SIZE, Canvas, Words, widest_word, words_height
 from buddy.office.text.spans import Span
 
 _GAP, _BAR = 16, 4
 _SCALES = (1.2, 1.1, 1, 0.9, 0.8, 0.72, 0.64)
+_WITH_UNIT = re.compile(r"(.*\d) ?([\u3400-\u9fff]{1,4})")
 _LONGEST_FIGURE = 9
 """In ems."""
 
@@ -36,9 +37,13 @@ def _field(entry: Entry, number: int) -> list[Span]:
     return entry[number] if number < len(entry) else []
 
 
-def _one_line(figures: Sequence[list[Span]], width: float, largest: float) -> float:
-    """Return the size at which each of these stays on one line."""
-    return min(largest, int(width / (1.08 * max(1, *(ems(plain(figure)) for figure in figures)))))
+def _figures(fields: Sequence[list[Span]], width: float, largest: float, colour: str) -> list[Words]:
+    """Return big figures in the size at which each stays on one line. A Chinese unit, such as 万元, is set smaller."""
+    texts = [plain(field) for field in fields]
+    parts = [(found[1], found[2]) if (found := _WITH_UNIT.fullmatch(text)) else (text, "") for text in texts]
+    widest = max(1, *(ems(figure) + ems(unit) * UNIT_SIZE for figure, unit in parts))
+    size = max(min(largest, int(width / (1.08 * widest))), 12)
+    return [Words([Span(figure)] * bool(figure), size, colour, True, unit=unit) for figure, unit in parts]
 
 
 def _cards(canvas: Canvas, entries: list[Entry], box: Box) -> None:
@@ -56,14 +61,12 @@ def _cards(canvas: Canvas, entries: list[Entry], box: Box) -> None:
 def _figure_cards(canvas: Canvas, entries: list[Entry], cells: list[Box]) -> None:
     palette, padding = canvas.palette, (PADDING + 4 * (cells[0].width > 240), 6)
     room, is_tall = cells[0].inset(*padding), cells[0].height > 240
-    size = _one_line(
-        [_field(entry, 1) for entry in entries], room.width, 66 if is_tall else 48 if room.height > 130 else 36
-    )
+    largest = 66 if is_tall else 48 if room.height > 130 else 36
+    figures = _figures([_field(entry, 1) for entry in entries], room.width, largest, palette.accent)
     if not is_tall:
         texts = [
-            [Words(entry[0], 17, palette.heading, True), Words(_field(entry, 1), size, palette.accent, True)]
-            + [Words(note, 15) for note in entry[2:]]
-            for entry in entries
+            [Words(entry[0], 17, palette.heading, True), figure, *(Words(note, 15) for note in entry[2:])]
+            for entry, figure in zip(entries, figures, strict=True)
         ]
         for cell, text in zip(cells, _fitted(texts, room, 1), strict=True):
             canvas.tinted(cell, text, anchor="ctr", padding=padding)
@@ -74,13 +77,12 @@ def _figure_cards(canvas: Canvas, entries: list[Entry], cells: list[Box]) -> Non
     notes = _fitted(
         [[Words(note, 18, gap=4) for note in entry[2:]] for entry in entries], room._replace(height=foot - 24)
     )
-    for cell, entry, label, note in zip(cells, entries, labels, notes, strict=True):
+    for cell, figure, label, note in zip(cells, figures, labels, notes, strict=True):
         canvas.panel(
             cell._replace(height=head), label, fill=palette.deep, align="ctr", anchor="ctr", padding=(PADDING, 0)
         )
         middle = cell.below(head)._replace(height=cell.height - head - foot)
-        figure = [Words(_field(entry, 1), size, palette.accent, True)]
-        canvas.tinted(middle, figure, align="ctr", anchor="ctr", padding=padding)
+        canvas.tinted(middle, [figure], align="ctr", anchor="ctr", padding=padding)
         if foot:
             canvas.tinted(bottom := cell.below(cell.height - foot), note, align="ctr", anchor="ctr", padding=padding)
             canvas.line(bottom._replace(height=0).inset(padding[0], 0), palette.accent, 1, 0.4)
@@ -122,7 +124,7 @@ def _steps(canvas: Canvas, entries: list[Entry], box: Box) -> None:
         ]
         for number, entry in enumerate(entries, 1)
     ]
-    names = _fitted(texts, Box(0, 0, cells[0].width - point * 1.4 - 8, head - 4))
+    names = _fitted(texts, Box(0, 0, cells[0].width - point * 1.4 - 8, head - 4), 1 if has_details else 1.2)
     bodies = _fitted(
         [
             [Words([Span(f"{number:02}")], 28, palette.accent, True), *_points(entry[1:], 17)]
@@ -181,7 +183,7 @@ def _columns(canvas: Canvas, entries: list[Entry], box: Box) -> None:
 def _number(canvas: Canvas, entries: list[Entry], box: Box) -> None:
     palette, [entry], room = canvas.palette, entries, box.inset(2 * PADDING, PADDING)
     text = [
-        Words(entry[0], _one_line(entry[:1], room.width, 130), palette.on_deep, True),
+        *_figures(entry[:1], room.width, 130, palette.on_deep),
         Words(_field(entry, 1), 28 if box.width > 500 else 22, palette.on_deep, True),
         *(Words(note, 18, palette.on_deep, gap=12) for note in entry[2:]),
     ]

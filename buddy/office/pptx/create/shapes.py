@@ -47,7 +47,7 @@ def add_text(slide: Any, text: Text, placeholder: Any, body: Box, palette: Palet
     frame = shape.text_frame
     frame.word_wrap, frame.auto_size = True, MSO_AUTO_SIZE.TEXT_TO_FIT_SHAPE
     if text.on_panel:
-        paint.put(shape.element.spPr, paint.fill(palette.accent, TINT), paint.SHAPE_ORDER)
+        paint.put(shape.element.spPr, paint.fill("text", TINT), paint.SHAPE_ORDER)
         shape.left, shape.top, shape.width, shape.height = _lengths(text.box.inset(INSET_X - PADDING, 0))
         frame.margin_left = frame.margin_right = Pt(PADDING)
         frame.vertical_anchor = MSO_ANCHOR.MIDDLE
@@ -125,9 +125,7 @@ def _dress_cell(cell: Any, palette: Palette, *, is_header: bool, is_total: bool)
     properties.extend(DRAW(name, paint.fill("none"), w="0") for name in ("lnL", "lnR"))
     faint = DRAW.schemeClr(DRAW.lumMod(val="60000"), DRAW.lumOff(val="20000"), val="bg1")  # on white and on black
     properties.append(DRAW.lnB(DRAW.solidFill(faint), w="9525"))
-    properties.append(
-        paint.fill(palette.deep) if is_header else paint.fill(palette.accent if is_total else "none", TINT)
-    )
+    properties.append(paint.fill(palette.deep) if is_header else paint.fill("text" if is_total else "none", TINT))
     for look in cell.iter("{*}rPr", "{*}endParaRPr") if is_header or is_total else ():
         look.set("b", "1")
         paint.put(look, paint.fill(palette.on_deep if is_header else palette.heading), paint.RUN_ORDER)

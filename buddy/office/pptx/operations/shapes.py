@@ -173,7 +173,7 @@ def _found(slide: Slide, keys: list[int | str]) -> list[Shape]:
 
 def _place(shapes: list[Shape], box: Box) -> None:
     if not shapes[1:] and shapes[0].kind in ("connector", "line"):
-        paint.drop(shapes[0].element.find("*/*[2]"), "stCxn", "endCxn")
+        remove(*shapes[0].element.iter(f"{A}stCxn", f"{A}endCxn"))
         connectors.draw(shapes[0], [box.at(0, 0), box.at(1, 1)])
     elif not shapes[1:]:
         resize(shapes[0], box)
