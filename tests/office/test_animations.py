@@ -63,6 +63,11 @@ def test_an_effect_follows_its_bullet_on_a_copy_too(deck, changes, expected):
     assert clicks(edited("pptx", deck, op("copy_slide", slide=1), *edits, validate=len(changes) > 1).data) == expected
 
 
+def test_a_deleted_shape_takes_its_effects_along(deck):
+    data = edited("pptx", deck, op("delete_shapes", slide=1, shapes=3), validate=False).data
+    assert b"spTgt" in parts(deck)["ppt/slides/slide1.xml"] and b"timing" not in parts(data)["ppt/slides/slide1.xml"]
+
+
 def test_the_last_effect_takes_the_timing_along(deck):
     emptied = edited("pptx", deck, op("replace", old="\n".join(BULLETS), new=""))
     without_table = edited(

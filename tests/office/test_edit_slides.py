@@ -59,7 +59,7 @@ def titles(data):
 def test_text_keeps_its_look_and_other_parts_their_bytes(deck):
     result = edited("pptx", deck, op("replace", old="12%", new="15%\nand more", all=True))
     first, second = slides(result.data)[0].placeholders[1].text_frame.paragraphs
-    assert [(run.text, run.font.bold) for run in first.runs][:2] == [("Up ", None), ("1", True)]
+    assert [(run.text, run.font.bold) for run in first.runs][:2] == [("Up ", None), ("15", True)]
     assert second.text == "and more" and "[Slide 1, notes] Say 15%" in result.after
     changed = [name for name, part in parts(result.data).items() if part != parts(deck)[name] and "ppt/" in name]
     assert changed == ["ppt/slides/slide1.xml", "ppt/notesSlides/notesSlide1.xml"]

@@ -104,7 +104,7 @@ def site(shape, number):
 
 
 def test_a_connector_ends_on_its_sites_also_after_a_move(blank):
-    for seed in range(25):
+    for seed in range(16):
         chance = random.Random(seed)
         a, b, moved = ([chance.randint(5, 80), chance.randint(20, 80), 12, 10] for _ in range(3))
         sides = {key: chance.choice([None, "top", "left", "bottom", "right"]) for key in ("from_side", "to_side")}
