@@ -30,6 +30,7 @@ def check_every_file_is_shipped(repository: str) -> None:
     names = subprocess.check_output(command, encoding="utf-8").split("\0")[:-1]
     missing = [name for name in names if not (INSTALLED / name.removeprefix("buddy/")).is_file()]
     assert names and not missing, f"not installed: {missing}"
+    assert (INSTALLED / "office/viewer/library/xlsx_parser_bg.wasm").is_file(), "the build did not fetch the viewer"
 
 
 check_every_file_is_shipped(sys.argv[1])
