@@ -21,7 +21,7 @@ from buddy.toolkit.formats import Format
 from buddy.toolkit.tool import Call, Caller
 from buddy.undo import renames
 from buddy.undo.blob_store import BlobStore
-from buddy.undo.diffs import Differ
+from buddy.undo.diffs import Differ, net
 from buddy.undo.execute import Obstacle
 from buddy.undo.listing import FileChange, Step, net_changes, steps_of
 from buddy.undo.plans import Goal, Plan
@@ -88,6 +88,14 @@ class Undo:
     async def diff(self, turns: Sequence[Turn], only: Collection[str] = ()) -> str:
         records = await self._storage.run(lambda recorder: _remaining(turns, recorder.blobs))
         return await Differ(self._read, self._formats(), self.watcher.shown).render(records, only)
+
+    async def contents(self, turns: Sequence[Turn], file: FileChange) -> tuple[bytes | None, bytes | None]:
+        """Return what a file held before these turns and after them. Either is None if undo has no copy of it."""
+        records = await self._storage.run(lambda recorder: _remaining(turns, recorder.blobs))
+        changes = {change.path: change for change in net(records)}
+        first, last = changes.get(file.origin or file.path), changes.get(file.path)
+        before = await self._read(first.before) if first and first.before else None
+        return before, await self._read(last.after) if last and last.after else None
 
     async def earlier(self, call: Call, suffixes: Collection[str]) -> dict[PurePath, bytes]:
         """Return what the files that a call rewrote held before it, by their paths now. It is for `tools/post-execute`
