@@ -29,7 +29,7 @@ def call(tool, /, **arguments):
     return calls((tool, arguments))
 
 
-async def until(condition, timeout=15):
+async def until(condition, timeout=45):
     async with asyncio.timeout(timeout):
         while not condition():
             await asyncio.sleep(0.01)

@@ -3,6 +3,7 @@ import contextlib
 
 import pytest
 from textual import events
+from textual._context import visible_screen_stack
 from textual._xterm_parser import XTermParser
 
 from buddy.cli.launching import prepare
@@ -61,6 +62,7 @@ class Tui(Folders):
 
     @property
     def text(self):
+        visible_screen_stack.set(self.app._background_screens)  # or a dialog would cache a blank as its background
         return "\n".join(strip.text.rstrip() for strip in self.app.screen._compositor.render_strips())
 
     def sent(self, request=-1):
