@@ -20,6 +20,8 @@ from buddy.frontends.console import answer, print_json, tell
 from buddy.host.base import HOST
 from buddy.model.base import MODELS, Model, ModelError, Progress, Reply, Request
 from buddy.model.doctor import Finding, check_model
+from buddy.office import libreoffice
+from buddy.office.viewer import browser, files
 from buddy.service.launch import Launch
 from buddy.service.shared_store import open_store
 from buddy.service.workspace import Workspace
@@ -67,6 +69,7 @@ async def _examine(flags: Namespace) -> AsyncIterator[Finding]:
         yield _settings(launch)
         yield _plugins(workspace)
         yield await _sandbox(workspace)
+        yield _viewer()
         try:
             model = workspace.get(MODELS).choose(flags.model)
         except BuddyError as error:
@@ -124,6 +127,20 @@ def _plugins(workspace: Workspace) -> Finding:
     if faults := [f"{row}: {problem}" for row in workspace.rows if (problem := workspace.problem(row))]:
         return Finding(later("plugins"), "fault", "; ".join(faults))
     return Finding(later("plugins"), "ok", tr("Running: {count}.", count=len(workspace.kernel.slots)))
+
+
+def _viewer() -> Finding:
+    if not (library := files.library_version()):
+        advice = tr(
+            "@silurus/ooxml was not fetched when Buddy was installed, so Word, Excel and PowerPoint files are not "
+            "drawn. Install Buddy again where npm's registry can be reached, or name a mirror in npm_config_registry."
+        )
+        return Finding(later("viewer"), "warning", advice)
+    if not (program := libreoffice.program() or browser.program()):
+        advice = tr("The model cannot look at pages. Install Edge, Chrome, Chromium or LibreOffice.")
+        return Finding(later("viewer"), "warning", advice)
+    detail = tr("{library}. The model looks at pages with {program}.", library=library, program=program)
+    return Finding(later("viewer"), "ok", detail)
 
 
 async def _sandbox(workspace: Workspace) -> Finding:

@@ -1,4 +1,4 @@
-"""A copy of a workbook that prints just one area, on one page, with its row numbers and column letters."""
+"""Which cells to draw, and a copy of a workbook that prints just those, with row numbers and column letters."""
 
 from buddy.office.ooxml.package import Element, Package, add_child, ensure_child
 from buddy.office.types import View
@@ -13,16 +13,18 @@ _CHART_ROWS, _CHART_COLUMNS = 22, 10
 _SHEET_START = "sheetPr dimension sheetViews sheetFormatPr cols sheetData"
 
 
-def on_one_page(data: bytes, view: View) -> tuple[bytes, str]:
-    """Return the copy, and the name of what it prints."""
+def area_to_draw(book: Xlsx, view: View) -> tuple[int, Area]:
+    """Return the index of the sheet that is wanted, and as much of it as one picture shows."""
     name, area = wanted(view)
-    book = Xlsx(data, marked=True)
     index = sheet_index(book.names, name, book.hidden)
-    area = _bounded(area, book.sheet(index))
-    package = Package(data)
+    return index, _bounded(area, book.sheet(index))
+
+
+def on_one_page(data: bytes, index: int, area: Area) -> bytes:
+    book, package = Xlsx(data), Package(data)
     _print_only(package.xml(book.main_part), index, area)
     _fit_to_page(package.xml(book.part_of(index)))
-    return package.zipped(compressed=False), f"{book.names[index]}!{area}"
+    return package.zipped(compressed=False)
 
 
 def _bounded(area: Area, sheet: Sheet) -> Area:
