@@ -2,7 +2,7 @@
 
 import asyncio
 import io
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from pathlib import PurePath
 from typing import Any, cast
 
@@ -13,6 +13,7 @@ from buddy.service.routing import CommandInfo
 from buddy.service.sessions import SessionService
 from buddy.text.i18n import language, later, set_auto_language, tr
 
+from .. import clipboard
 from ..browser_driver import BrowserDriver
 from ..composer.pastes import mention
 from ..main_screen import MainScreen
@@ -53,18 +54,20 @@ class BrowserPage:
                 case {"type": "action", "name": action}:
                     self._press(action)
                 case {"type": "upload", "key": key, "name": name, "data": data}:
-                    self._workers.start(self._store(key, name, data, started))
+                    self._workers.start(self._reply(key, self._store(name, data, started)))
+                case {"type": "view", "key": key, "data": request}:
+                    self._workers.start(self._reply(key, self._driver.answer_viewer(request)))
+                case {"type": "copy"}:
+                    self._workers.start(self._copy_selection())
 
     def _send_state(self) -> None:
         app = self._main.app
-        self._driver.write_meta(
-            {
-                "type": "state",
-                "dialog": app.screen is not self._main,
-                "field": bool(app.screen.query("Input, TextArea")),
-                "colours": {name: app.theme_variables[name] for name in _COLOURS},
-            }
-        )
+        state = {
+            "dialog": app.screen is not self._main,
+            "field": bool(app.screen.query("Input, TextArea")),
+            "colours": {name: app.theme_variables[name] for name in _COLOURS},
+        }
+        self._driver.tell_page("state", state)
 
     def _follow_language(self, code: str, started: asyncio.Event) -> None:
         before = language()
@@ -79,18 +82,28 @@ class BrowserPage:
         for key in ["escape"] if action == "back" else self._main.keymap.keys(action)[:1]:
             self._main.app.post_message(events.Key(key, None))
 
-    async def _store(self, key: str, name: str, data: bytes, started: asyncio.Event) -> None:
+    async def _copy_selection(self) -> None:
+        app = self._main.app
+        if selected := app.screen.get_selected_text() or getattr(app.focused, "selected_text", ""):
+            self._main.status.flash(await clipboard.copy(app, selected))
+        else:
+            self._main.status.flash(tr("Drag over some text to copy it, or type /copy for the last answer."))
+
+    async def _reply(self, key: str, work: Awaitable[bytes]) -> None:
+        try:
+            await self._driver.reply(key, await work)
+        except Exception as error:
+            self._driver.write_meta({"type": "reply", "key": key, "error": self._workers.describe(error)})
+
+    async def _store(self, name: str, data: bytes, started: asyncio.Event) -> bytes:
+        """Store an upload, and return the name that it was given."""
         await started.wait()
         async with self._selection.lock:  # the file and its mention go to the same session
-            try:
-                name = await self._service.uploads.add(self._selection.id, name, data)
-            except Exception as error:
-                self._driver.write_meta({"type": "uploaded", "key": key, "error": self._workers.describe(error)})
-                return
+            name = await self._service.uploads.add(self._selection.id, name, data)
             composer = self._main.composer
             gap = " " if composer.text[-1:].strip() else ""
             composer.put(f"{composer.text}{gap}{mention(name)} ")
-        self._driver.write_meta({"type": "uploaded", "key": key, "name": name})
+        return name.encode()
 
     async def _download(self, named: str) -> str:
         """Download a file that Results does not list, such as one on another host."""

@@ -42,7 +42,7 @@ class AppProcess(AppService):
         self.offered: dict[str, bytes] = {}
         """Files that the page may fetch, by key."""
         self._arriving: dict[str, list[bytes]] = {}
-        self._uploads: dict[str, asyncio.Future[str]] = {}
+        self._replies: dict[str, asyncio.Future[bytes]] = {}
         self._cleanup = Cleanup()  # if the server were killed, the app would hold its sessions for ever
         super().__init__(
             "buddy",
@@ -75,23 +75,23 @@ class AppProcess(AppService):
         await self.blur()
         await self.set_terminal_size(width, height)
 
-    async def upload(self, name: str, data: bytes) -> str | None:
-        """Hand a file to the app.
+    async def ask(self, kind: str, data: bytes, **details: str) -> bytes | None:
+        """Send the app an "upload" or a "view", and return its reply, or None if it has gone.
 
-        Return the name that the app stored it under, or None if the app has gone. Raises BuddyError if it refuses."""
+        Raises BuddyError if it refuses."""
         if self._task is None:
             return None
         key = secrets.token_urlsafe()
-        stored = self._uploads[key] = asyncio.get_running_loop().create_future()
+        reply = self._replies[key] = asyncio.get_running_loop().create_future()
         try:
             for start in range(0, len(data), _PIECE):
                 piece = base64.b64encode(data[start : start + _PIECE]).decode()
                 await self.send_meta({"type": "piece", "key": key, "data": piece})
-            await self.send_meta({"type": "upload", "key": key, "name": name})
-            await asyncio.wait([stored, self._task], return_when=asyncio.FIRST_COMPLETED)
-            return stored.result() if stored.done() else None
+            await self.send_meta({"type": kind, "key": key, **details})
+            await asyncio.wait([reply, self._task], return_when=asyncio.FIRST_COMPLETED)
+            return reply.result() if reply.done() else None
         finally:
-            del self._uploads[key]
+            del self._replies[key]
 
     async def on_meta(self, data: bytes) -> None:
         match json.loads(data):
@@ -101,14 +101,16 @@ class AppProcess(AppService):
                 self.offered[key] = b"".join(self._arriving.pop(key, ()))
                 asyncio.get_running_loop().call_later(_UNCLAIMED_SECONDS, self.offered.pop, key, None)
                 await self.remote_write_str(json.dumps(["download", {"key": key, "name": name}]))
-            case {"type": "uploaded", "key": key, "name": name} if key in self._uploads:
-                self._uploads[key].set_result(name)
-            case {"type": "uploaded", "key": key, "error": error} if key in self._uploads:
-                self._uploads[key].set_exception(BuddyError(error))
+            case {"type": "reply", "key": key, "error": error} if key in self._replies:
+                self._replies[key].set_exception(BuddyError(error))
+            case {"type": "reply", "key": key}:
+                body = b"".join(self._arriving.pop(key, ()))
+                if key in self._replies:
+                    self._replies[key].set_result(body)
             case {"type": "open_url", "url": address}:
                 await self.remote_write_str(json.dumps(["link", address]))
-            case {"type": "state", **state}:
-                await self.remote_write_str(json.dumps(["state", state]))
+            case {"type": "page", "message": message}:
+                await self.remote_write_str(json.dumps(message))
             case _:
                 await super().on_meta(data)
 

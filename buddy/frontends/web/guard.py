@@ -46,9 +46,10 @@ class Guard:
             raise web.HTTPForbidden(text=tr("Another site may not use this page."))
 
     async def add_headers(self, request: web.Request, response: web.StreamResponse) -> None:
-        response.headers["Content-Security-Policy"] = (
+        response.headers.setdefault(  # the viewer has a policy of its own
+            "Content-Security-Policy",
             f"default-src 'self'; script-src 'nonce-{self.nonce}'; style-src 'self' 'unsafe-inline'; "
-            "img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'; form-action 'none'"
+            "img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'; form-action 'none'",
         )
         response.headers.setdefault("Cache-Control", "no-cache")  # or an upgrade would run the old scripts
         response.headers["Referrer-Policy"] = "no-referrer"

@@ -32,11 +32,15 @@ def render(folder: str, nonce: str) -> str:
         # The script fills in the name.
         "adding": tr("Adding {name}…", name="{name}"),
         "added": tr("Added {name} to the folder.", name="{name}"),
+        "added_many": tr("Added {count} files to the folder.", count="{name}"),
         "not_added": tr("{name} was not added.", name="{name}"),
         "not_saved": tr("{name} was not downloaded.", name="{name}"),
         "too_large": too_large(),
         "is_folder": tr("It is a folder. Add the files in it, or a zip file."),
         "unreachable": tr("Buddy cannot be reached. Reload the page and try again."),
+        "too_long": tr("That is too long to paste. Save it as a file, and add the file."),
+        "click_to_copy": tr("The browser needs a click to copy. Click here."),
+        "viewer": tr("Viewer"),
         "open_link": tr("Open {name}", name="{name}"),
     }
     escaped = {name: html.escape(text) for name, text in words.items()}

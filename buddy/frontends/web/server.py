@@ -18,6 +18,7 @@ from buddy.frontends.web.language import browser_language
 from buddy.frontends.web.page import render
 from buddy.frontends.web.terminal import Terminal
 from buddy.frontends.web.transfers import Transfers
+from buddy.office.viewer import files as viewer_files
 from buddy.service.launch import Launch
 from buddy.service.uploads import LARGEST_UPLOAD
 from buddy.text.i18n import speaking, tr
@@ -95,6 +96,8 @@ def _application(launch: Launch, guard: Guard, terminal: Terminal) -> web.Applic
             web.get("/ws/{token}", connect),
             web.post("/upload/{token}", transfers.upload),
             web.post("/download/{token}/{key}", transfers.download),
+            web.post("/view/{token}", transfers.view),
+            web.get("/viewer/{path:.+}", _viewer_file),
             web.static("/static", _STATIC),
             web.static("/page", _OUR_STATIC),
         ]
@@ -102,10 +105,18 @@ def _application(launch: Launch, guard: Guard, terminal: Terminal) -> web.Applic
     return application
 
 
+async def _viewer_file(request: web.Request) -> web.FileResponse:
+    if not (found := await asyncio.to_thread(viewer_files.find, request.match_info["path"])):
+        raise web.HTTPNotFound
+    return web.FileResponse(found[0], headers={**viewer_files.HEADERS, "Content-Type": found[1]})
+
+
 async def _obey(terminal: Terminal, tab: web.WebSocketResponse, message: object) -> None:
     if (app := terminal.app_of(tab)) is None:
         return
     match message:
+        case ["stdin", "\x03"]:  # to anyone in a browser, Ctrl+C means copy and nothing else
+            await app.send_meta({"type": "copy"})
         case ["stdin", str(keys)]:
             await app.send_bytes(keys.encode(errors="replace"))
         case ["resize", {"width": width, "height": height}]:
@@ -114,6 +125,8 @@ async def _obey(terminal: Terminal, tab: web.WebSocketResponse, message: object)
             await app.send_meta({"type": "action", "name": name})
         case ["touch", bool(touch)]:
             await app.send_meta({"type": "touch", "touch": touch})
+        case ["zone", str(name)]:
+            await app.send_meta({"type": "zone", "name": name})
         case ["focus"]:
             await app.focus()
         case ["blur"]:

@@ -22,10 +22,17 @@ class Transfers:
                 return web.Response(status=413, text=too_large())
         except ConnectionError:  # the tab has gone, and half a file is worth nothing
             return web.Response(status=400)
+        return await self._reply(request, "upload", data, name=request.query.get("name", ""))
+
+    async def view(self, request: web.Request) -> web.Response:
+        """Answer the viewer's request about the file that the app has opened in it."""
+        return await self._reply(request, "view", await request.read())
+
+    async def _reply(self, request: web.Request, kind: str, data: bytes, **details: str) -> web.Response:
         app = self._terminal.app
         try:
-            if app and (name := await app.upload(request.query.get("name", ""), data)):
-                return web.Response(text=name)
+            if app and (body := await app.ask(kind, data, **details)):
+                return web.Response(body=body, headers={"Cache-Control": "no-store"})
         except BuddyError as error:
             return web.Response(status=422, text=str(error))
         with speaking(browser_language(request)):

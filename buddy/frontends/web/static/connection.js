@@ -1,5 +1,9 @@
 // The page's link to the server: messages beside the terminal's own, and requests that carry the token.
 
+import { complain, words } from "./notices.js";
+
+const LONGEST_MESSAGE = 2_000_000; // bytes; at about twice that, the server drops the connection
+
 // The token leaves the address bar for storage that no other port or site can read.
 const given = new URLSearchParams(location.search).get("token");
 if (given) localStorage.setItem("token", given);
@@ -17,6 +21,11 @@ window.WebSocket = class extends WebSocket {
     this.addEventListener("open", () => hear("open"));
     this.addEventListener("message", ({ data }) => typeof data === "string" && hear(...JSON.parse(data)));
   }
+
+  send(message) {
+    if (new Blob([message]).size > LONGEST_MESSAGE) complain(words.tooLong);
+    else super.send(message);
+  }
 };
 
 const hear = (kind, value) => listeners[kind]?.forEach((listener) => listener(value));
@@ -31,7 +40,11 @@ export function send(...message) {
   if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
 }
 
-export function post(route, rest, body) {
+// Rejects with words for the user.
+export async function post(route, rest, body) {
   // Under the page's own policy, some browsers would hide the origin that the server checks.
-  return fetch(`/${route}/${token}${rest}`, { method: "POST", body, referrerPolicy: "same-origin" });
+  const options = { method: "POST", body, referrerPolicy: "same-origin" };
+  const response = await fetch(`/${route}/${token}${rest}`, options).catch(() => null);
+  if (!response?.ok) throw new Error(response ? await response.text() : words.unreachable);
+  return response;
 }

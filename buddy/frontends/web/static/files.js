@@ -6,30 +6,28 @@ import { briefly, complain, named, notice, words } from "./notices.js";
 const picker = document.getElementById("picker");
 const SAVING_MS = 60_000;
 
-async function request(...parts) {
-  const response = await post(...parts).catch(() => Promise.reject(new Error(words.unreachable)));
-  if (!response.ok) throw new Error(await response.text());
-  return response;
-}
-
 async function upload(file, isFolder) {
-  const progress = notice(named(words.adding, file.name));
-  try {
-    if (isFolder) throw new Error(words.isFolder);
-    if (file.size > Number(picker.dataset.largest)) throw new Error(words.tooLarge);
-    const response = await request("upload", `?name=${encodeURIComponent(file.name)}`, file);
-    briefly(named(words.added, await response.text()));
-  } catch (error) {
-    complain(`${named(words.notAdded, file.name)} ${error.message}`);
-  } finally {
-    progress.remove();
-  }
+  if (isFolder) throw new Error(words.isFolder);
+  if (file.size > Number(picker.dataset.largest)) throw new Error(words.tooLarge);
+  return (await post("upload", `?name=${encodeURIComponent(file.name)}`, file)).text();
 }
 
-// One at a time, so that the message names them in the order that they were given.
-let uploads = Promise.resolve();
-function add(file, isFolder = false) {
-  uploads = uploads.then(() => upload(file, isFolder));
+// One at a time, so that the message names them in the order that they were given. One notice sums them all up.
+const waiting = [];
+async function add(file, isFolder = false) {
+  if (waiting.push([file, isFolder]) > 1) return;
+  const [progress, added, refused] = [notice(""), [], new Map()];
+  for (const [next, isFolder] of waiting) {
+    progress.textContent = named(words.adding, next.name);
+    await upload(next, isFolder).then(
+      (name) => added.push(name),
+      ({ message }) => refused.set(message, [...(refused.get(message) ?? []), next.name]),
+    );
+  }
+  waiting.length = 0;
+  progress.remove();
+  if (added.length) briefly(added.length > 1 ? named(words.addedMany, added.length) : named(words.added, added[0]));
+  for (const [reason, names] of refused) complain(`${named(words.notAdded, names.join(", "))} ${reason}`);
 }
 
 document.getElementById("add").onclick = () => picker.click();
@@ -64,7 +62,7 @@ addEventListener("paste", (event) => {
 // Saved from memory, since a browser notes a download's address in the saved file, and this one holds the token.
 on("download", async ({ key, name }) => {
   try {
-    const href = URL.createObjectURL(await (await request("download", `/${key}`)).blob());
+    const href = URL.createObjectURL(await (await post("download", `/${key}`)).blob());
     Object.assign(document.createElement("a"), { href, download: name }).click();
     setTimeout(() => URL.revokeObjectURL(href), SAVING_MS);
   } catch (error) {

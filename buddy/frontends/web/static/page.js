@@ -1,9 +1,11 @@
 // Starts the terminal, and connects the buttons above it.
 
 import { on, send, socketAddress } from "./connection.js";
+import "./copying.js";
 import "./files.js";
 import "./links.js";
 import "./touch.js";
+import "./viewing.js";
 
 const terminal = document.getElementById("terminal");
 terminal.dataset.sessionWebsocketUrl = socketAddress;
@@ -20,6 +22,10 @@ window.onload = async () => {
 
 const focusTerminal = () => terminal.querySelector("textarea").focus();
 on("open", focusTerminal);
+on("open", () => send("zone", Intl.DateTimeFormat().resolvedOptions().timeZone));
+
+const title = document.title;
+on("waiting", (count) => (document.title = count ? `(${count}) ${title}` : title));
 
 on("state", ({ dialog, colours }) => {
   document.body.classList.toggle("-dialog", dialog);
