@@ -61,9 +61,10 @@ async def apply(ctx: PluginContext, config: None) -> None:
     guides = {f"{path.stem}-guide": path for path in sorted(_GUIDES.glob("*.md"))}
 
     async def load(project: list[GuidanceFolder]) -> None:
-        own = user_folders(ctx.get(WORKSPACE_CONFIG))
-        shared = replace(own[0], folder=Path.home() / ".agents")  # other agents read this one too
-        folders = [(source, source.folder / "skills") for source in (shared, *own)]
+        own = user_folders(workspace := ctx.get(WORKSPACE_CONFIG))
+        if not workspace.composition.guest:
+            own.insert(0, replace(own[0], folder=Path.home() / ".agents"))  # other agents read this one too
+        folders = [(source, source.folder / "skills") for source in own]
         folders += [(source, source.folder / ".agents" / "skills") for source in project]
         skills = {skill.name: skill for source, folder in folders for skill in await _skills_in(ctx, source, folder)}
         offers.close()

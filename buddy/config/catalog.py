@@ -19,6 +19,8 @@ BUILT_IN = {
     "e2b": "buddy.host.e2b",
     "files": "buddy.tools.files",
     "goal": "buddy.agent.builtin.goal",
+    "guest": "buddy.agent.builtin.guest",
+    "guest_host": "buddy.host.guest",
     "headless": "buddy.frontends.headless",
     "instructions": "buddy.tools.instructions",
     "knowledge": "buddy.tools.knowledge",

@@ -1,5 +1,6 @@
 """The user's own folders, and the log file in them."""
 
+import hashlib
 import logging
 import os
 import tempfile
@@ -17,6 +18,8 @@ class Home:
 
     config: Path
     data: Path
+    owner: "Home | None" = None
+    """Set in a guest's home, which lies inside the owner's."""
 
     @classmethod
     def find(cls) -> "Home":
@@ -31,6 +34,12 @@ class Home:
     def at(cls, folder: Path) -> "Home":
         folder = folder.expanduser().resolve()
         return cls(folder, folder)
+
+    def of(self, guest: str) -> "Home":
+        """Return the home that keeps a guest's notes, copies and output apart. With no guest, it is the owner's."""
+        owner = self.owner or self
+        folder = owner.data / "guests" / hashlib.sha256(guest.encode()).hexdigest()[:24]
+        return Home(folder, folder, owner) if guest else owner
 
     @property
     def settings_file(self) -> Path:
@@ -47,7 +56,7 @@ class Home:
 
     @property
     def log_file(self) -> Path:
-        return self.data / "logs" / "buddy.log"
+        return (self.owner or self).data / "logs" / "buddy.log"
 
 
 def write_private(path: Path, content: str | bytes) -> None:

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,19 @@ from buddy.config.catalog import BUILT_IN, BUNDLES, installed_plugins, plugin_fi
 from buddy.config.workspace_config import WorkspaceConfig
 from buddy.config.yaml_file import KeyPath, YamlFile
 from buddy.text.i18n import tr
+
+_FOR_GUESTS = {
+    *("agent", "approvals", "compaction", "permissions", "repeats"),
+    *("ask_user", "clock", "documents", "files", "instructions", "notes", "script", "search", "skills", "todo"),
+    *("run_code", "shell", "web_search"),
+}
+"""An allow-list of the built-in plugins that reach files and processes only through the host, and keep their data
+in the guest's home.
+
+`web_fetch` is missing because it reaches this computer's network, and `subagent` because a guest's calls take turns."""
+
+_FIXED_FOR_GUESTS = {"host": "guest_host", "guest": "guest", "budget": "budget", "undo": "undo"}
+"""The rows that keep a guest in bounds, by id. No setting switches one off or gives it another plugin."""
 
 
 @dataclass
@@ -36,6 +49,8 @@ class Row:
 
 def load_settings(config: WorkspaceConfig) -> dict[str, Row]:
     """Resolve every layer. This reads YAML and lists folders; it imports no plugin."""
+    if config.home.owner:
+        return _guest_rows(load_settings(replace(config, home=config.home.owner, trusted=False)))
     profile = _find("profiles", config.composition.profile, config, "--profile")
     for key in profile.data.keys() - {"bundles", "patch"}:
         message = tr("{where}: there is no option {name}.", where=profile.where(key), name=key)
@@ -56,6 +71,23 @@ def load_settings(config: WorkspaceConfig) -> dict[str, Row]:
         rows[row_id] = Row(row_id, str(path), origins={(): str(path)})
     for layer in layers:
         _patch(rows, layer, config, bundled)
+    return rows
+
+
+def _guest_rows(owners: dict[str, Row]) -> dict[str, Row]:
+    """Return what a guest gets of the owner's rows: the model, the shared plugins, and those under `chat.plugins`."""
+    named = owners["chat"].options.get("plugins") if "chat" in owners else None
+    chosen = {"model", "store", *map(str, named if isinstance(named, list) else ())}
+    model = owners["model"].plugin if "model" in owners and not owners["model"].built_in else None
+    rows = {
+        name: row
+        for name, row in owners.items()
+        if name in chosen or (row.built_in and row.plugin in _FOR_GUESTS) or Path(row.plugin).stem == model
+    }
+    for name, plugin in _FIXED_FOR_GUESTS.items():
+        own = owners.get(name)
+        is_ours = own and own.built_in and own.plugin == plugin
+        rows[name] = replace(own, disabled=False) if own and is_ours else Row(name, plugin, origins={(): "<guest>"})
     return rows
 
 

@@ -21,6 +21,9 @@ class Composition:
     """A last patch, from flags such as --demo."""
     trust: str | None = None
     """The fingerprint of the folder as it was when --trust was given."""
+    guest: str = ""
+    """The person, if not the owner, who works here. A guest gets a home of their own, few plugins, and only this
+    folder."""
 
 
 @dataclass(frozen=True)

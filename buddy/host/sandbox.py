@@ -19,8 +19,9 @@ from buddy.host.rescue import SANDBOX, Rescue
 from buddy.host.sensitive import PLACEHOLDERS, is_protected_name, is_secret_name
 from buddy.text.i18n import tr
 
+_WHOLE_DISK = ("--ro-bind", "/", "/")
 _ISOLATED = (
-    *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
+    *("--dev", "/dev", "--proc", "/proc"),
     *("--unshare-pid", "--unshare-ipc", "--die-with-parent", "--cap-drop", "ALL"),
 )
 _SCRATCH_VARIABLES = {"TMPDIR": "/tmp", "XDG_CACHE_HOME": "/tmp/.cache", "npm_config_cache": "/tmp/.cache/npm"}
@@ -113,7 +114,7 @@ class Sandbox:
             if os.path.exists(path):
                 (hidden if secret else read_only).add(path.resolve())
         denied = self._denied(spawn.hidden)
-        hidden = {path for path in hidden | denied if denied.isdisjoint(path.parents)}
+        hidden = {path for path in hidden | denied if denied.isdisjoint(path.parents) and self._shows(path)}
         read_only = {path for path in read_only if denied.isdisjoint((path, *path.parents))}
         writable = [path for path in (self._workspace, *self._writable) if path.exists()]
         mounts: list[Mount] = [
@@ -127,7 +128,7 @@ class Sandbox:
             line = [*network.entered_with(self._nsenter), self._program]
         else:
             line = [self._program, "--unshare-net"]
-        line += [*_ISOLATED, "--chdir", str(folder)]
+        line += [*self._root(), *_ISOLATED, "--chdir", str(folder)]
         for path, how in sorted(mounts, key=lambda mount: len(mount[0].parts)):  # the more particular one wins
             line += [*how, str(path)]
         for path in filter(Path.is_dir, hidden):
@@ -137,6 +138,14 @@ class Sandbox:
         # The terminal is taken inside, or its Ctrl+C would end bubblewrap as well.
         line += ["--", "setsid", "--ctty", "--wait"] if spawn.terminal else ["--new-session", "--"]
         return [*line, *arguments]
+
+    def _root(self) -> list[str]:
+        """Return the arguments that mount what a process may read."""
+        return list(_WHOLE_DISK)
+
+    def _shows(self, path: Path) -> bool:
+        """Tell whether a process would see a path, unless it is hidden."""
+        return True
 
     @contextlib.contextmanager
     def _joined(self, name: str, bubblewrap: str) -> Iterator[Loopback]:
@@ -258,7 +267,7 @@ def _search(top: Path, wanted: Callable[[os.DirEntry[str]], bool]) -> Iterator[o
 
 
 def _try(bubblewrap: Sequence[str]) -> None:
-    trial = [*bubblewrap, *_ISOLATED, "/bin/sh", "-c", ":"]
+    trial = [*bubblewrap, *_WHOLE_DISK, *_ISOLATED, "/bin/sh", "-c", ":"]
     subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True, timeout=20, check=True, env={})
 
 

@@ -43,7 +43,7 @@ class EndpointSources:
         self._file = workspace_config.folder / ".env"
         self._unreadable = ""
         try:
-            in_file = read_env_file(workspace_config.folder)
+            in_file = {} if workspace_config.composition.guest else read_env_file(workspace_config.folder)
         except OSError as error:
             in_file, self._unreadable = {}, tr("Cannot read {name}: {reason}.", name=self._file, reason=error.strerror)
         self._environment = _families(workspace_config.environ, lambda name: tr("{name} in the environment", name=name))

@@ -19,6 +19,7 @@ from buddy.events.base import EVENT_TYPES
 from buddy.kernel import context
 from buddy.kernel.bus import EVERYTHING
 from buddy.plugins.call_hooks import run_for_each_path
+from buddy.plugins.chat_channel import CHAT_CHANNELS, ChatChannel
 from buddy.plugins.faults import explain_plugin_error
 from buddy.plugins.turn import DrivenTurn, Turn, show_answer
 from buddy.store.base import STORE
@@ -90,6 +91,10 @@ class Context:
         if not isinstance(text, str):
             raise BuddyError(tr("A prompt section is a text."))
         return self._own.add(PROMPT_SECTIONS, f"{self._own.row}/{name}".removesuffix("/"), text)
+
+    def chat_channel(self, name: str, channel: ChatChannel) -> Remove:
+        """Add a chat service, which `buddy worker` connects to. Its people are listed as `name:id`."""
+        return self._own.add(CHAT_CHANNELS, name, channel)
 
     def on(self, topic: str, function: Callable[..., Any]) -> Remove:
         """Attach a hook to a call or to a moment of a turn, or hear an event type ("*" for all), in order."""

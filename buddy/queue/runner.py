@@ -47,6 +47,8 @@ class Runner:
     def __init__(self, service: SessionService, queue: Queue, report: Callable[[Run], None]) -> None:
         self._service, self._queue, self._report = service, queue, report
         self._pausing = False
+        self._driven: set[str] = set()
+        """The sessions that are open for a run. Others of the service's are not the runner's to stop."""
         self._lingering: set[asyncio.Task[None]] = set()
 
     async def attempt(self, run_id: str, attempt: int) -> None:
@@ -67,13 +69,13 @@ class Runner:
     def pause(self) -> None:
         """Let every run stop before its next step."""
         self._pausing = True
-        for session in self._service.owned:
+        for session in self._driven:
             self._service.pause(session)
 
     async def stop_cancelled(self) -> None:
-        for session in self._service.owned:
+        for session in list(self._driven):
             run = await asyncio.to_thread(self._queue.runs.get, session)
-            if run and run.status == "cancelled" and session in self._service.owned:
+            if run and run.status == "cancelled" and session in self._driven:
                 await self._service.cancel(session)
 
     async def aclose(self) -> None:
@@ -90,7 +92,11 @@ class Runner:
             await service.claim(run.id, Path(job.folder), job.composition, job.options)
         except SessionBusy as busy:
             return await self._outcome_elsewhere(run, busy)
+        self._driven.add(run.id)
         try:
+            now = await asyncio.to_thread(self._queue.runs.get, run.id)
+            if now and now.attempt != run.attempt:  # cancelled meanwhile, and its session has the next request
+                return _Outcome("cancelled")
             await service.workspaces.reload_if_changed(run.id)  # a long batch keeps its workspace open throughout
             async with service.provided(CHANNELS, Path(job.folder), job.composition) as channels:
                 outcome = await self._drive(run)
@@ -100,6 +106,7 @@ class Runner:
                 )
             return replace(outcome, begun=True, heard=bool(channels))
         finally:
+            self._driven.discard(run.id)
             await self._keep_workspace(run)
             await service.close(run.id)
 
@@ -107,8 +114,7 @@ class Runner:
         """Return the outcome of a run whose session another process has.
 
         Someone has opened the session, and may have finished its turn there."""
-        turns = await self._service.records.history(run.id, types=[TurnStart.type, TurnEnd.type])
-        if turns and isinstance(end := turns[-1], TurnEnd):
+        if end := (await turn_of(self._service, run))[1]:
             return _ended(end)
         return _Outcome("queued", str(busy), delay=_RETRY_SECONDS)
 
@@ -121,7 +127,10 @@ class Runner:
             )
         if self._pausing:
             service.pause(run.id)
-        if service.snapshot(run.id).info.head:
+        start, end = await turn_of(service, run)
+        if end:
+            return _ended(end)
+        if start:
             service.resume(run.id)
         elif run.begun:
             return _Outcome("cancelled")
@@ -179,6 +188,17 @@ class Runner:
         )
         if moved or outcome.status == "cancelled":
             self._report(replace(run, status=outcome.status, message=message))
+
+
+async def turn_of(service: SessionService, run: Run) -> tuple[TurnStart | None, TurnEnd | None]:
+    """Return the start and the end of the latest turn that answers a run's request, as far as they are logged."""
+    start, end, is_open = None, None, False
+    for event in await service.records.history(run.id, types=[TurnStart.type, TurnEnd.type]):
+        if isinstance(event, TurnStart) and (is_open := event.options.get("request") == run.job.options.get("request")):
+            start, end = event, None
+        elif isinstance(event, TurnEnd) and is_open:
+            end = event
+    return start, end
 
 
 def _ended(end: TurnEnd) -> _Outcome:

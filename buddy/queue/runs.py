@@ -50,6 +50,22 @@ class Runs:
             ids.append(row["id"])
         return ids
 
+    def add_turn(self, transaction: Transaction, run: str, job: Job) -> None:
+        """Queue the next request of a session whose run has ended, or its first. The job's options name the request."""
+        [row] = transaction.run(
+            "INSERT INTO buddy_queue_runs (id, folder, title, job, schedule, status, created, updated)"
+            " VALUES (:id, :folder, :title, :job, '', 'queued', :now, :now)"
+            " ON CONFLICT (id) DO UPDATE SET title = :title, job = :job, status = 'queued', begun = FALSE,"
+            " attempt = buddy_queue_runs.attempt + 1, interruptions = 0, approvals = '', message = '',"
+            " created = :now, updated = :now RETURNING attempt",
+            id=run,
+            folder=job.folder,
+            title=job.title,
+            job=job.to_json(),
+            now=time.time(),
+        )
+        self._db.producer.enqueue(transaction.connection, job.folder, "run", run, row["attempt"])
+
     def take(self, run: str, attempt: int, worker: str) -> Run | None:
         """Mark a run as this worker's. None if it was cancelled, or that attempt is over."""
         rows = self._db.rows(

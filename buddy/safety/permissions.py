@@ -78,6 +78,10 @@ class Permissions:
         await self._store.set_value(*self._key, [rule for rule in await self.saved() if rule not in rules] or None)
 
     async def judge(self, tool: Tool[Any], call: Call) -> Verdict:
+        paths = (*call.preview.reads, *call.preview.changes)
+        if self._workspace_config.composition.guest and not all(p.is_relative_to(call.host.workspace) for p in paths):
+            # The host would refuse too, but only after a question, and after undo had copied the file.
+            return Verdict("deny", "Not run: only the user's own folder can be used. Do not try another way.")
         denials = [Rule.parse(text) for text in self.config.deny]
         off_limits = [rule for rule in denials if rule.tool == "*" and rule.pattern and call.risk != "read"]
         hidden = [await rule.denied_paths(call.host) for rule in off_limits]

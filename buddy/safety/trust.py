@@ -15,12 +15,12 @@ from buddy.text.i18n import tr
 def locate(folder: Path, home: Home, composition: Composition, *, trust: bool = False) -> WorkspaceConfig:
     """Return the config of a folder, trusted if it is as the user last approved it.
 
-    `trust` approves it for this run."""
+    `trust` approves it for this run. A guest's folder is never trusted."""
     if not folder.is_dir():
         raise UsageError(tr("The folder {folder} does not exist. Restore it, or choose one with --cwd.", folder=folder))
-    config = WorkspaceConfig(folder.resolve(), home, composition)
+    config = WorkspaceConfig(folder.resolve(), home.of(composition.guest), composition)
     record = _record(config)
-    if not (trust or composition.trust or record.exists()):
+    if composition.guest or not (trust or composition.trust or record.exists()):
         return config
     current = _fingerprint(config)
     if trust:

@@ -11,6 +11,7 @@ from buddy.events.base import Event
 from buddy.events.sessions import Status
 from buddy.service.session_pool import SessionPool
 from buddy.store.base import Approval, Hit, SessionInfo
+from buddy.store.folder_spending import spending_in
 from buddy.store.spending import Spending
 from buddy.text.i18n import tr
 from buddy.workflow.session_tree import tree_events
@@ -101,6 +102,9 @@ class Records:
 
     async def spending(self, *, root: str | None = None, after: int = 0, since: float = 0) -> Spending:
         return await self._sessions.store.spending(root=root, after=after, since=since)
+
+    async def spending_in(self, folder: str, *, since: float) -> Spending:
+        return await spending_in(self._sessions.store, folder, since=since)
 
     async def spending_by(self, key: Literal["day", "model", "session"], since: float = 0) -> dict[str, Spending]:
         return await self._sessions.store.spending_by(key, since)

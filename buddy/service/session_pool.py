@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 from buddy.agent.session import Session, new_session_id
 from buddy.common.errors import BuddyError, UsageError
 from buddy.config.workspace_config import Composition, WorkspaceConfig
+from buddy.events.base import Event
 from buddy.events.sessions import TurnStart
 from buddy.kernel.kernel import Kernel
 from buddy.service.client import Client
@@ -103,16 +104,18 @@ class SessionPool:
         self.assign(new, self.client_of(session.id))
         return new
 
-    async def open(self, prefix: str, *, as_started: bool = False) -> Session:
+    async def open(self, prefix: str, *, as_started: bool = False, composition: Composition | None = None) -> Session:
         """Take ownership of a stored session's root, in its own workspace. Raises SessionBusy.
 
-        With `as_started`, an unfinished turn gets the plugins and trust that it started with, ready to `resume`."""
+        With `as_started`, an unfinished turn gets the plugins and trust that it started with, ready to `resume`.
+        Otherwise it gets `composition`, by default the launch's. A guest's session always stays a guest's."""
         root = prefix if prefix in self.owned else (await self.stored(prefix)).root
         async with self._lock(root):
             if root not in self.owned:
                 release = await self.store.acquire(root)
                 try:
-                    await self._load(await self.stored(root), as_started, release)  # read again, now that it is ours
+                    info = await self.stored(root)  # read again, now that it is ours
+                    await self._load(info, await _composition_for(self.store, info, as_started, composition), release)
                 finally:
                     if root not in self.owned:
                         release()
@@ -130,7 +133,7 @@ class SessionPool:
                 if not await self.store.find(session_id):  # asked again, now that nobody else can begin it
                     return
                 await self.close(session_id)
-        self.assign(await self.open(session_id, as_started=True), None, options)
+        self.assign(await self.open(session_id, as_started=True, composition=composition), None, options)
 
     async def open_child(self, parent: Session, child: str) -> Session:
         if child not in self.owned:
@@ -200,11 +203,10 @@ class SessionPool:
         session.attended, session.masks_input = self._default_client.attended, self._default_client.masks_input
         self.owned[session.id], self._releases[session.id] = session, release
 
-    async def _load(self, info: SessionInfo, as_started: bool, release: Callable[[], None]) -> None:
+    async def _load(self, info: SessionInfo, composition: Composition | None, release: Callable[[], None]) -> None:
         if not await asyncio.to_thread(Path(info.workspace).is_dir):
             advice = tr("Put it back, or read the session with: buddy sessions export {id}", id=info.id)
             raise UsageError(tr("This session's folder, {folder}, is gone.", folder=info.workspace) + f" {advice}")
-        composition = await _composition_of_open_turn(self.store, info) if as_started else None
         async with self.workspaces.hold(Path(info.workspace), composition) as workspace:
             session = Session(workspace, info, RunOptions())
             await session.load()
@@ -240,12 +242,21 @@ class SessionPool:
             await self.workspaces.release(session.get(WORKSPACE))
 
 
-async def _composition_of_open_turn(store: Store, info: SessionInfo) -> Composition | None:
-    if info.head and info.status in ("working", "waiting"):
-        [*_, start] = await store.branch(info.head, types=[TurnStart.type])
-        if isinstance(start, TurnStart):
-            return replace(Composition(**start.composition), patches=tuple(start.composition["patches"]))
-    return None
+async def _composition_for(
+    store: Store, info: SessionInfo, as_started: bool, wanted: Composition | None
+) -> Composition | None:
+    if as_started and info.head and info.status in ("working", "waiting"):
+        return _composition_of((await store.branch(info.head, types=[TurnStart.type]))[-1])
+    if wanted and wanted.guest:
+        return wanted
+    # Under the owner's plugins, the owner's notes and mail would enter a history that the guest goes on with.
+    starts = await store.history(info.id, types=[TurnStart.type])
+    return latest if starts and (latest := _composition_of(starts[-1])).guest else wanted
+
+
+def _composition_of(start: Event) -> Composition:
+    assert isinstance(start, TurnStart)
+    return Composition(**start.composition | {"patches": tuple(start.composition.get("patches", ()))})
 
 
 def _run_options(workspace: Workspace, given: dict[str, Any]) -> RunOptions:

@@ -29,6 +29,16 @@ class Spending:
         else:
             self.costs[usage.currency] = self.costs.get(usage.currency, 0) + usage.cost
 
+    def include(self, other: "Spending") -> None:
+        self.requests += other.requests
+        self.input_tokens += other.input_tokens
+        self.cached_tokens += other.cached_tokens
+        self.output_tokens += other.output_tokens
+        self.unpriced += other.unpriced
+        self.estimated |= other.estimated
+        for currency, cost in other.costs.items():
+            self.costs[currency] = self.costs.get(currency, 0) + cost
+
     @property
     def total(self) -> tuple[float, str] | tuple[None, None]:
         """The cost and its currency, if one figure can honestly say it."""

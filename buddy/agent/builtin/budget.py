@@ -14,6 +14,7 @@ from buddy.common.errors import UsageError
 from buddy.config.options import Options
 from buddy.events.conversation import Usage
 from buddy.plugins.context import PluginContext
+from buddy.store.folder_spending import spending_in
 from buddy.store.spending import Spending
 from buddy.text import units
 from buddy.text.i18n import tr
@@ -24,6 +25,9 @@ class Config(Options):
     turn: float | None = Field(None, gt=0, description="The most that a turn may cost, in the price's currency.")
     session: float | None = Field(None, gt=0, description="The most that a session may cost.")
     day: float | None = Field(None, gt=0, description="The most that all sessions may cost in a day, by local time.")
+    person: float = Field(
+        10, gt=0, description="The most that each person in a chat app may spend in a day, where the price is known."
+    )
 
 
 class Budget(NamedTuple):
@@ -43,6 +47,7 @@ def apply(ctx: PluginContext, config: Config) -> None:
 
     async def require_price(session: Session) -> None:
         limited = session.options.max_cost or config.turn or config.session or config.day
+        limited = limited or (_is_guest(session) and "person" in config.model_fields_set)
         # With no tokens, a model whose price is missing from its entry would seem to have one: zero.
         if limited and await session.model.price(Usage(model=session.model.name, input_tokens=1000)) is None:
             raise UsageError(
@@ -85,17 +90,24 @@ async def _budgets(session: Session, config: Config) -> AsyncIterator[Budget]:
         yield Budget(f"turn-{root.state.turn.id}", tr("This turn"), setting, limit, root.turn_spent)
     if config.session:
         yield Budget(f"session-{root.id}", tr("This session"), "budget.session", config.session, root.spent)
+    midnight = datetime.datetime.combine(datetime.date.today(), datetime.time())
+    if _is_guest(session):
+        spent = await spending_in(root.store, root.info.workspace, since=midnight.timestamp())
+        yield Budget(f"person-{midnight.date()}", tr("Your work today"), "budget.person", config.person, spent)
     if config.day:
-        midnight = datetime.datetime.combine(datetime.date.today(), datetime.time())
         spent = await root.store.spending(since=midnight.timestamp())
         yield Budget(f"day-{midnight.date()}", tr("Today's work"), "budget.day", config.day, spent)
+
+
+def _is_guest(session: Session) -> bool:
+    return bool(session.workspace.config.composition.guest)
 
 
 async def _ask_to_go_on(session: Session, budget: Budget, currency: str) -> None:
     limit, key = units.money({currency: budget.limit}), f"budget-{budget.period}"
     spent = units.money({currency: budget.spent.costs[currency]})
     fact = tr("{what} has cost {spent}, and its budget is {limit}.", what=budget.name, spent=spent, limit=limit)
-    if session.attended or session.progress_of(key).asked:
+    if (session.attended or session.progress_of(key).asked) and not _is_guest(session):
         question = tr("Spend up to {limit} more?", limit=limit)
         if (await session.get(APPROVER).ask(session, key, question, [fact])).decision == "approved":
             return
