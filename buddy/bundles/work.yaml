@@ -16,6 +16,7 @@ goal: {plugin: goal}
 workflows: {plugin: workflows}
 schedule: {plugin: schedule}
 notify: {plugin: notify}
+chat: {plugin: chat}
 skills: {plugin: skills}
 web_fetch: {plugin: web_fetch}
 web_search: {plugin: web_search}

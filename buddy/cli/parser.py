@@ -156,6 +156,7 @@ def _add_commands(parser: argparse.ArgumentParser, in_full: bool) -> None:
     _add_schedule(level(command("schedule", tr("list, add or change runs that repeat")), "action"))
     worker = command("worker", tr("do queued and scheduled runs"))
     _add_worker(worker, level(worker, "action"))
+    _add_people(level(command("people", tr("list, add or remove the people in your chat app")), "action"))
     action = level(command("store", tr("say where sessions are kept, or copy them to PostgreSQL")), "action")
     copy = action("copy", tr("copy this computer's sessions into the postgres store"))
     copy.add_argument("file", nargs="?", type=Path, metavar="FILE", help=tr("another buddy.db to copy from"))
@@ -191,6 +192,13 @@ def _add_schedule(action: _AddCommand) -> None:
         ("remove", tr("remove a schedule")),
     ):
         action(name, help).add_argument("name", type=_text, metavar="NAME")
+
+
+def _add_people(action: _AddCommand) -> None:
+    add = action("add", tr("serve the person who was given this code"))
+    add.add_argument("code", metavar="CODE")
+    add.add_argument("--folder", type=Path, metavar="DIR", help=tr("their folder; a new one by default"))
+    action("remove", tr("stop serving a person, and keep their files")).add_argument("id", type=_text, metavar="ID")
 
 
 def _add_job(parser: argparse.ArgumentParser) -> None:

@@ -41,6 +41,8 @@ async def run(flags: Namespace) -> int:
 
 
 async def _work(launch: Launch, location: Location, flags: Namespace) -> None:
+    from buddy.chat.serving import serving
+    from buddy.chat.settings import chat_settings
     from buddy.queue.worker import Worker
 
     def warn(text: str) -> None:
@@ -51,6 +53,7 @@ async def _work(launch: Launch, location: Location, flags: Namespace) -> None:
         if isinstance(event, Notice) and event.level != "info":
             warn(f"{event.session}  {event.text}".strip())
 
+    chat = None if flags.drain else chat_settings(launch.rows)
     os.environ[WORKER_VARIABLE] = "1"
     service = SessionService.of(launch, Client("worker"))
     service.listen(show)
@@ -60,7 +63,8 @@ async def _work(launch: Launch, location: Location, flags: Namespace) -> None:
         with on_signals(worker.stop):
             if not flags.drain:
                 say(tr("Waiting for queued and scheduled runs. Ctrl+C stops the worker."))
-            await worker.run(drain=flags.drain)
+            async with serving(service, queue, chat, warn) if chat else contextlib.nullcontext():
+                await worker.run(drain=flags.drain)
 
 
 def _arguments(launch: Launch, flags: Namespace) -> list[str]:

@@ -12,6 +12,7 @@ BUILT_IN = {
     "approvals": "buddy.safety.approvals",
     "ask_user": "buddy.tools.ask_user",
     "budget": "buddy.agent.builtin.budget",
+    "chat": "buddy.chat.plugin",
     "clock": "buddy.tools.clock",
     "commands": "buddy.commands.sessions",
     "compaction": "buddy.agent.builtin.compaction",

@@ -2,11 +2,11 @@
 
 import errno
 import os
-import sys
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path, PurePath
 
+from buddy.common.program_folders import program_folders
 from buddy.config.workspace_config import WORKSPACE_CONFIG, WorkspaceConfig
 from buddy.host import local, path_normalisation
 from buddy.host.base import HOST, Entry
@@ -17,10 +17,6 @@ from buddy.kernel.context import Context
 inject = [WORKSPACE_CONFIG]
 provides = [HOST]
 
-_SYSTEM = (
-    *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"),
-    *("/etc/alternatives", "/etc/fonts", "/etc/ld.so.cache", "/etc/localtime", "/etc/mime.types"),
-)
 _VARIABLES = ("LANG", "LC_ALL", "TZ")
 
 
@@ -28,11 +24,6 @@ def apply(ctx: Context, config: None) -> None:
     host = GuestHost(ctx.get(WORKSPACE_CONFIG))
     ctx.defer(host.aclose)
     ctx.provide(HOST, host)
-
-
-def program_folders() -> list[Path]:
-    """Return what a guest's commands see besides their folder: the system's programs, and Buddy's Python."""
-    return list(map(Path, dict.fromkeys((*_SYSTEM, sys.base_prefix, sys.prefix))))
 
 
 class GuestHost(local.LocalHost):

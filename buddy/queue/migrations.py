@@ -24,4 +24,31 @@ MIGRATIONS = [
         created DOUBLE PRECISION NOT NULL
     )
     """,
+    """
+    CREATE TABLE buddy_chat_people (
+        person TEXT PRIMARY KEY, name TEXT NOT NULL, code TEXT NOT NULL UNIQUE, folder TEXT NOT NULL,
+        created DOUBLE PRECISION NOT NULL
+    );
+    CREATE TABLE buddy_chat_sessions (person TEXT PRIMARY KEY, session TEXT NOT NULL, files TEXT NOT NULL);
+
+    CREATE TABLE buddy_chat_messages (
+        id TEXT PRIMARY KEY, person TEXT NOT NULL, position INTEGER NOT NULL, state TEXT NOT NULL, text TEXT NOT NULL,
+        files TEXT NOT NULL, created DOUBLE PRECISION NOT NULL
+    );
+    CREATE INDEX buddy_chat_messages_by_state ON buddy_chat_messages (state, person, position);
+    CREATE INDEX buddy_chat_messages_in_order ON buddy_chat_messages (person, position);
+    CREATE INDEX buddy_chat_messages_by_age ON buddy_chat_messages (person, created);
+
+    CREATE TABLE buddy_chat_replies (
+        id TEXT PRIMARY KEY, person TEXT NOT NULL, position INTEGER NOT NULL, session TEXT NOT NULL,
+        tries INTEGER NOT NULL DEFAULT 0, due DOUBLE PRECISION, error TEXT NOT NULL DEFAULT '',
+        created DOUBLE PRECISION NOT NULL, content TEXT NOT NULL
+    );
+    CREATE INDEX buddy_chat_replies_in_order ON buddy_chat_replies (person, position);
+    CREATE INDEX buddy_chat_replies_unsent ON buddy_chat_replies (person, position, due) WHERE due IS NOT NULL;
+    CREATE INDEX buddy_chat_replies_failed ON buddy_chat_replies (created) WHERE error != '';
+
+    CREATE TABLE buddy_chat_leader (worker TEXT NOT NULL);
+    INSERT INTO buddy_chat_leader VALUES ('')
+    """,
 ]

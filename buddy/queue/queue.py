@@ -7,6 +7,7 @@ from buddy.queue.location import Location
 from buddy.queue.outbox import Outbox
 from buddy.queue.presence import Presence
 from buddy.queue.records import Overview, Run
+from buddy.queue.replies import Replies
 from buddy.queue.runs import Runs
 from buddy.queue.schedules import Schedules
 
@@ -17,6 +18,7 @@ class Queue:
     def __init__(self, location: Location) -> None:
         self.database = Database(location)
         self.outbox = Outbox(self.database)
+        self.replies = Replies(self.database)
         self.runs = Runs(self.database, self.outbox)
         self.schedules = Schedules(self.database, self.runs, self.outbox)
         self.presence = Presence.of(self.database)
@@ -36,5 +38,5 @@ class Queue:
             runs=[as_now(run) for run in runs],
             schedules=[replace(schedule, last=schedule.last and as_now(schedule.last)) for schedule in schedules],
             workers=len(alive),
-            undelivered=[(delivery.announcement, delivery.error) for delivery in self.outbox.failed()],
+            undelivered=[*((one.announcement, one.error) for one in self.outbox.failed()), *self.replies.failed()],
         )

@@ -1,0 +1,1 @@
+"""The built-in chat services. Importing one loads its maker's SDK."""
