@@ -20,7 +20,7 @@ class AskUser(Arguments):
 def apply(ctx: PluginContext, config: None) -> None:
     async def run(call: Call, arguments: AskUser) -> str:
         session, key = call.session, call.id + QUESTION_SUFFIX
-        if not (session.attended or session.progress_of(key).asked):
+        if not (session.attended or session.options.queued or session.progress_of(key).asked):
             return f"Nobody is there to answer. {_USE_JUDGEMENT}"
         decided = await ctx.get(APPROVER).ask(
             session, key, arguments.question.strip(), in_words=True, choices=_answers(arguments)

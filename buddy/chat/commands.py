@@ -24,7 +24,6 @@ _HELP = {
     "/memory": later("List the notes, or remove some"),
     "/remember TEXT": later("Keep a note for later sessions"),
 }
-_OF_THE_SESSION = ("undo", "redo", "memory", "remember")
 # A first word with another slash or a dot in it is a path, and so the start of a message.
 _TYPED = re.compile(r"[/／]([A-Za-z_-]+)(?:\s+(.*))?", re.DOTALL)
 
@@ -47,13 +46,17 @@ async def run_command(line: Line, message: Message, job: Job) -> None:
     elif name == "file" and argument:
         async with line.opened(job):
             await transfers.send(line, key, argument)
-    elif name in _OF_THE_SESSION:
+    elif name in ("memory", "remember"):
+        async with line.opened(job):
+            shown = await line.service.submit(line.session, f"/{name} {argument}".strip())
+        await line.say(key, shown or tr("Done."), markdown=True)
+    elif name in ("undo", "redo") and not argument:
         if message.begun:  # a second /undo would take back another turn
             raise BuddyError(tr("Buddy restarted during /{name}. Check the result before you repeat it.", name=name))
         async with line.opened(job):
             await asyncio.to_thread(line.messages.begin, message)
-            shown = await line.service.submit(line.session, f"/{name} {argument}".strip())
-        await line.say(key, shown or tr("Done."), markdown=True)
+            result = await line.service.undo(line.session, redo=name == "redo")
+        await line.say(key, "\n".join(result.lines))
     else:
         lines = [f"{usage}  {tr(purpose)}" for usage, purpose in _HELP.items()]
         await line.say(key, "\n".join([tr("Send a request, or files to work on. The commands here are:"), *lines]))

@@ -80,6 +80,8 @@ class Host(ABC):
     workspace: PurePath
     is_local: bool = False
     """True if these paths are this process's too, which is what undo needs."""
+    keeps_processes: bool = True
+    """False if every process is ended with the call that started it."""
     shell: Literal["bash", "powershell"] = "bash"
     system: str = "Linux"
 

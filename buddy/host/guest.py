@@ -30,6 +30,8 @@ class GuestHost(local.LocalHost):
     """Each path is checked just before it is used. That holds as long as no command runs meanwhile, which could put a
     link in its place. So call `end_processes` after each call."""
 
+    keeps_processes = False
+
     def __init__(self, workspace_config: WorkspaceConfig) -> None:
         super().__init__(workspace_config, local.Config(confine=True))
 

@@ -89,7 +89,7 @@ class Runner:
         if not await asyncio.to_thread(os.path.isdir, job.folder):  # it was there when this worker began to listen
             return _Outcome("queued", tr("Its folder is missing."), delay=6 * _RETRY_SECONDS)
         try:
-            await service.claim(run.id, Path(job.folder), job.composition, job.options)
+            await service.claim(run.id, Path(job.folder), job.composition, job.options | {"queued": True})
         except SessionBusy as busy:
             return await self._outcome_elsewhere(run, busy)
         self._driven.add(run.id)

@@ -36,6 +36,8 @@ class RunOptions:
     """The only tools on offer; None means all."""
     timezone: str | None = None
     """The IANA zone in which the model is told the date; None means this computer's."""
+    queued: bool = False
+    """A worker does the turn, so a question can wait for its answer though nobody is there."""
     request: str | None = None
     """Names the queued request that the turn answers, in a session that takes many."""
 

@@ -91,9 +91,9 @@ async def test_people_send_requests_files_and_commands(team, monkeypatch):
         await app.send(li, "/file 销售.csv")
         await team.ask(li, f"/file ../{wang}/x", "no longer there")
         assert app.files(li) == [("周报.md", "完成".encode()), ("销售.csv", b"1")]
-        await app.send(li, "/undo")
-        await until(lambda: not (folder / "报告").exists())
-        await team.ask(li, "/cost", "This conversation: $4.00. Today: $4.00, in 4 requests")
+        await team.ask(li, "/undo", "Undid")
+        assert not (folder / "报告").exists()
+        await team.ask(li, "/cost", "This conversation: ~$4.00. Today: ~$4.00, in 4 requests")
         await team.ask(li, "/mode full", "The commands here are")
         await team.ask(li, "", "cannot read that kind")
 

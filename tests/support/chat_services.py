@@ -63,7 +63,7 @@ class _Service:
 
     async def see(self, person, text):
         """Wait for a message that holds `text`, and return the latest."""
-        for _ in range(1500):
+        for _ in range(1000):
             if found := [one for one in self.shown[person] if text in one.text]:
                 return found[-1]
             await asyncio.sleep(0.02)

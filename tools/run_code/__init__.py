@@ -72,6 +72,8 @@ class Runner:
             except TimeoutError:
                 result.error = "timeout"
                 output.add(f"\n[Stopped after {self._config.timeout:g} s.]")
+            if not call.host.keeps_processes:
+                await python.close()
             result.content = f"{note}{output}" + ("" if python.alive else "\n[The variables are gone.]")
             return result
 

@@ -76,7 +76,8 @@ class FeishuChannel:
         """Keep one connection, on a loop of its own, until it drops or `stop` is cancelled.
 
         The client's `start` cannot be stopped, and after a drop it waits for minutes or gives up without a word."""
-        socket_module.loop = asyncio.get_running_loop()
+        loop = socket_module.loop = asyncio.get_running_loop()
+        loop.set_exception_handler(lambda *_: None)  # the client logs each drop, and then raises it in a task
         client = socket_module.Client(
             self._app_id,
             self._secret,
