@@ -41,6 +41,8 @@ class Actions(Protocol):
 
     def focus_sidebar(self) -> None: ...
 
+    async def open_row(self, index: int) -> None: ...
+
     def scroll_transcript(self, event: events.MouseScrollUp | events.MouseScrollDown) -> None: ...
 
 
@@ -118,6 +120,10 @@ class MainScreen(Screen[None]):
         if self.help:
             self.help.remove()
             self.help = None
+
+    async def on_click(self, event: events.Click) -> None:
+        if event.widget is self.status and (action := event.style.meta.get("action")):
+            await self.run_key_action(action)
 
     def on_completions_clicked(self) -> None:
         self.composer.accept_completion()

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 import secrets
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -33,6 +34,7 @@ from buddy.toolkit.tool import Tool
 T = TypeVar("T")
 
 _PASSWORD_SUFFIX = ":password"
+_LEADING_MENTIONS = re.compile(r'(?:@(?:"[^"\n]+"|\S+)\s+){2,}')
 _POLL_SECONDS = 0.3
 
 
@@ -319,7 +321,7 @@ class Session(Journal):
         await abandon(self)
         await self.run_hooks(hooks.BEFORE_TURN)
         if not self.info.title:
-            self.info.title = one_line(redact(message.text), 60) if message else driver
+            self.info.title = _title_of(message) if message else driver
         composition, options = asdict(self.workspace.config.composition), asdict(self.next_options)
         start = TurnStart(driver=driver, input=given or {}, options=options, composition=composition)
         await self.record_all(start, *([message] if message else []))
@@ -363,3 +365,9 @@ class Session(Journal):
         if self._task:
             await self.cancel()
         await self.run_hooks(hooks.SESSION_CLOSED)
+
+
+def _title_of(message: UserMessage) -> str:
+    """Return the start of the request. The files that were added before it was typed would crowd it out."""
+    mentions = _LEADING_MENTIONS.match(message.text) if message.attachments else None
+    return one_line(redact(message.text[mentions.end() if mentions else 0 :] or message.text), 60)

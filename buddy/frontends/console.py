@@ -19,6 +19,7 @@ from buddy.service.sessions import SessionService
 from buddy.text import file_changes, units
 from buddy.text.i18n import tr
 from buddy.text.plain import one_line, printable, revealed
+from buddy.text.retelling import retold
 from buddy.text.secrets import redact
 from buddy.text.tool_reports import translated
 
@@ -153,6 +154,7 @@ def describe_approval(asked: ApprovalAsked) -> str:
         choices = (f"{number}. {choice}" for number, choice in enumerate(asked.choices, 1))
         return revealed("\n  ".join([tr("Waiting for an answer: {question}", question=asked.title), *choices]))
     shown = asked.command or asked.title or json.dumps(asked.arguments, ensure_ascii=False)
-    lines = [asked.folder and tr("in {folder}", folder=asked.folder), *asked.details, asked.reason, asked.undo]
+    lines = [asked.folder and tr("in {folder}", folder=asked.folder), *asked.details]
+    lines += [retold(asked.reason), retold(asked.undo)]
     heading = tr("Waiting for approval: {call}", call=f"{asked.name} {shown}".strip())
     return revealed("\n  ".join([heading, *filter(None, lines), *asked.diff.splitlines()[:40]]))

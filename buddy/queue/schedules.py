@@ -64,6 +64,21 @@ class Schedules:
             self._db.producer.start_ticking(name, schedule.cron)
         return schedule
 
+    def change(self, name: str, cron: Cron, job: Job) -> None:
+        """Give a schedule another time or task. A paused one stays paused, and its runs stay its own."""
+        old = self.find(name)
+        self._db.rows(
+            "UPDATE buddy_queue_schedules SET cron = :cron, timezone = :timezone, job = :job,"
+            " due = CASE WHEN due IS NULL THEN NULL ELSE coalesce(:due, due) END WHERE name = :name",
+            name=name,
+            cron=cron.expression,
+            timezone=cron.timezone,
+            job=job.to_json(),
+            due=None if cron == old.cron else cron.next_after(time.time()),
+        )
+        with self._db.explained():
+            self._db.producer.start_ticking(name, cron)
+
     def remove(self, name: str) -> None:
         """Remove a schedule.
 

@@ -67,23 +67,21 @@ async def _run(call: Call, proposal: Proposal) -> str:
     rows, job = session.get(PLUGIN_CONTROL).rows, _job(session, proposal)
     async with open_queue(require_queue(session.get(WORKSPACE_CONFIG), rows)) as queue:
         try:
-            cron = await asyncio.to_thread(Cron.parse, proposal.cron, proposal.timezone)
+            cron = await asyncio.to_thread(Cron.parse, proposal.cron, proposal.timezone or session.options.timezone)
             await asyncio.to_thread(queue.schedules.check_name, proposal.name, call.id)
         except UsageError as error:
             raise ToolError(str(error), "bad_arguments") from None
         details = [proposal.task, "", *next_times(cron), *await _limits(session, job, rows)]
-        if not await asyncio.to_thread(queue.presence.alive):
-            details.append(no_worker_advice())
         title = tr("Add the schedule {name}?", name=proposal.name)
         answer = await session.get(APPROVER).ask(session, _QUESTION + call.id, title, details)
         if answer.decision != "approved":
             raise ToolError(f"Not scheduled: the user did not confirm it. {answer.reason}".strip(), "denied")
         await asyncio.to_thread(queue.schedules.add, proposal.name, cron, job, call.id)
-        result = f"Scheduled. First run: {cron.upcoming(1)[0].isoformat()}. `buddy schedule` lists and changes it."
+        result = f"Scheduled. First run: {cron.upcoming(1)[0].isoformat()}. The user can change it from the list of sessions."
         if await asyncio.to_thread(queue.presence.alive):
             return result
     await session.record(Notice(text=no_worker_advice(), level="warning"))
-    return f"{result} No worker is running, so it will not start until the user runs `buddy worker install`."
+    return f"{result} No worker is running, so it will not start until the user starts one."
 
 
 def _job(session: Session, proposal: Proposal) -> "Job":

@@ -7,14 +7,15 @@ from functools import partial
 from pathlib import PurePath
 
 from buddy.agent.session import Session
-from buddy.common.errors import BuddyError
 from buddy.events.conversation import Attachment
 from buddy.events.sessions import Notice
 from buddy.host.base import HOST, Entry, Host
 from buddy.text.i18n import tr
+from buddy.text.tool_reports import translated
 from buddy.toolkit.pipeline import read_as
 from buddy.toolkit.tool import TOOLS, ToolError
 
+_MOST_ATTACHED, _MOST_MENTIONS = 100, 2000
 # Not after a letter or digit, as in an e-mail address; after a Chinese character it may well be a mention.
 _MENTION = re.compile(r'(?<![A-Za-z0-9_.@])@(?:"([^"\n]+)"|([^\s"，。；：！？、]+))')
 _EXTENSION = re.compile(r"\.[A-Za-z0-9]+(?=[:#']|[^\x00-\x7f])")
@@ -25,11 +26,14 @@ _FILE_NAME = re.compile(
 
 
 async def attachments_for(session: Session, text: str) -> list[Attachment]:
-    """Return the files that `text` mentions. A mention of nothing that exists stays plain text, since it may be a
-    decorator or a person; if it looks like a file's name, the user is told."""
+    """Return the files that `text` mentions. The user and the model are told of any that cannot be attached.
+
+    A mention of nothing that exists stays plain text, since it may be a decorator or a person; if it looks like a
+    file's name, the user is told."""
     host = session.workspace.get(HOST)
     found: dict[str, list[Attachment]] = {}
-    for quoted, bare in dict.fromkeys(_MENTION.findall(text)[:50]):
+    left_out: dict[str, list[str]] = {}
+    for quoted, bare in list(dict.fromkeys(_MENTION.findall(text)))[:_MOST_MENTIONS]:
         readings = [quoted] if quoted else _readings(bare)
         if (entry := await _existing(host, readings)) is None:
             if missing := quoted or next(filter(_FILE_NAME.search, readings), None):
@@ -37,9 +41,17 @@ async def attachments_for(session: Session, text: str) -> list[Attachment]:
                 await session.record(Notice(text=notice, level="warning"))
         elif (name := host.shown(entry.path)) not in found:
             try:
+                if len(found) >= _MOST_ATTACHED:
+                    raise ToolError(
+                        tr("a message takes {count} files. Buddy can still read more.", count=_MOST_ATTACHED)
+                    )
                 found[name] = await _attach(session, entry, name)
             except (ToolError, OSError) as error:
-                raise BuddyError(tr("Cannot attach {name}: {reason}", name=name, reason=error)) from None
+                found[name] = [{"name": name, "text": f"[Not attached: {error}]"}]
+                left_out.setdefault(translated(str(error)), []).append(name)
+    for reason, names in left_out.items():
+        notice = tr("Not attached: {names}: {reason}", names=", ".join(names), reason=reason)
+        await session.record(Notice(text=notice, level="warning"))
     return [attachment for attachments in found.values() for attachment in attachments]
 
 

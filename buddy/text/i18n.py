@@ -32,7 +32,7 @@ def set_language(choice: str = "auto") -> None:
     """Use one of LANGUAGES; anything else follows the browser if there is one, or the locale."""
     global _choice, _language, _translations
     _choice, _language = choice, choice if choice in LANGUAGES else _auto_language or _from_locale()
-    _translations = _catalog(_language)
+    _translations = catalog(_language)
 
 
 def set_auto_language(code: str) -> None:
@@ -54,9 +54,10 @@ def speaking(code: str) -> Iterator[None]:
 
 
 @functools.cache
-def _catalog(code: str) -> dict[str, str]:
-    catalog = Path(__file__).parents[1] / "locales" / f"{code}.json"
-    return json.loads(catalog.read_bytes()) if catalog.exists() else {}
+def catalog(code: str) -> dict[str, str]:
+    """Return a language's translations, by their English."""
+    file = Path(__file__).parents[1] / "locales" / f"{code}.json"
+    return json.loads(file.read_bytes()) if file.exists() else {}
 
 
 def _from_locale() -> str:

@@ -14,13 +14,14 @@ from .listing import LIST_DIR
 from .moving import move_files
 from .reading import Reading
 from .writing import Writing
+from .zipping import PACK, UNPACK
 
 
 def apply(ctx: PluginContext, config: None) -> None:
     lock = ChangeLock(ctx.get(WORKSPACE_CONFIG).home.data)
     writing = Writing(ctx, lock)
     tools: list[Tool[Any]] = [Reading(ctx).tool, LIST_DIR, *writing.tools, move_files(lock), delete_file(lock)]
-    for tool in tools:
+    for tool in (*tools, PACK, UNPACK):
         ctx.tool(tool)
     ctx.add(AROUND_CALLS, "own-changes", writing.own_changes.watch)
     ctx.on(hooks.SESSION_CLOSED, writing.own_changes.forget)

@@ -18,8 +18,8 @@ inject = [STORE]
 
 _DESCRIPTION = (
     "Run Python for sums or many files, unasked. No packages or open(): it has your tools as functions, and "
-    "read_table(path,sheet)->rows, read_text(path), find_files(glob)->[{path,size,modified}], checksum(path). "
-    "Gives what it prints. See skill script-guide."
+    "read_table(path,sheet)->rows, read_text(path), find_files(glob)->[{path,size,modified}], checksum(path), "
+    "pack(paths,zip), unpack(zip or mail). Gives what it prints. See skill script-guide."
 )
 
 

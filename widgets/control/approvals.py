@@ -150,6 +150,8 @@ class ApprovalPrompts:
             case "clear":  # rejecting refuses one call, and this stops the whole turn
                 cancel = self._runs.cancel if self._selection.followed else self._service.cancel
                 self._workers.start(cancel(self._selection.root))
+            case _ if dialog.clicked_row is not None and self._main.actions:
+                await self._main.actions.open_row(dialog.clicked_row)
             case action:
                 await self._main.run_key_action(action)
         raise _Postponed

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from buddy.common.errors import BuddyError
 from buddy.events.base import Event
+from buddy.events.calls import ToolResult
 from buddy.events.sessions import Notice, StatusChanged, TurnEnd
 from buddy.service.client import Client
 from buddy.service.launch import Launch
@@ -29,6 +30,7 @@ from .session_picker import pick_session
 from .session_view import SessionView
 from .sidebar_actions import SidebarActions
 from .switcher import Switcher
+from .worker_offer import WorkerOffer
 from .workers import Workers
 
 
@@ -57,14 +59,18 @@ class Controller:
             on_switched=self._on_switched,
             is_run=watcher.is_run,
         )
-        self._runs = runs = RunActions(service, selection, main, view, switcher, watcher)
+        self._offer = WorkerOffer(launch.config, selection, main, workers, view.note)
+        self._runs = runs = RunActions(service, selection, main, view, switcher, watcher, self._offer)
+        self._has_scheduled = False
         self._approvals = approvals = ApprovalPrompts(
             service, selection, main, workers, runs, ring=appearance.ring_bell, warn=self._warn, leave=quitter.quit
         )
         self._commands = ScreenCommands(service, selection, main, view, switcher, onboarding, appearance, quitter.quit)
         self._commands.register()
         self._sender = sender = Sender(service, selection, main, view, switcher, onboarding, workers)
-        self._keys = KeyActions(service, selection, main, view, switcher, sender, approvals, workers, quitter.quit)
+        self._keys = KeyActions(
+            service, selection, main, view, switcher, sender, approvals, runs, workers, quitter.quit
+        )
         self._sidebar = SidebarActions(service, main, view, switcher, sender, approvals, runs, workers)
 
     async def start(self, resources: contextlib.AsyncExitStack) -> None:
@@ -106,6 +112,7 @@ class Controller:
         if not (self.selection.id and self._main.app.is_running):
             return
         self._view.feed(event)
+        self._has_scheduled |= isinstance(event, ToolResult) and event.name == "schedule" and not event.error
         if not isinstance(event, TurnEnd | StatusChanged) or event.session not in self.service.owned:
             return
         if isinstance(event, TurnEnd):  # it may have queued or scheduled something
@@ -137,6 +144,10 @@ class Controller:
     def _after_queue_look(self) -> None:
         self._approvals.review()
         self._workers.start(self._runs.open_awaited())
+        self._offer.withdraw_if_needless()
+        if self._has_scheduled and not self.selection.snapshot().running:
+            self._has_scheduled = False
+            self._offer.make()
 
     async def _open(self, session: str) -> None:
         await self._switcher.open(session)

@@ -8,7 +8,6 @@ from textual import events
 from textual.content import Content
 
 from buddy.service.sessions import SessionService
-from buddy.service.snapshot import Snapshot
 from buddy.text.i18n import later, tr
 from buddy.toolkit.options import Mode
 
@@ -20,6 +19,7 @@ from ..main_screen import MainScreen
 from ..text_bar import muted
 from ..type_ahead import hold_keys
 from .approvals import ApprovalPrompts
+from .run_actions import RunActions
 from .selection import Selection
 from .sender import Sender
 from .session_view import SessionView
@@ -46,6 +46,7 @@ class KeyActions:
     switcher: Switcher
     sender: Sender
     approvals: ApprovalPrompts
+    runs: RunActions
     workers: Workers
     leave: Callable[[], Coroutine[Any, Any, None]]
 
@@ -64,6 +65,9 @@ class KeyActions:
     def focus_sidebar(self) -> None:
         self.view.sidebar.enter()
 
+    async def open_row(self, index: int) -> None:
+        await self.view.sidebar.open_row(index)
+
     def scroll_transcript(self, event: events.MouseScrollUp | events.MouseScrollDown) -> None:
         if isinstance(event, events.MouseScrollUp):
             self.view.transcript.on_mouse_scroll_up(event)
@@ -77,6 +81,8 @@ class KeyActions:
         elif commands := self.selection.commands_here():
             for task in commands:
                 task.cancel()
+        elif self.selection.followed:
+            self.workers.start(self.runs.cancel(session.id))
         elif session.running:
             self.workers.start(self.service.cancel(session.id))
         elif session.info.head and not self.main.composer.text and self._has_command("rewind"):
@@ -140,12 +146,10 @@ class KeyActions:
 
     async def do_next(self) -> None:
         selection = self.selection
-        waiting = sorted((session for session in selection.owned() if session.approvals), key=_waiting_since)
-        others = [session.id for session in waiting if session.id != selection.root] + sorted(selection.unread)
-        if others:
+        if others := selection.waiting() + sorted(selection.unread):
             selection.unread.discard(others[0])  # even if it cannot be opened any more
             await self._open(others[0])
-        elif waiting:
+        elif selection.snapshot().approvals:
             self.approvals.review(invited=True)
         elif parked := [session for session in self.view.sidebar.waiting if session != selection.root]:
             await self._open(parked[0])  # left by an earlier run, or by a headless one
@@ -182,7 +186,3 @@ class KeyActions:
 
     async def do_latest(self) -> None:
         self.view.transcript.jump_to_end()
-
-
-def _waiting_since(session: Snapshot) -> float:
-    return min(asked.time for asked in session.approvals)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import TYPE_CHECKING
+from zoneinfo import ZoneInfo
 
 from buddy.text.i18n import tr
 from buddy.text.plain import one_line
@@ -19,8 +20,8 @@ _STATES: dict[str, State] = {"waiting": "waiting", "running": "working", "queued
 _LAST_STATES: dict[str, State] = {"failed": "failed", "stopped": "stopped"}
 
 
-def queue_rows(overview: "Overview", folder: str, shown: str) -> list[SessionRow | str]:
-    """Return the queue's rows. `folder` is the launch's, and `shown` the session on screen."""
+def queue_rows(overview: "Overview", folder: str, shown: str, zone: str | None) -> list[SessionRow | str]:
+    """Return the queue's rows. `folder` is the launch's, `shown` the session on screen, and `zone` the reader's."""
     rows: list[SessionRow | str] = []
     runs = sorted(overview.runs, key=lambda run: (list(_STATES).index(run.status), run.created))
     listed = [run for place, run in enumerate(runs) if place < _RUNS_SHOWN or run.id == shown]
@@ -29,7 +30,7 @@ def queue_rows(overview: "Overview", folder: str, shown: str) -> list[SessionRow
     if more := len(runs) - len(listed):
         rows.append(SessionRow(MORE, tr("{count} more", count=more), "idle", "buddy queue"))
     if overview.schedules:
-        rows += [_heading(tr("Schedules"), overview), *map(_schedule_row, overview.schedules)]
+        rows += [_heading(tr("Schedules"), overview), *(_schedule_row(one, zone) for one in overview.schedules)]
     if overview.undelivered:
         rows.append("✗ " + tr("{count} not delivered", count=len(overview.undelivered)))
     return rows
@@ -44,9 +45,19 @@ def _run_row(run: "Run", folder: str, shown: str) -> SessionRow:
     return SessionRow(run.id, one_line(run.title), _STATES[run.status], facts, shown=run.id == shown)
 
 
-def _schedule_row(schedule: "Schedule") -> SessionRow:
+def _schedule_row(schedule: "Schedule", zone: str | None) -> SessionRow:
+    state = _LAST_STATES.get(schedule.last.status, "idle") if schedule.last else "idle"
+    return SessionRow(SCHEDULE + schedule.name, schedule.name, state, next_time(schedule, zone, short=True))
+
+
+def next_time(schedule: "Schedule", zone: str | None, *, short: bool = False) -> str:
+    """Return when it is due, with its time zone if the reader's clock then shows another time."""
     from buddy.queue.cron import day_and_time
 
-    when = tr("paused") if schedule.due is None else day_and_time(schedule.cron.local(schedule.due))
-    state = _LAST_STATES.get(schedule.last.status, "idle") if schedule.last else "idle"
-    return SessionRow(SCHEDULE + schedule.name, schedule.name, state, when)
+    if schedule.due is None:
+        return tr("paused")
+    due = schedule.cron.local(schedule.due)
+    if due.utcoffset() == due.astimezone(ZoneInfo(zone) if zone else None).utcoffset():
+        return day_and_time(due)
+    place = schedule.cron.timezone
+    return f"{due:%m-%d %H:%M} {place.rpartition('/')[2]}" if short else f"{day_and_time(due)} ({place})"

@@ -97,6 +97,7 @@ class QueueWatcher:
         try:
             selection.queue = overview = await asyncio.to_thread((await self.connect()).overview, 0)
             self._warn_of_undelivered(before[0], overview)
+            await self._mark_unread(before[0], overview)
             await self._follow(overview)
             self._fault = ""
         except BuddyError as error:
@@ -111,6 +112,17 @@ class QueueWatcher:
         """Warn once when announcements begin to fail. The list of sessions goes on showing it."""
         if before and now.undelivered and not before.undelivered:
             self._view.note(tr("A notification was not delivered: {reason}", reason=now.undelivered[-1][1]), "warning")
+
+    async def _mark_unread(self, before: "Overview | None", now: "Overview") -> None:
+        """Mark the runs that have ended since the last look. A schedule's may have begun since then too."""
+        if before is None:
+            return
+        earlier, latest = ({one.last.id for one in overview.schedules if one.last} for overview in (before, now))
+        ended = ({run.id for run in before.runs} | (latest - earlier)) - {run.id for run in now.runs}
+        runs = (await self.connect()).runs
+        for run in await asyncio.to_thread(lambda: [runs.get(one) for one in ended - {self._selection.root}]):
+            if run and run.begun and run.status != "cancelled":
+                self._selection.unread.add(run.id)
 
     async def _follow(self, overview: "Overview") -> None:
         selection = self._selection

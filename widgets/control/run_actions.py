@@ -1,4 +1,4 @@
-"""What the user can do with a queued run or a schedule: open it, answer it, cancel it."""
+"""What the user can do with a queued run: open it, answer it, cancel it."""
 
 import asyncio
 from dataclasses import dataclass
@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from buddy.events.calls import ApprovalDecided
 from buddy.service.sessions import SessionService
 from buddy.text.i18n import tr
-from buddy.text.plain import one_line, printable
+from buddy.text.plain import one_line
 
 from ..dialogs.question import confirmation
 from ..main_screen import MainScreen
 from .queue_rows import MORE, SCHEDULE
 from .queue_watcher import QueueWatcher
+from .schedule_actions import ScheduleActions
 from .selection import Selection
 from .session_view import SessionView
 from .switcher import Switcher
+from .worker_offer import WorkerOffer
 
 
 @dataclass
@@ -25,6 +27,7 @@ class RunActions:
     view: SessionView
     switcher: Switcher
     watcher: QueueWatcher
+    offer: WorkerOffer
     _awaited: tuple[str, str] | None = None
     """A run that was chosen before it had begun, and the session that was on screen then."""
 
@@ -34,10 +37,11 @@ class RunActions:
         return row == MORE or row.startswith(SCHEDULE) or any(run.id == row for run in runs)
 
     async def run(self, verb: str, row: str) -> None:
-        if row == MORE or verb == "rename":
-            self.main.status.flash(tr("`buddy queue` and `buddy schedule` list and change all of these."))
-        elif row.startswith(SCHEDULE):
-            await (self._open_schedule if verb == "open" else self._remove)(row.removeprefix(SCHEDULE))
+        if row.startswith(SCHEDULE):
+            actions = ScheduleActions(self.selection, self.main, self.watcher, self.offer, self._open)
+            await actions.run(verb, row.removeprefix(SCHEDULE))
+        elif row == MORE or verb == "rename":
+            self.main.status.flash(tr("`buddy queue` lists all of these."))
         else:
             await (self._open if verb == "open" else self.cancel)(row)
 
@@ -54,7 +58,7 @@ class RunActions:
 
         won = await control.decide(self.service, await self.watcher.connect(), run, decision)
         self.watcher.look()
-        self._warn_if_no_worker()
+        self.offer.make()
         return won
 
     async def cancel(self, run_id: str) -> None:
@@ -79,31 +83,4 @@ class RunActions:
         else:
             self._awaited = run, self.selection.id
             self.main.status.flash(tr("It has not begun. It opens here when it does."))
-        self._warn_if_no_worker()
-
-    async def _open_schedule(self, name: str) -> None:
-        schedule = await asyncio.to_thread((await self.watcher.connect()).schedules.find, name)
-        last = schedule.last
-        if last and (last.unfinished or await self.service.records.exists(last.id)):
-            await self._open(last.id)
-        else:
-            self.view.note(tr("{name} has no run to show yet. Its task: {task}", name=name, task=schedule.job.title))
-            self._warn_if_no_worker()
-        if schedule.note:
-            self.view.note(schedule.note, "warning")
-
-    async def _remove(self, name: str) -> None:
-        queue = await self.watcher.connect()
-        schedule = await asyncio.to_thread(queue.schedules.find, name)
-        body = f"{name} ({schedule.cron.expression})\n\n{printable(schedule.job.title)}"
-        if await confirmation(tr("Remove this schedule?"), body, tr("Delete"), tr("Keep"), guarded=True).ask(
-            self.main.app
-        ):
-            await asyncio.to_thread(queue.schedules.remove, name)
-            self.watcher.look()
-
-    def _warn_if_no_worker(self) -> None:
-        from buddy.queue.control import no_worker_advice
-
-        if self.selection.queue and not self.selection.queue.workers:
-            self.view.note(no_worker_advice(), "warning")
+        self.offer.make()

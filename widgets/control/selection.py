@@ -37,6 +37,8 @@ class Selection:
         """The plugins' slash commands that are running."""
         self.queue: Overview | None = None
         """The unfinished runs and the schedules, as last seen."""
+        self.timezone: str | None = None
+        """The reader's, where that may differ from this computer's: a browser says it."""
         self.followed: FollowedRun | None = None
         """Set while the root on screen is a run of the queue's."""
 
@@ -62,6 +64,12 @@ class Selection:
     def owned(self) -> list[Snapshot]:
         """Return every root session that this process has open, on screen or not."""
         return [self._service.snapshot(session) for session in self._service.owned]
+
+    def waiting(self) -> list[str]:
+        """Return the other sessions and the runs that need an answer, those that have waited longest first."""
+        since = {one.id: min(asked.time for asked in one.approvals) for one in self.owned() if one.approvals}
+        since |= {run.id: run.updated for run in (self.queue.runs if self.queue else ()) if run.status == "waiting"}
+        return sorted(since.keys() - {self.root}, key=since.__getitem__)
 
     def commands_here(self) -> dict[asyncio.Task[Any], str]:
         return {task: command.name for task, command in self.commands.items() if command.session == self.id}

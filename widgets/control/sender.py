@@ -72,6 +72,9 @@ class Sender:
                 raise BuddyError(tr("This run is a worker's until it ends. Send your message then, or cancel it."))
             await self._onboarding.require_model(self._selection.id)
             await self._service.drafts.set(self._selection.id, "")  # or a kill would bring back what has been sent
+            session, zone = self._selection.snapshot(), self._selection.timezone
+            if zone and zone != session.next_options.timezone and not session.read_only:
+                await self._service.set_options(session.id, timezone=zone)
             await self._service.submit(self._selection.id, text.strip(), typed=typed)
 
     async def _run_command(self, name: str, text: str, typed: str) -> None:

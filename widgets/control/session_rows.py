@@ -66,7 +66,9 @@ class SessionRows:
     async def _queue_rows(self) -> list[SessionRow | str]:
         selection = self._selection
         rows: list[SessionRow | str] = []
-        for row in queue_rows(selection.queue, self._folder, selection.id) if selection.queue else ():
+        for row in (
+            queue_rows(selection.queue, self._folder, selection.id, selection.timezone) if selection.queue else ()
+        ):
             rows.append(row)
             if isinstance(row, SessionRow) and row.id == selection.root:
                 rows += await self._children(row.id, 1)

@@ -3,7 +3,6 @@
 from collections.abc import Awaitable, Callable
 
 from textual.content import Content
-from textual.widgets import Static
 from textual.worker import Worker
 
 from buddy.events.base import Event
@@ -22,6 +21,7 @@ from ..panes.activity import Activity
 from ..panes.cost import CostPanel
 from ..panes.results import ResultList
 from ..panes.sidebar import SessionList
+from ..panes.sidebar_buttons import SidebarButtons
 from ..panes.tasks import TaskList
 from ..text_bar import TextBar, muted
 from ..transcript import Transcript
@@ -53,7 +53,7 @@ class SessionView:
             follow_link=lambda address: workers.start(self._open_link(address)), show_results=self.browse_results
         )
         self.sidebar = SessionList(on_sidebar_verb, main.press)
-        self._heading, self._sidebar_keys = TextBar(classes="heading"), Static(id="sidebar-keys", markup=False)
+        self._heading, self._sidebar_keys = TextBar(classes="heading"), SidebarButtons(self.sidebar.run_verb)
         self._tasks, self._activity, self._cost = TaskList(id="tasks"), Activity(), CostPanel(id="cost")
         self._results = ResultList(self.browse_results)
         self._files: list[ChangedFile] = []
@@ -193,8 +193,7 @@ class SessionView:
         hidden = bool(self._files) and not main.right.display
         main.footer.show(*status_text.footer(session, main.keymap, self._window, results=hidden))
         self._heading.show(Content.styled(tr("Sessions"), "bold"), muted(main.keymap.label("sessions")))
-        if (keys := tr("n new · r rename\nd delete · / search")) != self._sidebar_keys.content:
-            self._sidebar_keys.update(keys)
+        self._sidebar_keys.relabel()
         self._results.show_files(self._files, main.keymap.label("results"))
         self._tasks.show_state(session)
         self._activity.refresh()

@@ -1,6 +1,7 @@
 """What the lines above and below the composer say."""
 
 from textual.content import Content
+from textual.style import Style
 
 from buddy.service.snapshot import Snapshot
 from buddy.text.i18n import tr
@@ -22,19 +23,19 @@ _MODE_STYLES = {
 def status(session: Snapshot, selection: Selection, keymap: Keymap) -> tuple[Content, Content, float | None]:
     """Return what is going on, an aside, and when the work began if there is any."""
     key = keymap.label
-    aside = _others(selection, keymap)
+    aside = _button(_others(selection, keymap), "next")
+    stop = aside or muted(tr("{key} stops it", key=key("interrupt")))
     if session.approvals:
         text = tr("Waiting for your answer. {key} shows the question.", key=key("next"))
-        return Content.styled(f"! {text}", "$warning"), aside, None
+        return _button(Content.styled(f"! {text}", "$warning"), "next"), aside, None
     if session.info.parent:
         return muted(tr("A subagent's session, to read only. {key} goes back.", key=key("interrupt"))), aside, None
     if selection.followed:
         if selection.followed.status == "running" and session.turn:
-            return Content(tr("A worker is on it")), aside, session.turn.time
-        return muted(tr("Queued for a worker")), aside, None
+            return Content(tr("A worker is on it")), stop, session.turn.time
+        return muted(tr("Queued for a worker")), stop, None
     if session.read_only:
         return Content.styled(tr("Another Buddy has this session open, so it is read-only."), "$warning"), aside, None
-    stop = aside or muted(tr("{key} stops it", key=key("interrupt")))
     if commands := selection.commands_here():
         return muted(" ".join(f"/{name}…" for name in commands.values())), stop, None
     if session.running and session.turn:
@@ -44,7 +45,7 @@ def status(session: Snapshot, selection: Selection, keymap: Keymap) -> tuple[Con
     if mode := session.mode_after_plan:
         offer = tr("{key} accepts the plan and goes on in {mode} mode", key=key("accept"), mode=mode)
         return (
-            Content.styled(offer, "bold $secondary"),
+            _button(Content.styled(f" {offer} ", "bold reverse $secondary"), "accept"),
             aside or muted(tr("{key} picks the mode", key=key("mode"))),
             None,
         )
@@ -53,8 +54,13 @@ def status(session: Snapshot, selection: Selection, keymap: Keymap) -> tuple[Con
     return NOTHING, aside, None
 
 
+def _button(label: Content, action: str) -> Content:
+    """Return text that runs an action of the keymap when it is clicked."""
+    return label.stylize(Style.from_meta({"action": action})) if label else label
+
+
 def _others(selection: Selection, keymap: Keymap) -> Content:
-    waiting = sum(bool(session.approvals) for session in selection.owned() if session.id != selection.root)
+    waiting = len(selection.waiting())
     key = keymap.label("next")
     if waiting:
         return Content.styled("! " + tr("{count} waiting · {key}", count=waiting, key=key), "bold $warning")

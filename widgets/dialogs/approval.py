@@ -11,6 +11,7 @@ from textual.widgets import Static
 from buddy.events.calls import ApprovalAsked
 from buddy.text.i18n import later, tr
 from buddy.text.plain import revealed
+from buddy.text.retelling import retold
 
 from ..diffs import diff_text
 from ..text_bar import muted
@@ -94,11 +95,12 @@ def _answers(asked: ApprovalAsked) -> list[Answer[Reply]]:
 
 
 def _subject(asked: ApprovalAsked) -> Content:
-    subject = asked.command or asked.title
+    subject = asked.command or (retold(asked.title) if asked.risk == "question" else asked.title)
     lines = [Content.styled(_without_padding(revealed(subject).expandtabs(4)), "bold $secondary")] if subject else []
     if asked.folder:
         lines.append(muted(tr("in {folder}", folder=revealed(asked.folder))))
     details = [detail for detail in asked.details if detail != subject]
+    details = list(map(retold, details)) if asked.risk == "question" else details
     if asked.arguments and (asked.risk == "effect" or not subject) and not (asked.command or asked.diff or details):
         details = [json.dumps(asked.arguments, ensure_ascii=False, indent=2)]
     return Content("\n").join([*lines, *(Content(revealed(detail).expandtabs(4)) for detail in details)])
@@ -118,7 +120,7 @@ def asker_note(subagent: str) -> str:
 
 def _notes(asked: ApprovalAsked, subagent: str) -> list[Content]:
     asker = subagent and asker_note(subagent)
-    notes = [muted(revealed(note)) for note in (asker, asked.reason, asked.undo) if note]
+    notes = [muted(revealed(note)) for note in (asker, retold(asked.reason), retold(asked.undo)) if note]
     if asked.rules:
         notes.append(muted(tr("Always saves, for this folder: {rules}", rules=revealed(", ".join(asked.rules)))))
     if asked.offers_auto:

@@ -8,14 +8,19 @@ from .base import Dialog
 
 T = TypeVar("T")
 
+_BESIDE = ("details", "suspend", "latest", "results")
+"""The actions that leave the question where it is."""
+
 
 class Docked(Dialog[T]):
     """List it first among a dialog's bases."""
 
-    EXIT_ACTIONS: ClassVar[tuple[str, ...]] = ("sessions", "next", "new", "search")
+    EXIT_ACTIONS: ClassVar[tuple[str, ...]] = ("sessions", "next", "new", "search", "palette")
 
     exit_action = ""
     """The action of the keymap that the user turned to, without answering."""
+    clicked_row: int | None = None
+    """The row of the list of sessions that they clicked instead."""
 
     def on_mount(self) -> None:
         self.add_class("-docked")
@@ -37,6 +42,7 @@ class Docked(Dialog[T]):
     def on_click(self, event: events.Click) -> None:
         if self.main.left.region.contains_point(event.screen_offset):
             self.exit_action = "sessions"
+            self.clicked_row = self.main.get_style_at(*event.screen_offset).meta.get("option")
             self.answer(None)
 
     @on(events.MouseScrollUp)
@@ -50,7 +56,7 @@ class Docked(Dialog[T]):
         if action in self.EXIT_ACTIONS:
             self.exit_action = action
             self.answer(None)
-        elif action in ("details", "suspend", "latest") or (action.startswith("page_") and not self.body.overflows):
+        elif action in _BESIDE or (action.startswith("page_") and not self.body.overflows):
             await self.main.run_key_action(action)
         else:
             return

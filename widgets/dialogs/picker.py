@@ -29,9 +29,14 @@ def filtering(choices: Choices[T]) -> Finder[T]:
     async def find(typed: str) -> Choices[T]:
         words = typed.casefold().split()
         found = [choice for choice in choices if all(word in choice[0].plain.casefold() for word in words)]
-        return sorted(found, key=lambda choice: not choice[0].plain.casefold().lstrip("/").startswith(tuple(words[:1])))
+        return sorted(found, key=lambda choice: _rank(choice[0].plain.casefold(), words[0])) if words else found
 
     return find
+
+
+def _rank(line: str, word: str) -> tuple[bool, bool]:
+    """Put first the lines that start with the word, and then those in which a word or a phrase does."""
+    return not line.lstrip("/").startswith(word), f" {word}" not in line
 
 
 class Picker(Dialog[T]):

@@ -97,9 +97,16 @@ class SessionList(OptionList):
         event.prevent_default()
         bound = self.screen.active_bindings.get(event.key)
         if verb := _VERBS.get(event.key):
-            await self._on_verb(verb, self._highlighted_id())
+            await self.run_verb(verb)
         elif not await self._press(event.key) and bound and bound.node is self:
             await self.run_action(bound.binding.action)
+
+    async def run_verb(self, verb: str) -> None:
+        await self._on_verb(verb, self._highlighted_id())
+
+    async def open_row(self, index: int) -> None:
+        if row := self.get_option_at_index(index).id:
+            await self._on_verb("open", row)
 
     async def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         await self._on_verb("open", event.option.id or "")

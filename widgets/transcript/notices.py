@@ -10,6 +10,7 @@ from buddy.events.workflows import StepEnded, StepRetried, StepStarted
 from buddy.text import units
 from buddy.text.i18n import tr
 from buddy.text.plain import one_line
+from buddy.text.retelling import retold
 
 from .base import Part
 from .entries import FixedEntry, Summary, TranscriptEntry
@@ -22,7 +23,7 @@ _LEVELS: dict[str, tuple[str, Tone]] = {"warning": ("!", "warning"), "error": ("
 def entry_for(event: Event) -> TranscriptEntry | None:
     match event:
         case Notice():
-            return FixedEntry(lambda: _marked_text(*_LEVELS.get(event.level, ("·", "muted")), event.text))
+            return FixedEntry(lambda: _marked_text(*_LEVELS.get(event.level, ("·", "muted")), retold(event.text)))
         case Retry() | StepRetried():
             return FixedEntry(lambda: _retry(event))
         case Compacted():
@@ -88,5 +89,5 @@ def _ending(end: TurnEnd) -> Sequence[Part]:
             took = tr("Done in {time}", time=units.duration(end.duration_ms))
             return _marked_text("·", "muted", f"{took} · {spent}" if spent else took)
         case "failed":
-            return _marked_text("✗", "error", end.message or tr("The turn failed."))
-    return _marked_text("■", "warning", end.message or tr("Interrupted."))
+            return _marked_text("✗", "error", retold(end.message) or tr("The turn failed."))
+    return _marked_text("■", "warning", retold(end.message) or tr("Interrupted."))

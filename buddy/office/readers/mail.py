@@ -33,14 +33,20 @@ class Letter(NamedTuple):
 
 
 def unpack(data: bytes) -> Letter:
+    return letter_of(message_from_bytes(data.removeprefix(b"\xef\xbb\xbf")))
+
+
+def letter_of(mail: Message) -> Letter:
     """Return a mail's headers and text, and its attachments as files."""
-    mail = message_from_bytes(data.removeprefix(b"\xef\xbb\xbf"))
     texts, attachments = [_heading(mail)], []
     for part in _parts(mail):
         if (text := _text(part)) is not None:
             texts.append(text)
         else:
             name = next(iter(_names(part)), f"attachment{mimetypes.guess_extension(part.get_content_type()) or ''}")
+            if secret := next(filter(has_secret_name, _names(part)), None):  # a safe name would no longer mark it
+                texts.append(f"[The attachment {secret} is left out, since its name marks it as a secret.]")
+                continue
             attachments.append((name, b"".join(map(bytes, _children(part))) if part.is_multipart() else _payload(part)))
     return Letter("\n\n".join(texts), attachments)
 

@@ -71,6 +71,10 @@ _RTF_WINDOW = 4096
 
 
 def blocks(data: bytes, members: Members) -> Iterator[Node]:
+    return mail.message_blocks(message(data), members)
+
+
+def message(data: bytes) -> Message:
     with olefile.OleFileIO(io.BytesIO(data)) as file:
         if sum(map(file.get_size, paths := file.listdir())) > len(data):
             raise ValueError("its parts claim more bytes than it has")
@@ -80,7 +84,7 @@ def blocks(data: bytes, members: Members) -> Iterator[Node]:
             for folder in folders:
                 storage = storage.child(folder.lower())
             storage.streams[name.lower()] = file.openstream([*folders, name]).read()
-    return mail.message_blocks(_message(top), members)
+    return _message(top)
 
 
 def _stream_name(key: _Property, kind: int) -> str:

@@ -1,0 +1,73 @@
+"""Offers to start a worker when there is work for one and none is running."""
+
+import asyncio
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from textual.widgets import Static
+from textual.worker import Worker
+
+from buddy.common import system
+from buddy.config.workspace_config import WorkspaceConfig
+from buddy.text.decoding import decode_text
+from buddy.text.i18n import tr
+from buddy.text.retelling import retold
+
+from ..dialogs.question import Answer, Question
+from ..main_screen import MainScreen
+from .selection import Selection
+from .workers import Workers
+
+
+@dataclass
+class WorkerOffer:
+    config: WorkspaceConfig
+    selection: Selection
+    main: MainScreen
+    workers: Workers
+    note: Callable[[str], None]
+    _asking: Worker[None] | None = None
+    _started: subprocess.Popen[bytes] | None = None
+
+    def make(self) -> None:
+        is_starting = self._started and self._started.poll() is None
+        if self.selection.queue and not (self.selection.queue.workers or self._asking or is_starting):
+            self._asking = self.workers.start(self._ask())
+
+    def withdraw_if_needless(self) -> None:
+        if self._asking and self.selection.queue and self.selection.queue.workers:
+            self._asking.cancel()
+
+    async def _ask(self) -> None:
+        about = tr("Queued and scheduled runs are done by a worker, which goes on after you quit Buddy.")
+        answers = [
+            Answer("a", tr("Now and at each login"), "install"),
+            Answer("n", tr("Not now"), ""),
+            Answer("s", tr("Only until I log out"), "start"),
+        ]
+        question = Question(
+            tr("No worker is running. Start one?"), [Static(about, markup=False)], answers, guarded=True
+        )
+        try:
+            answer = await question.ask(self.main.app)
+        finally:
+            self._asking = None
+        if answer:
+            self.note(await asyncio.to_thread(self._install if answer == "install" else self._start))
+
+    def _start(self) -> str:
+        quiet = subprocess.DEVNULL
+        self._started = subprocess.Popen(self._command(), stdin=quiet, stdout=quiet, stderr=quiet, **system.DETACHED)
+        return tr("A worker is starting.")
+
+    def _install(self) -> str:
+        done = subprocess.run(self._command("install"), input=b"", capture_output=True, **system.DETACHED)
+        return retold(decode_text(done.stdout + done.stderr)).strip().replace("\n", "  \n")
+
+    def _command(self, *action: str) -> list[str]:
+        composition = self.config.composition
+        flags = ["--cwd", str(self.config.folder), "--profile", composition.profile]
+        patches = (word for patch in composition.patches for word in ("--patch", patch))
+        return [sys.executable, "-P", "-m", "buddy", "worker", *action, *flags, *patches]
