@@ -4,7 +4,7 @@ import asyncio
 import os
 import subprocess
 import sys
-from typing import Any
+from typing import Any, cast
 
 from textual.app import App
 
@@ -16,7 +16,12 @@ async def copy(app: App[Any], text: str) -> str:
     """Copy text.
 
     Return a sentence for the user. A program reports success; a terminal that is asked to copy never answers."""
-    elsewhere = app.is_web or "SSH_CONNECTION" in os.environ or "SSH_TTY" in os.environ
+    if app.is_web:
+        from .browser_driver import BrowserDriver
+
+        cast(BrowserDriver, app._driver).tell_page("copy", text)  # the page asks for a click if it needs one
+        return tr("Copied {count} characters.", count=len(text))
+    elsewhere = "SSH_CONNECTION" in os.environ or "SSH_TTY" in os.environ
     if not elsewhere and await asyncio.to_thread(_copy_with_program, text):
         return tr("Copied {count} characters.", count=len(text))
     app.copy_to_clipboard(text)

@@ -9,6 +9,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 from textual.content import Content
+from textual.reactive import var
 from textual.screen import Screen
 from textual.widgets import Static
 
@@ -48,6 +49,9 @@ class Actions(Protocol):
 
 class MainScreen(Screen[None]):
     AUTO_FOCUS = "Composer"
+
+    waiting = var(0)
+    """How many sessions and runs wait for an answer. A browser shows it in its tab's title."""
 
     def __init__(self, keymap: Keymap, folder: Path, *, welcome: bool) -> None:
         super().__init__()

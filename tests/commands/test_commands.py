@@ -23,8 +23,8 @@ async def test_mentions_attach_files_folders_and_images(rig):
 async def test_a_deny_rule_covers_attachments_too(rig):
     rig.configure(permissions={"deny": ["read_file(private/*)"]})
     rig.write("private/a.txt", "x")
-    with pytest.raises(BuddyError, match="Cannot attach"):
-        await attachments_for(await rig.start(), "@private/a.txt")
+    [attached] = await attachments_for(await rig.start(), "@private/a.txt")
+    assert attached["text"].startswith("[Not attached: Not run: the user's rule")
 
 
 async def test_the_users_own_command_runs_unasked_and_the_model_sees_its_output(rig):

@@ -2,6 +2,7 @@ import asyncio
 import contextlib
 
 import pytest
+from rich.cells import cell_len
 from textual import events
 from textual._context import visible_screen_stack
 from textual._xterm_parser import XTermParser
@@ -84,6 +85,12 @@ class Tui(Folders):
             self.app.post_message(event)
         await self.pilot.pause()
         await self.until(lambda: not self.app.keyboard.busy or self.app.return_code is not None)
+
+    async def click(self, text):
+        """Click where a text is on the screen."""
+        await self.see(text)
+        y, line = next((y, line) for y, line in enumerate(self.text.split("\n")) if text in line)
+        await self.pilot.click(offset=(cell_len(line[: line.index(text)]), y))
 
     async def type(self, text):
         await self.press(*text)

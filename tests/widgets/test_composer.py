@@ -146,12 +146,16 @@ def test_names_rank_above_paths_and_scattered_letters():
     assert best_matches("read", paths) == ["docs/README.md", "already.txt", "r/e/a/d.txt"]
 
 
-async def test_a_message_that_cannot_go_comes_back(tui):
+async def test_a_message_goes_with_all_that_can_be_attached_and_is_named_for_its_request(tui):
     tui.write("photo.png", b"\x89PNG")
+    for number in range(60):
+        tui.write(f"{number}.txt", f"note {number}")
     async with tui.running():
-        await tui.send("@photo.png what is it")
-        await tui.see("Cannot attach")
-        assert tui.draft == "@photo.png what is it" and not tui.model.requests
+        tui.model.queue.append(say("read them"))
+        tui.app.main.composer.put("@photo.png " + "".join(f"@{number}.txt " for number in range(60)))
+        await tui.send("sum up")
+        await tui.see("read them", "Not attached: photo.png")
+        assert "note 59" in tui.sent() and "[Not attached" in tui.sent() and tui.session.info.title == "sum up"
 
 
 async def test_commands_complete_and_a_mistyped_one_is_not_sent(tui):

@@ -29,6 +29,14 @@ async def test_one_key_accepts_a_plan_in_the_mode_that_the_user_picks(tui):
         assert (tui.work / "a.txt").exists() and "F2" not in tui.text
 
 
+async def test_a_click_accepts_a_plan(tui):
+    async with tui.running("--mode", "plan"):
+        await tui.ask("tidy up", say("1. Write a.txt"))
+        tui.model.queue.append(say("all written"))
+        await tui.click("accepts the plan")
+        await tui.see("all written")
+
+
 async def test_each_way_of_answering_the_models_question(tui):
     ways = {
         "answered: 二月 [b]": ["enter", "2", "enter"],

@@ -144,3 +144,13 @@ async def test_trusting_another_folder_leaves_a_theme_that_was_just_chosen(tui):
         await tui.press("y", "enter")
         await tui.see("said elsewhere")
         assert not tui.app.current_theme.dark
+
+
+async def test_searching_commands_puts_first_the_one_whose_description_starts_with_the_word(tui):
+    tui.configure(ui={"language": "zh"})
+    async with tui.running():
+        await tui.press(tui.app.main.keymap.keys("palette")[0])
+        await tui.see("/help")
+        await tui.type("撤销")
+        await tui.gone("/help")
+        assert tui.text.index("/undo") < tui.text.index("/redo")

@@ -70,7 +70,7 @@ async def _pack(call: Call, arguments: Pack) -> str:
         raise ToolError("The files have changed since this call was checked. Send it again.")
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         for name, entry in files.items():
-            member = zipfile.ZipInfo(name, max(time.localtime(entry.modified_ns / 1e9)[:6], _FIRST_ZIP_DATE))
+            member = zipfile.ZipInfo(name, max(time.localtime(entry.modified)[:6], _FIRST_ZIP_DATE))
             await asyncio.to_thread(archive.writestr, member, await call.host.read(entry.path), zipfile.ZIP_DEFLATED)
     await write_new(call.host, call.preview.writes[0], packed.getvalue())
     return f"Packed {len(files)} file(s) into {call.preview.title}.{_named(' Left out', left_out)}"
@@ -94,7 +94,7 @@ async def _to_unpack(call: Call, arguments: Unpack) -> tuple[dict[PurePath, byte
     for name, data in files:
         folders = [safe_name(part) for part in re.split(r"[/\\]", name)[:-1] if part.strip(". ")]
         by_folder[PurePosixPath(*folders)].append((name, data))
-    placed = {}
+    placed: dict[PurePath, bytes] = {}
     for inner, contents in by_folder.items():
         folder = await host.resolve(top / inner)
         if not folder.is_relative_to(top) or ((there := await host.stat(folder)) and there.kind != "folder"):

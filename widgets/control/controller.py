@@ -41,7 +41,7 @@ class Controller:
         """To print once the terminal has been given back."""
         self._stop_following_reloads: Callable[[], object] = lambda: None
         self.service = service = SessionService.of(launch, Client("tui", attended=True, shell=True, masks_input=True))
-        self.selection = selection = Selection(service)
+        self.selection = selection = Selection(service, self._browsers_zone)
         self._workers = workers = Workers(main.app, launch.config.home, self._note)
         self._view = view = SessionView(service, selection, main, workers, self._on_sidebar_verb)
         onboarding = service.interactive.start_onboarding(OnboardingDialogs(main.app, launch.config.home))
@@ -184,6 +184,13 @@ class Controller:
                 )
             else:
                 self.parting_message = tr("Not sent: {text}", text=redact(unsent))
+
+    def _browsers_zone(self) -> str | None:
+        if not self._main.app.is_web:
+            return None
+        from ..browser_driver import browser_of
+
+        return browser.time_zone if (browser := browser_of(self._main.app)) else None
 
     def _note(self, text: str, level: str) -> None:
         self._view.note(text, level)

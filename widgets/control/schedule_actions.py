@@ -92,7 +92,7 @@ class ScheduleActions:
         choices |= {tr("Every {day}", day=day): f"* * {number % 7}" for number, day in enumerate(weekdays, 1)}
         lines = [(Content(label), days) for label, days in (choices | {tr("A cron expression"): ""}).items()]
         if (days := await Picker(tr("Change when it runs"), filtering(lines)).ask(self.main.app)) is None:
-            return None
+            return
         zone, problem = self.selection.timezone or schedule.cron.timezone, ""
         heading, typed = (tr("At what time?"), "09:00") if days else (tr("A cron expression"), schedule.cron.expression)
         app = self.main.app
@@ -104,7 +104,8 @@ class ScheduleActions:
             except UsageError as error:
                 problem = str(error)
             else:
-                return await asyncio.to_thread(schedules.change, schedule.name, cron, schedule.job)
+                await asyncio.to_thread(schedules.change, schedule.name, cron, schedule.job)
+                return
 
     async def _change_task(self, schedules: "Schedules", schedule: "Schedule") -> None:
         job = schedule.job

@@ -1,6 +1,7 @@
 """Which session is on screen, and what the screen remembers about the others."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -23,8 +24,8 @@ class RunningCommand(NamedTuple):
 
 
 class Selection:
-    def __init__(self, service: SessionService) -> None:
-        self._service = service
+    def __init__(self, service: SessionService, browsers_zone: Callable[[], str | None]) -> None:
+        self._service, self._browsers_zone = service, browsers_zone
         self._last: Snapshot | None = None
         self.id = self.root = ""
         """The session on screen, and the topmost one above it. Both are empty until the first is shown."""
@@ -37,8 +38,6 @@ class Selection:
         """The plugins' slash commands that are running."""
         self.queue: Overview | None = None
         """The unfinished runs and the schedules, as last seen."""
-        self.timezone: str | None = None
-        """The reader's, where that may differ from this computer's: a browser says it."""
         self.followed: FollowedRun | None = None
         """Set while the root on screen is a run of the queue's."""
 
@@ -53,6 +52,11 @@ class Selection:
     def is_open(self) -> bool:
         """False before the first is shown, and for the moment between deleting one and showing the next."""
         return self._service.is_open(self.id)
+
+    @property
+    def timezone(self) -> str | None:
+        """The reader's, where that may differ from this computer's."""
+        return self._browsers_zone()
 
     def snapshot(self) -> Snapshot:
         """Return the session on screen as it is now, or as it last was."""

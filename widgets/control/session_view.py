@@ -187,6 +187,7 @@ class SessionView:
         title = Content.styled(title_of(session.info), "bold")
         main.title_line.show(title, muted(short_path(session.info.workspace, 40 if main.size.width > 100 else 22)))
         main.show_queue(session.queued)
+        main.waiting = len(self._selection.waiting()) + bool(session.approvals)
         state, aside, since = status_text.status(session, self._selection, main.keymap)
         main.set_placeholder(working=session.running and not session.read_only)
         main.status.report(state, aside, since=since, retry_at=self._retry_at.get(session.id, 0))

@@ -5,6 +5,7 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from buddy.office.ooxml.package import ensure_child, parse
 from buddy.office.xlsx import geometry, layout, printing
@@ -26,8 +27,13 @@ Misfits = dict[Place, float]
 """How much width each cell lacks."""
 
 
-def findings(book: Workbook, sheet: Sheet) -> list[str]:
-    """Return a sentence on each thing that is wrong with a sheet's layout."""
+class Finding(NamedTuple):
+    for_model: str
+    for_user: str
+
+
+def findings(book: Workbook, sheet: Sheet) -> list[Finding]:
+    """Return each thing that is wrong with a sheet's layout."""
     drawings = drawings_on(book, sheet)
     numbers, texts = _misfits(book, sheet, sheet.cells(EVERYWHERE._replace(bottom=_ROWS_CHECKED)))
     estimate = printing.pages(book, sheet, printing.content(sheet, drawings))
@@ -45,7 +51,7 @@ def fit_and_check(book: Workbook, report: Report) -> None:
         if sheet in book.blank_sheets:
             _fit_new_sheet(book, sheet)
         for finding in [*_fit_cells(book, sheet, report), *_new_findings(book, sheet)]:
-            report.note(f"Layout: {finding}")
+            report.note(f"Layout: {finding.for_model}")
 
 
 def drawings_on(book: Workbook, sheet: Sheet) -> list[Drawn]:
@@ -67,7 +73,7 @@ def _fit_new_sheet(book: Workbook, sheet: Sheet) -> None:
             printing.fit(sheet, 0, 0)
 
 
-def _fit_cells(book: Workbook, sheet: Sheet, report: Report) -> Iterator[str]:
+def _fit_cells(book: Workbook, sheet: Sheet, report: Report) -> Iterator[Finding]:
     numbers, texts = _misfits(book, sheet, _affected_cells(sheet))
     before = Fit(book, sheet, as_opened=True)
 
@@ -119,41 +125,64 @@ def _misfits(book: Workbook, sheet: Sheet, cells: Iterable[tuple[Place, Cell]]) 
     return {at: gap for at, gap in numbers.items() if gap}, {at: gap for at, gap in cut.items() if gap}
 
 
-def _of_cells(sheet: Sheet, numbers: Misfits, texts: Misfits) -> Iterator[str]:
+def _of_cells(sheet: Sheet, numbers: Misfits, texts: Misfits) -> Iterator[Finding]:
     def listed(places: Misfits) -> str:
         return some([label(sheet, area) for area in stacked([Area.of(*place) for place in places])])
 
     if numbers:
-        yield f"The column is too narrow for the number in {listed(numbers)}, which shows as ###. Use widths."
+        yield Finding(
+            f"The column is too narrow for the number in {listed(numbers)}, which shows as ###. Use widths.",
+            tr("{cells}: the column is too narrow, so Excel shows ###.", cells=listed(numbers)),
+        )
     if texts:
-        yield f"Text is cut off in {listed(texts)}. Use widths, or wrap and heights."
+        yield Finding(
+            f"Text is cut off in {listed(texts)}. Use widths, or wrap and heights.",
+            tr("{cells}: the text is cut off.", cells=listed(texts)),
+        )
 
 
-def _of_drawings(sheet: Sheet, drawings: list[Drawn]) -> dict[tuple[object, ...], str]:
+def _of_drawings(sheet: Sheet, drawings: list[Drawn]) -> dict[tuple[object, ...], Finding]:
     """Return the findings by what they are about, so that those from before an edit can be told from new ones."""
-    found: dict[tuple[object, ...], str] = {}
+    found: dict[tuple[object, ...], Finding] = {}
     solid = sorted((one for one in drawings if one.kind != "shape"), key=lambda one: one.area)
     for index, (kind, key, area) in enumerate(solid):
         if covered := [place for place, cell in sheet.cells(area) if not cell.blank]:
             cells = some([address(*place) for place in covered])
             advice = f"The first free row is {sheet.last_row() + 2}."
-            found[key, len(covered)] = f"The {kind} at {label(sheet, area)} covers the cells {cells}. {advice}"
+            found[key, len(covered)] = Finding(
+                f"The {kind} at {label(sheet, area)} covers the cells {cells}. {advice}",
+                tr("The chart or picture at {area} covers cells that hold data.", area=label(sheet, area)),
+            )
         for other in itertools.takewhile(lambda other, end=area.bottom: other.area.top < end, solid[index + 1 :]):  # type: ignore[misc]
             if (shared := area.overlap(other.area)) and min(shared.height, shared.width) > 1:
-                found[key, other.key] = f"The {kind} at {label(sheet, area)} overlaps the {other.kind} at {other.area}."
+                found[key, other.key] = Finding(
+                    f"The {kind} at {label(sheet, area)} overlaps the {other.kind} at {other.area}.",
+                    tr(
+                        "The charts or pictures at {one} and {other} overlap.", one=label(sheet, area), other=other.area
+                    ),
+                )
     return found
 
 
-def _of_pages(sheet: Sheet, pages: printing.Pages) -> Iterator[str]:
+def _of_pages(sheet: Sheet, pages: printing.Pages) -> Iterator[Finding]:
     if pages.across > 1 and not (printing.fits_to_pages(sheet) and printing.setup(sheet).get("fitToWidth") != "0"):
-        yield f"{sheet.name} is wider than its paper, and prints on {pages}. Use page with fit_width."
+        yield Finding(
+            f"{sheet.name} is wider than its paper, and prints on {pages}. Use page with fit_width.",
+            tr("{sheet} is wider than its paper.", sheet=sheet.name),
+        )
     elif pages.down > pages.filled + 1:
-        yield f"{sheet.name} prints on {pages}, {pages.down - pages.filled} of them empty. Give page a print_area."
+        yield Finding(
+            f"{sheet.name} prints on {pages}, {pages.down - pages.filled} of them empty. Give page a print_area.",
+            tr("{sheet} prints empty pages.", sheet=sheet.name),
+        )
     elif pages.scale < _LEGIBLE:
-        yield f"{sheet.name} prints at {pages.scale:.0%}, which is too small to read. Give it more pages."
+        yield Finding(
+            f"{sheet.name} prints at {pages.scale:.0%}, which is too small to read. Give it more pages.",
+            tr("{sheet} prints too small to read.", sheet=sheet.name),
+        )
 
 
-def _new_findings(book: Workbook, sheet: Sheet) -> Iterator[str]:
+def _new_findings(book: Workbook, sheet: Sheet) -> Iterator[Finding]:
     """Yield the findings on drawings and pages that the sheet did not have when it was opened."""
     drawings = drawings_on(book, sheet)
     filled = printing.content(sheet, drawings)

@@ -63,7 +63,7 @@ def _remarks(book: Workbook, sheet: Sheet) -> Iterator[tuple[str, str]]:
     yield "Rule", f"{len(rules) - _MOST} more" * (len(rules) > _MOST)
     yield from (("Pivot fields", _pivot(book, one)) for one in all_pivots(book) if one.sheet_name == sheet.name)
     yield "Layout", some([f"a {one.kind} lies over {one.area}" for one in drawings], _MOST)
-    yield from (("Layout", finding) for finding in layout_check.findings(book, sheet)[:_MOST])
+    yield from (("Layout", finding.for_model) for finding in layout_check.findings(book, sheet)[:_MOST])
 
 
 def _runs(sizes: Iterable[tuple[int, float]]) -> Iterator[tuple[int, int, float]]:
