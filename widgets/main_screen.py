@@ -126,7 +126,7 @@ class MainScreen(Screen[None]):
             self.help = None
 
     async def on_click(self, event: events.Click) -> None:
-        if event.widget is self.status and (action := event.style.meta.get("action")):
+        if action := event.style.meta.get("key_action"):
             await self.run_key_action(action)
 
     def on_completions_clicked(self) -> None:

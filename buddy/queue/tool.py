@@ -77,7 +77,7 @@ async def _run(call: Call, proposal: Proposal) -> str:
         if answer.decision != "approved":
             raise ToolError(f"Not scheduled: the user did not confirm it. {answer.reason}".strip(), "denied")
         await asyncio.to_thread(queue.schedules.add, proposal.name, cron, job, call.id)
-        result = f"Scheduled. First run: {cron.upcoming(1)[0].isoformat()}. The user can change it from the list of sessions."
+        result = f"Scheduled. First run: {cron.upcoming(1)[0].isoformat()}. The list of sessions shows it."
         if await asyncio.to_thread(queue.presence.alive):
             return result
     await session.record(Notice(text=no_worker_advice(), level="warning"))

@@ -56,9 +56,9 @@ class RunActions:
     async def decide(self, run: str, decision: ApprovalDecided) -> bool:
         from buddy.queue import control
 
+        self.offer.make()  # first, since a look at the queue may end this task once the question has gone
         won = await control.decide(self.service, await self.watcher.connect(), run, decision)
         self.watcher.look()
-        self.offer.make()
         return won
 
     async def cancel(self, run_id: str) -> None:

@@ -56,7 +56,7 @@ def status(session: Snapshot, selection: Selection, keymap: Keymap) -> tuple[Con
 
 def _button(label: Content, action: str) -> Content:
     """Return text that runs an action of the keymap when it is clicked."""
-    return label.stylize(Style.from_meta({"action": action})) if label else label
+    return label.stylize(Style.from_meta({"key_action": action})) if label else label
 
 
 def _others(selection: Selection, keymap: Keymap) -> Content:

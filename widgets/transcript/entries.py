@@ -10,6 +10,7 @@ from .base import Part
 from .markdown import Document
 from .parts import Headline, Tone, UserText, split_into_parts
 
+_SHOWN_FILES = 5
 _SHOWN_LINES, _SHOWN_SIZE = 8, 800
 
 
@@ -69,7 +70,10 @@ class UserEntry(TranscriptEntry):
         parts = [UserText(piece) for piece in split_into_parts(shown)]
         if folded:
             parts.append(UserText("▸ " + tr("{count:,} more characters", count=len(self._text) - len(shown)), "muted"))
-        return parts + [UserText("+ " + one_line(name, 200), "muted") for name in self._attached]
+        names = [one_line(name, 200) for name in self._attached]
+        if len(names) > _SHOWN_FILES + 1:
+            names[_SHOWN_FILES:] = [tr("… and {count} more", count=len(names) - _SHOWN_FILES)]
+        return parts + [UserText(f"+ {name}", "muted") for name in names]
 
 
 class Answer(TranscriptEntry):
