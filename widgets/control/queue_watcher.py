@@ -121,7 +121,7 @@ class QueueWatcher:
         ended = ({run.id for run in before.runs} | (latest - earlier)) - {run.id for run in now.runs}
         runs = (await self.connect()).runs
         for run in await asyncio.to_thread(lambda: [runs.get(one) for one in ended - {self._selection.root}]):
-            if run and run.begun and run.status != "cancelled":
+            if run and run.begun and run.status != "cancelled" and not run.job.composition.guest:
                 self._selection.unread.add(run.id)
 
     async def _follow(self, overview: "Overview") -> None:

@@ -72,7 +72,8 @@ class Selection:
     def waiting(self) -> list[str]:
         """Return the other sessions and the runs that need an answer, those that have waited longest first."""
         since = {one.id: min(asked.time for asked in one.approvals) for one in self.owned() if one.approvals}
-        since |= {run.id: run.updated for run in (self.queue.runs if self.queue else ()) if run.status == "waiting"}
+        own = [run for run in (self.queue.runs if self.queue else ()) if not run.job.composition.guest]
+        since |= {run.id: run.updated for run in own if run.status == "waiting"}
         return sorted(since.keys() - {self.root}, key=since.__getitem__)
 
     def commands_here(self) -> dict[asyncio.Task[Any], str]:
