@@ -147,7 +147,7 @@ class Harness:
 
         async def watched() -> None:
             async with self._working():
-                forget = self._service.listen(hear)
+                forget = self._service.listen(hear, snapshots=False)
                 try:
                     await self._start(text, workflow)
                     await self._service.wait(self._session)
@@ -233,7 +233,7 @@ class Harness:
                 warnings.warn(event.text, RuntimeWarning, stacklevel=1)
 
         service = await self._service.__aenter__()
-        service.listen(warn)
+        service.listen(warn, snapshots=False)
         return await service.open(resume) if resume else await service.new()
 
     async def _shut_down(self) -> None:

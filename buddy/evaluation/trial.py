@@ -101,7 +101,7 @@ class Evaluation:
                 asyncio.to_thread(prepare_scratch, case, copy, launch, self.cases_file, self.trust)
             )
             service = SessionService(workspace_config, options, client=Client("eval"))
-            service.listen(self._hear)
+            service.listen(self._hear, snapshots=False)
             async with service, service.hold():
                 session = await service.new()
                 try:

@@ -51,7 +51,7 @@ async def console_service(launch: Launch) -> AsyncIterator[SessionService]:
             tell(event.text)
 
     service = SessionService.of(launch, Client("cli"))
-    service.listen(show)
+    service.listen(show, snapshots=False)
     with cancel_on_signals():
         async with service:
             yield service
@@ -66,7 +66,7 @@ class Console:
         self._unwritable = False
         self._redactor = StreamRedactor()
         self._stopping: asyncio.Task[None] | None = None
-        service.listen(self._hear)
+        service.listen(self._hear, snapshots=False)
 
     async def finish(self) -> int:
         """Wait for the turn, print how it ended, and give the exit status."""

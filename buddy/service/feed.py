@@ -17,20 +17,26 @@ _CHANGES_THE_SNAPSHOT = (StatusChanged, TurnStart, Usage, Compacted, TasksSet, G
 
 
 class Feed:
-    """Passes on every event of the process. One that changes a session's snapshot is followed by a StatusUpdate."""
+    """Passes on every event of the process. One that changes a session's snapshot is followed by a status event.
+
+    That is a StatusUpdate for the listeners that want `snapshots`. None is built while there are none."""
 
     def __init__(self, sessions: SessionPool) -> None:
-        self._sessions, self._bus = sessions, Bus()
+        self._sessions, self._with_snapshots, self._plain = sessions, Bus(), Bus()
 
-    def listen(self, listener: Callable[[Event], object]) -> Callable[[], None]:
-        return self._bus.on(EVERYTHING, listener)
+    def listen(self, listener: Callable[[Event], object], *, snapshots: bool = True) -> Callable[[], None]:
+        return (self._with_snapshots if snapshots else self._plain).on(EVERYTHING, listener)
 
     def relay(self, event: Event) -> None:
         if not isinstance(event, StatusChanged):
-            self._bus.emit(event.type, event)
-        if isinstance(event, _CHANGES_THE_SNAPSHOT) and self._sessions.find(event.session):
-            now = self._sessions.snapshot(event.session)
-            self._bus.emit(StatusUpdate.type, StatusUpdate(session=now.id, status=now.status, snapshot=now))
+            self._plain.emit(event.type, event)
+            self._with_snapshots.emit(event.type, event)
+        if isinstance(event, _CHANGES_THE_SNAPSHOT) and (session := self._sessions.find(event.session)):
+            self._plain.emit(StatusChanged.type, StatusChanged(session=session.id, status=session.status))
+            if self._with_snapshots.listeners:
+                now = self._sessions.snapshot(event.session)
+                update = StatusUpdate(session=now.id, status=now.status, snapshot=now)
+                self._with_snapshots.emit(update.type, update)
 
 
 class Subscription:

@@ -181,9 +181,11 @@ class SessionService:
         """Return a session's events from now on, after the logged ones whose id is above `after`, if that is given."""
         return Subscription(self._feed, self._sessions, session, after)
 
-    def listen(self, listener: Callable[[Event], object]) -> Callable[[], None]:
-        """Be called with each event of every session, and with notices that have none, until the result is called."""
-        return self._feed.listen(listener)
+    def listen(self, listener: Callable[[Event], object], *, snapshots: bool = True) -> Callable[[], None]:
+        """Be called with each event of every session, and with notices that have none, until the result is called.
+
+        Without `snapshots`, a status event carries none, which saves building one several times a step."""
+        return self._feed.listen(listener, snapshots=snapshots)
 
     async def wait(self, session: str) -> TurnEnd | None:
         """Wait until nothing runs. Gives the end of the last turn, or None if it is parked."""

@@ -41,12 +41,12 @@ log = logging.getLogger(__name__)
 
 
 def offered_tools(kernel: Kernel, session: Caller) -> Mapping[str, Tool[Any]]:
+    return {name: tool for name, tool in sorted(kernel.items(TOOLS).items()) if _is_offered(tool, session)}
+
+
+def _is_offered(tool: Tool[Any], session: Caller) -> bool:
     only = session.options.tools
-    return {
-        name: tool
-        for name, tool in sorted(kernel.items(TOOLS).items())
-        if (only is None or name in only) and (tool.offered is None or tool.offered(session))
-    }
+    return (only is None or tool.name in only) and (tool.offered is None or tool.offered(session))
 
 
 async def run_calls(
@@ -92,7 +92,8 @@ class _CallRun:
     ) -> None:
         self._kernel, self._session = kernel, session
         call, name, self._given = wanted
-        self._offered = offered_tools(kernel, session)
+        tool = kernel.items(TOOLS).get(name)
+        self._found = tool if tool and _is_offered(tool, session) else None
         self._call = Call(call, name, {}, session, kernel.get(HOST), by_user=by_user, by_program=by_program)
         self._progress = session.progress_of(call)
         self._refusal: Result | None = None
@@ -103,13 +104,14 @@ class _CallRun:
 
     @property
     def reads(self) -> bool:
-        return self._call.name in self._offered and self._tool.risk == "read"
+        return self._found is not None and self._found.risk == "read"
 
     @property
     def _tool(self) -> Tool[Any]:
-        if self._call.name not in self._offered:
-            raise ToolError(f"There is no tool {self._call.name!r}. Use: {', '.join(self._offered)}.", "not_found")
-        return self._offered[self._call.name]
+        if self._found is None:
+            offered = ", ".join(offered_tools(self._kernel, self._session))
+            raise ToolError(f"There is no tool {self._call.name!r}. Use: {offered}.", "not_found")
+        return self._found
 
     async def enter(self) -> None:
         """Work out what the call would do, and log it."""
@@ -146,10 +148,10 @@ class _CallRun:
             self._over.set()
 
     async def read(self, body: Body | None) -> Result:
-        name = self._call.name
-        self._offered = dict(self._kernel.items(TOOLS) if self._call.by_user else self._offered)
-        if body and name in self._offered:
-            self._offered[name] = replace(self._tool, run=lambda call, _: body(call))
+        if self._call.by_user:
+            self._found = self._kernel.items(TOOLS).get(self._call.name)
+        if body and self._found:
+            self._found = replace(self._found, run=lambda call, _: body(call))
         if (earlier := self._progress.result) and earlier.error:
             return Result(earlier.content, earlier.error)
         self._logged = not (self._call.by_user or earlier)

@@ -89,7 +89,7 @@ class Controller:
         # An empty queue is not polled, so new work is noticed on coming back to the window, or to the list.
         main.watch(main.app, "app_focus", self._look_at_queue, init=False)
         main.watch(self._view.sidebar, "has_focus", self._look_at_queue, init=False)
-        resources.callback(service.listen(self._on_event))
+        resources.callback(service.listen(self._on_event, snapshots=False))
         wanted = (await service.records.latest()).id if flags.get("latest") else flags.get("resume")
         await (self._switcher.open(wanted) if wanted else self._switcher.new())
         resources.push_async_callback(self._on_exit)
