@@ -62,7 +62,8 @@ def settings():
         "llama": "model",
         "scripted": "model",
     }
-    for row, name in sorted(((rows | alternatives)[name], name) for name in BUILT_IN):
+    guests = {"guest", "guest_host"}  # no setting names these
+    for row, name in sorted(((rows | alternatives)[name], name) for name in BUILT_IN.keys() - guests):
         module = importlib.import_module(BUILT_IN[name])
         yield row, name, module, list(options(module.Config)) if hasattr(module, "Config") else []
 

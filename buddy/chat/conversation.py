@@ -193,14 +193,14 @@ class Conversation:
 
     async def _stop(self, message: Message, earlier: list[Message], run: Run | None) -> None:
         """Cancel the run, which then says so, and drop the requests that wait. Their files are still saved."""
-        line, dropped = self._line, [one for one in earlier if not (one.files or command_in(one)[0])]
+        line, dropped = self._line, [one for one in earlier if one.text and not command_in(one)[0]]
         if dropped:
             await line.say(f"{message.id}/answer", tr("Waiting requests dropped: {count}.", count=len(dropped)))
         elif not (run and run.unfinished):
             await line.say(f"{message.id}/answer", tr("Nothing is running."))
         await self._cancel(run)
         for one in (*dropped, message):
-            await self._finish(one)
+            await asyncio.to_thread(line.messages.drop_text if one.files else line.messages.finish, one)
 
     async def _cancel(self, run: Run | None) -> None:
         runs = self._line.queue.runs

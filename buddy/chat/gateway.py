@@ -104,9 +104,10 @@ class Gateway:
 
     async def _reload(self) -> None:
         """Take up changes to the people and the limits. If the settings are now wrong, the old ones stay."""
-        self._people.settings = await asyncio.to_thread(
-            lambda: chat_settings(load_settings(self._service.config)) or Config()
-        )
+        if settings := await asyncio.to_thread(lambda: chat_settings(load_settings(self._service.config))):
+            self._people.settings = settings
+        else:  # the file may only be half saved, so the chat rests, and nobody's work is dropped
+            self._leading = False
 
     def _start(self, work: Callable[[str], Awaitable[None]], subject: str) -> None:
         """Start a task for a channel or a person, unless that one is running. A channel that is gone has none."""

@@ -90,6 +90,9 @@ class Messages:
                 transaction.run("UPDATE buddy_chat_sessions SET files = '[]' WHERE person = :person", person=person)
                 self._runs.add_turn(transaction, session, job)
 
+    def drop_text(self, message: Message) -> None:
+        self._db.rows("UPDATE buddy_chat_messages SET text = '' WHERE id = :id", id=message.id)
+
     def finish(self, message: Message) -> None:
         self._db.rows(
             "UPDATE buddy_chat_messages SET state = 'done', text = '', files = '[]' WHERE id = :id", id=message.id

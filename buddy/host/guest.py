@@ -33,7 +33,7 @@ class GuestHost(local.LocalHost):
     keeps_processes = False
 
     def __init__(self, workspace_config: WorkspaceConfig) -> None:
-        super().__init__(workspace_config, local.Config(confine=True))
+        super().__init__(workspace_config, local.Config.model_construct(confine=True))
 
     async def resolve(self, path: str | PurePath, *, follow: bool = True) -> PurePath:
         # A path that plainly leads outside is not looked at: it could name a server, or tell where a link leads.
@@ -70,8 +70,9 @@ class GuestHost(local.LocalHost):
         return []
 
     async def end_processes(self) -> None:
-        for process in self._processes:
-            await process.kill()
+        while self._processes:
+            await (process := self._processes.pop()).kill()
+            process.close()
 
     async def _inside(self, path: PurePath, *, follow: bool = True) -> PurePath:
         if not (real := await self.resolve(path, follow=follow)).is_relative_to(self.workspace):

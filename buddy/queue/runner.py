@@ -47,8 +47,8 @@ class Runner:
     def __init__(self, service: SessionService, queue: Queue, report: Callable[[Run], None]) -> None:
         self._service, self._queue, self._report = service, queue, report
         self._pausing = False
-        self._driven: set[str] = set()
-        """The sessions that are open for a run. Others of the service's are not the runner's to stop."""
+        self._driven: dict[str, int] = {}
+        """The attempt for which each session is open. Others of the service's are not the runner's to stop."""
         self._lingering: set[asyncio.Task[None]] = set()
 
     async def attempt(self, run_id: str, attempt: int) -> None:
@@ -73,9 +73,9 @@ class Runner:
             self._service.pause(session)
 
     async def stop_cancelled(self) -> None:
-        for session in list(self._driven):
+        for session, attempt in list(self._driven.items()):
             run = await asyncio.to_thread(self._queue.runs.get, session)
-            if run and run.status == "cancelled" and session in self._driven:
+            if run and (run.status == "cancelled" or run.attempt != attempt) and self._driven.get(session) == attempt:
                 await self._service.cancel(session)
 
     async def aclose(self) -> None:
@@ -92,7 +92,7 @@ class Runner:
             await service.claim(run.id, Path(job.folder), job.composition, job.options | {"queued": True})
         except SessionBusy as busy:
             return await self._outcome_elsewhere(run, busy)
-        self._driven.add(run.id)
+        self._driven[run.id] = run.attempt
         try:
             now = await asyncio.to_thread(self._queue.runs.get, run.id)
             if now and now.attempt != run.attempt:  # cancelled meanwhile, and its session has the next request
@@ -106,7 +106,7 @@ class Runner:
                 )
             return replace(outcome, begun=True, heard=bool(channels))
         finally:
-            self._driven.discard(run.id)
+            self._driven.pop(run.id, None)
             await self._keep_workspace(run)
             await service.close(run.id)
 

@@ -256,7 +256,7 @@ async def _composition_for(
 
 def _composition_of(start: Event) -> Composition:
     assert isinstance(start, TurnStart)
-    return Composition(**start.composition | {"patches": tuple(start.composition.get("patches", ()))})
+    return replace(Composition(**start.composition), patches=tuple(start.composition.get("patches", ())))
 
 
 def _run_options(workspace: Workspace, given: dict[str, Any]) -> RunOptions:

@@ -40,7 +40,7 @@ class Program(Folders):
             "PATH": os.environ["PATH"],
             "HOME": str(root / "user"),
             "BUDDY_HOME": str(self.home),
-            "BUDDY_CACHE": os.environ["BUDDY_CACHE"],
+            "BUDDY_CACHE": os.environ.get("BUDDY_CACHE", str(root / "cache")),
             "LANG": "C.UTF-8",
             "TERM": "xterm-256color",
         }
