@@ -1,4 +1,4 @@
-"""The start of a file as text to scroll: a sheet as a table, a document as it reads."""
+"""A part of a file as text to scroll: a sheet as a table, a document as it reads."""
 
 import re
 from collections.abc import Iterable
@@ -6,6 +6,7 @@ from itertools import zip_longest
 
 from rich.cells import cell_len
 from rich.text import Text
+from textual.content import Content
 
 from buddy.service.results import FilePreview
 from buddy.text import units
@@ -19,7 +20,7 @@ from .transcript.highlight import Highlighter
 from .transcript.lines import BOLD
 from .transcript.markdown import Document
 
-_WIDEST_CELL, _MOST_COLUMNS, _LONGEST_LINE = 30, 40, 500
+_WIDEST_CELL, _LONGEST_LINE = 30, 500
 _NUMBER = re.compile(r"[-+($€£¥￥]*\d[\d,.]*[%)]?")
 
 
@@ -33,8 +34,9 @@ def preview_text(preview: FilePreview, colours: Colours, width: int) -> Text:
         blocks = [_laid_out(Document(preview.text).finish().leaves(), colours, width)]
     else:
         blocks = [Text("\n".join(line[:_LONGEST_LINE] for line in preview.text.expandtabs(4).splitlines()))]
-    if preview.is_cut or any(len(row) > _MOST_COLUMNS for rows in preview.tables.values() for row in rows):
-        blocks.append(Text(tr("This is only the start of the file."), colours.muted))
+    if preview.notes:
+        lines = (line.plain for note in preview.notes for line in Content(f"! {note}").wrap(width))
+        blocks.insert(0, Text("\n".join(lines), colours.warning))
     return Text("\n\n").join(blocks)
 
 
@@ -48,18 +50,18 @@ def _laid_out(parts: Iterable[Part], colours: Colours, width: int) -> Text:
 
 
 def _table(name: str, rows: list[list[str]], colours: Colours) -> Text:
-    cells = [[one_line(cell, _WIDEST_CELL) for cell in row[:_MOST_COLUMNS]] for row in rows]
+    """Render a sheet, whose first row and column are its letters and numbers."""
+    cells = [[one_line(cell, _WIDEST_CELL) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip_longest(*cells, fillvalue="")]
-    lines = [Text.assemble((" │ ", colours.faint)).join(_padded(row, widths)) for row in cells]
-    if lines:
-        lines[0].stylize(BOLD)
-        lines.insert(1, Text("─┼─".join("─" * width for width in widths), colours.faint))
-    return Text("\n").join([Text(name, colours.primary + BOLD)] * bool(name) + lines)
+    letters, *lines = (Text(" │ ".join(map(_padded, row, widths))) for row in cells)
+    letters.stylize(colours.muted)
+    for line in lines:
+        line.stylize(colours.muted, 0, widths[0])
+        line.highlight_words("│", colours.faint)
+    rule = Text("─┼─".join("─" * width for width in widths), colours.faint)
+    return Text("\n").join([*[Text(name, colours.primary + BOLD)] * bool(name), letters, rule, *lines])
 
 
-def _padded(row: list[str], widths: list[int]) -> list[Text]:
-    padded = []
-    for cell, width in zip(row + [""] * len(widths), widths, strict=False):
-        gap = " " * (width - cell_len(cell))
-        padded.append(Text(gap + cell if _NUMBER.fullmatch(cell) else cell + gap))
-    return padded
+def _padded(cell: str, width: int) -> str:
+    gap = " " * (width - cell_len(cell))
+    return gap + cell if _NUMBER.fullmatch(cell) else cell + gap

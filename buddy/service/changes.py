@@ -1,6 +1,7 @@
 """What a session did to files, and taking it back one file at a time."""
 
 import asyncio
+import contextlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -8,12 +9,18 @@ from typing import TYPE_CHECKING, Literal
 from buddy.agent.session import Session
 from buddy.host.base import HOST
 from buddy.host.rescue import Rescue
+from buddy.host.sensitive import is_secret
+from buddy.office.types import SHEET_SUFFIXES
 from buddy.service.session_pool import SessionPool
 from buddy.text.plain import printable
 from buddy.text.secrets import redact
+from buddy.toolkit.previews import PREVIEWS
+from buddy.toolkit.tool import ToolError
 
 if TYPE_CHECKING:
+    from buddy.undo.listing import FileChange
     from buddy.undo.service import Undo
+    from buddy.undo.turns import Turn
 
 
 @dataclass(frozen=True)
@@ -77,12 +84,16 @@ class Changes:
         return [ChangedTurn(t.id, t.time, t.text, await self.files(session, t.id)) for t in reversed(turns.applied)]
 
     async def diff(self, session: str, path: str, turn: int | None = None) -> str:
-        """Return one file's changes as a unified diff, that is safe to show. A document is compared by its text."""
+        """Return one file's changes as a diff, that is safe to show.
+
+        A workbook is compared cell by cell, and any other document by its text."""
         found = self._sessions.get(session)
         undo, path = _working_undo(found), await self._resolve(session, path)
         turns = (await undo.logged_turns(found.info.root)).chosen(turn)
-        origins = [change.origin for change in await undo.files(turns) if change.path == path and change.origin]
-        return printable(redact(await undo.diff(turns, [path, *origins])))
+        change = next((change for change in await undo.files(turns) if change.path == path), None)
+        origins = [change.origin] if change and change.origin else []
+        cells = change and await _changed_cells(found, turns, change)
+        return printable(redact(cells or await undo.diff(turns, [path, *origins])))
 
     async def take_back(self, session: str, path: str, turn: int | None = None) -> UndoResult:
         """Undo the changes to one file, and no other. A redo puts them back."""
@@ -103,6 +114,17 @@ class Changes:
 
     async def _resolve(self, session: str, path: str) -> str:
         return str(await self._sessions.get(session).get(HOST).resolve(path, follow=False))
+
+
+async def _changed_cells(session: Session, turns: "list[Turn]", change: "FileChange") -> str | None:
+    """Return None unless the file is a workbook that stayed in place, and whose versions can all be read."""
+    path, previews = Path(change.path), session.find(PREVIEWS)
+    if previews and path.suffix.lower() in SHEET_SUFFIXES and change.kind != "moved" and not is_secret(path):
+        before, after = await _working_undo(session).contents(turns, change)
+        if (before or change.kind == "made") and (after or change.kind == "removed"):
+            with contextlib.suppress(ToolError):
+                return await previews.cell_changes(before, after)
+    return None
 
 
 def _working_undo(session: Session) -> "Undo":

@@ -183,7 +183,7 @@ async def test_the_index_job_in_chromium_with_chinese_an_approval_and_a_reload(p
                 if old.exists():
                     await page.keyboard.press("y", delay=200)
                     await page.keyboard.press("Enter")
-        await screen.shows("删除完毕")
+        await screen.shows("Removed old.log")  # the turn has ended, so quitting does not ask
 
         await page.keyboard.press("Control+d")
         screen = await tab.visit(page.get_by_role("button", name="Open it here").click())

@@ -77,8 +77,11 @@ async def test_files_pass_only_with_the_token_and_overwrite_nothing(program):
         assert (program.work / "a.bin").read_bytes() == data and not outside.exists()
 
         outside.write_text("private")
-        await tab.send_json(["stdin", "\x03"])
-        await tab.send_json(["stdin", "go\r"])
+        for _ in range(2):
+            await tab.send_json(["stdin", "\x03"])
+        await screen.shows("Drag over some text")
+        assert "@a.bin" in screen.text
+        await tab.send_json(["stdin", "\x15go\r"])
         await screen.shows("all done")
         await tab.send_json(["action", "results"])
         await screen.shows("Download")
@@ -91,7 +94,7 @@ async def test_files_pass_only_with_the_token_and_overwrite_nothing(program):
         await until(lambda: any(kind == "download" for kind, _ in screen.messages), PATIENCE)
         [offer] = [value for kind, value in screen.messages if kind == "download"]
         key = f"/{offer['key']}"
-        for route, rest in (("upload", "?name=refused"), ("download", key)):
+        for route, rest in (("upload", "?name=refused"), ("download", key), ("view", "")):
             assert (await post(without_cookie, route, rest))[0] == 403
             for wrong in ({"token": "null"}, {"origin": None}, {"origin": "http://other.test"}):
                 assert (await post(client, route, rest, **wrong))[0] == 403

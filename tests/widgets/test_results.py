@@ -1,8 +1,14 @@
+import io
+import json
 import os
 import sys
+import webbrowser
+import zipfile
 
+import aiohttp
 import pytest
 
+from buddy.common.errors import BuddyError
 from buddy.widgets.dialogs.results import ResultsDialog
 from tests.support import workbooks
 from tests.support.program import step
@@ -54,8 +60,10 @@ async def test_on_a_small_screen_a_sheet_is_previewed_and_taken_back_alone(tui):
         await tui.ask("go", call("read_file", path="book.xlsx"), edit, note, say("done"))
         await tui.see("- Data!B2: 5", "+ Data!B2: 77", "F3 results")
         await tui.press("f3")
-        await tui.see("[b]tea │   77", "rice   │  120", "Copy path")
-        await tui.press("down")
+        await tui.see("  │ A      │ B", "2 │ [b]tea │   77", "3 │ rice   │  120", "Copy path")
+        await tui.press("d")
+        await tui.see("-Data!B2: 5", "+Data!B2: 77")
+        await tui.press("d", "down")
         await tui.see("Some words.")
         await tui.press("d")
         await tui.see("+Some **words**.")
@@ -90,6 +98,78 @@ async def test_opening_takes_only_data_and_a_preview_keeps_the_rules(tui, opened
         await tui.press("down", "c")
         await tui.see("forbids it", str(tui.work / "d.txt"))
         assert opened() == [str(tui.work / "a.txt"), str(tui.work)] and not tui.session.seen
+
+
+async def test_one_key_opens_the_viewer_behind_a_token_and_under_the_rules_of_a_download(tui, monkeypatch):
+    monkeypatch.setenv("BROWSER", "stand-in")
+    monkeypatch.setattr(webbrowser, "open", lambda address: not addresses.append(address))
+    addresses = []
+    tui.configure(model={"plugin": "scripted"}, permissions={"deny": ["read_file(d.txt)"]})
+    for name in ("b.txt", "d.txt", "e.env"):
+        (tui.work / name).write_text(f"old {name}")
+    async with tui.running("--mode", "full"), aiohttp.ClientSession() as client:
+        await tui.ask("go", call("shell", command="echo one > a.txt; rm $(ls *.env) $(ls [bd].txt)"), say("done"))
+        await tui.ask("again", call("shell", command="echo two > a.txt"), say("done again"))
+        await tui.press("f3")
+        await tui.see("Results (4)")
+
+        async def view(index, **request):
+            async with client.post(addresses[index].replace("static/viewer.html", "view"), json=request) as response:
+                reply = json.loads(await response.read())
+            return reply.get("text") or reply["error"]
+
+        for count in range(1, 5):
+            await tui.press("v", "down")
+            await tui.until(lambda count=count: len(addresses) == count)
+        assert [await view(0), await view(0, before=True), await view(1)] == ["two\n", "one\n", "old b.txt"]
+        assert "forbids it" in await view(2) and "may hold a key" in await view(3)
+
+        page = addresses[0]
+        token = page.split("/")[3]
+        for address, headers, status in (
+            (page, {}, 200),
+            (page.replace(token, "wrong"), {}, 403),
+            (page, {"Host": "other.test"}, 403),
+            (page.replace("static/viewer.html", "server.py"), {}, 403),
+        ):
+            async with client.get(address, headers=headers) as response:
+                assert response.status == status
+
+
+async def test_an_open_list_gains_new_files_and_a_long_one_is_read_to_its_end(tui):
+    async with tui.running("--mode", "full"):
+        late = "while [ ! -e go ]; do sleep 0.05; done; rm go; echo x > a.txt"
+        tui.model.queue += [call("shell", command="seq 2500 > long.txt"), call("shell", command=late), say("done")]
+        await tui.send("go")
+        await tui.see("Results (1)")
+        await tui.press("f3")
+        await tui.see("part 1 of 3")
+        await tui.press("end")
+        await tui.see("part 3 of 3", "2499")
+        (tui.work / "go").touch()
+        await tui.until(lambda: tui.app.screen.query_one("OptionList").option_count == 2)
+        assert "2499" in tui.text
+        await tui.press("home", "pageup")
+        await tui.see("part 1 of 3")
+
+
+async def test_a_zip_takes_a_folder_or_a_pattern_and_names_what_it_left_out(tui):
+    tui.configure(model={"plugin": "scripted"}, permissions={"deny": ["read_file(out/pay.csv)"]})
+    for name in ("out/甲.csv", "out/pay.csv", "out/.hidden", "out/deep/b.CSV", "[x] c.csv"):
+        (tui.work / name).parent.mkdir(exist_ok=True)
+        (tui.work / name).write_text("1")
+    async with tui.running():
+        results, session = tui.service.results, tui.session.id
+        for named, inside, left_out in (
+            ("out", ["out/deep/b.CSV", "out/甲.csv"], ["out/pay.csv"]),
+            ("*.csv", ["[x] c.csv"], []),
+            ("**/b.csv", ["out/deep/b.CSV"], []),
+        ):
+            packed = await results.zipped(session, await results.matching(session, named))
+            assert zipfile.ZipFile(io.BytesIO(packed.data)).namelist() == inside and list(packed.left_out) == left_out
+        assert await results.matching(session, "[x] c.csv") is None
+        with pytest.raises(BuddyError, match="inside the workspace"):
+            await results.matching(session, "../*")
 
 
 async def test_in_chinese_the_person_reads_chinese_and_the_model_english(tui):

@@ -8,15 +8,18 @@ from buddy.office.types import EDITABLE, PLAIN
 from buddy.toolkit.formats import DOCUMENTS, FORMATS, Format
 from buddy.toolkit.gate import POST_EXECUTE
 from buddy.toolkit.passwords import PASSWORDS
+from buddy.toolkit.previews import PREVIEWS
 
 from . import loss_warning
 from .passwords import SessionPasswords
+from .previews import PreviewService
 from .service import DocumentService
 
 
 def apply(ctx: Context, config: None) -> None:
     documents = DocumentService()
     ctx.provide(DOCUMENTS, documents)
+    ctx.provide(PREVIEWS, PreviewService())
     passwords = SessionPasswords()
     ctx.provide(PASSWORDS, passwords)
     ctx.on(hooks.SESSION_CLOSED, passwords.forget)

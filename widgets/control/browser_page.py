@@ -1,21 +1,24 @@
 """What the page around the app asks for: its buttons, its files, its language, and room for fingers."""
 
 import asyncio
-import io
 from collections.abc import Awaitable, Callable, Coroutine
 from pathlib import PurePath
 from typing import Any, cast
 
 from textual import events
 
-from buddy.common.errors import UsageError
+from buddy.events.base import Event
+from buddy.events.sessions import TurnEnd
+from buddy.events.undo import FilesUndone
 from buddy.service.routing import CommandInfo
 from buddy.service.sessions import SessionService
 from buddy.text.i18n import language, later, set_auto_language, tr
+from buddy.text.plain import markdown_escaped
 
 from .. import clipboard
 from ..browser_driver import BrowserDriver
 from ..composer.pastes import mention
+from ..downloads import download_file, download_zip
 from ..main_screen import MainScreen
 from .selection import Selection
 from .workers import Workers
@@ -35,7 +38,7 @@ class BrowserPage:
         self._service, self._selection, self._main = service, selection, main
         self._workers, self._relabel = workers, relabel
         self._driver = cast(BrowserDriver, main.app._driver)
-        command = CommandInfo("download", later("Save a file of this folder through the browser"), "<path>")
+        command = CommandInfo("download", later("Download all results, or a file, a folder or a pattern"), "[path]")
         service.interactive.add_command(command, self._download)
 
     async def serve(self, started: asyncio.Event) -> None:
@@ -43,11 +46,14 @@ class BrowserPage:
         app = self._main.app
         for signal in (app.screen_change_signal, app.theme_changed_signal):
             signal.subscribe(app, lambda _: app.screen.call_after_refresh(self._send_state))
+        app.watch(self._main, "waiting", self._send_waiting, init=False)
+        self._service.listen(self._on_event)
         while True:
             match await self._driver.inbox.get():
                 case {"type": "tab", "language": code}:
                     self._follow_language(code, started)
                     self._send_state()
+                    self._send_waiting()
                     app.post_message(events.AppFocus())  # Textual's driver starts with a blur, which may have come last
                 case {"type": "touch", "touch": touch}:
                     app.set_class(touch, "-touch")
@@ -68,6 +74,13 @@ class BrowserPage:
             "colours": {name: app.theme_variables[name] for name in _COLOURS},
         }
         self._driver.tell_page("state", state)
+
+    def _send_waiting(self) -> None:
+        self._driver.tell_page("waiting", self._main.waiting)
+
+    def _on_event(self, event: Event) -> None:
+        if isinstance(event, FilesUndone) or (isinstance(event, TurnEnd) and event.changes):
+            self._driver.tell_page("files changed")
 
     def _follow_language(self, code: str, started: asyncio.Event) -> None:
         before = language()
@@ -106,9 +119,13 @@ class BrowserPage:
         return name.encode()
 
     async def _download(self, named: str) -> str:
-        """Download a file that Results does not list, such as one on another host."""
+        """Download all the results, or a file, a folder or a pattern, which Results need not list."""
+        app, results, session = self._main.app, self._service.results, self._selection.root
         if not (path := named.strip().removeprefix("@").strip('"')):
-            raise UsageError(tr("Name the file, as in /download report.xlsx."))
-        data = await self._service.results.content(self._selection.id, path)
-        self._main.app.deliver_binary(io.BytesIO(data), save_filename=PurePath(path).name)
-        return tr("Sent {name} to your browser.", name=path)
+            files = await self._service.changes.files(session)
+            said = await download_zip(app, results, session, [file.path for file in files if file.kind != "removed"])
+        elif (paths := await results.matching(session, path)) is not None:
+            said = await download_zip(app, results, session, paths, "" if "*" in path else PurePath(path).name)
+        else:
+            said = await download_file(app, results, session, path)
+        return "\n\n".join(map(markdown_escaped, said.split("\n")))

@@ -1,10 +1,11 @@
 """What can be done with the files that the session on screen changed."""
 
-import io
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import PurePath
+from functools import partial
 
+from buddy.events.base import Event
+from buddy.events.undo import FilesChanged, FilesUndone
 from buddy.service.changes import ChangedFile
 from buddy.service.results import FilePreview
 from buddy.service.sessions import SessionService
@@ -14,6 +15,7 @@ from buddy.text.plain import revealed
 from .. import clipboard
 from ..dialogs.question import confirmation
 from ..dialogs.results import ResultsDialog
+from ..downloads import download_file, download_zip
 from ..main_screen import MainScreen
 
 _TAKING_BACK = {
@@ -37,7 +39,7 @@ class ResultActions:
         app = self.main.app
         if not (files := await self.service.changes.files(self.session)):
             self.main.status.flash(tr("No changes to files are on record for this session."))
-        while files and (file := await ResultsDialog(files, self, at=at, web=app.is_web).ask(app)):
+        while files and (file := await self._choose(files, at)):
             effect = tr(_TAKING_BACK[file.kind], name=revealed(file.name), old_name=revealed(file.old_name))
             body = f"{effect} {tr('Other files stay as they are, and /redo reverses this.')}"
             if await confirmation(tr("Take back this file?"), body, tr("Take it back"), tr("Keep it")).ask(app):
@@ -45,22 +47,44 @@ class ResultActions:
                 return
             at = file.path
 
-    async def preview(self, file: ChangedFile) -> FilePreview:
-        return await self.service.results.preview(self.session, file.path)
+    async def _choose(self, files: list[ChangedFile], at: str) -> ChangedFile | None:
+        """Show the list, and keep `files` and the list up to date while a turn goes on behind it."""
+        dialog = ResultsDialog(files, self, at=at, web=self.main.app.is_web)
+
+        async def relist() -> None:
+            files[:] = await self.service.changes.files(self.session)
+            dialog.show_files(files)
+
+        def on_event(event: Event) -> None:
+            if isinstance(event, FilesChanged | FilesUndone) and event.session == self.session:
+                dialog.run_worker(relist, group="list", exclusive=True, exit_on_error=False)  # type: ignore[arg-type]
+
+        stop_listening = self.service.listen(on_event)
+        try:
+            return await dialog.ask(self.main.app)
+        finally:
+            stop_listening()
+
+    async def preview(self, file: ChangedFile, part: int) -> FilePreview:
+        return await self.service.results.preview(self.session, file.path, part)
+
+    async def view(self, file: ChangedFile) -> str:
+        from ..viewer import open_viewer
+
+        return await open_viewer(self.main.app, partial(self.service.results.view, self.session, file.path))
 
     async def diff(self, file: ChangedFile) -> str:
         return await self.service.changes.diff(self.session, file.path)
 
     async def open(self, file: ChangedFile) -> str:
         if self.main.app.is_web:
-            return await self._download(file)
+            return await download_file(self.main.app, self.service.results, self.session, file.path)
         await self.service.results.open(self.session, file.path)
         return tr("Opened {name}.", name=file.name)
 
-    async def _download(self, file: ChangedFile) -> str:
-        data = await self.service.results.content(self.session, file.path)
-        self.main.app.deliver_binary(io.BytesIO(data), save_filename=PurePath(file.path).name)
-        return tr("Sent {name} to your browser.", name=file.name)
+    async def download_all(self, files: Sequence[ChangedFile]) -> str:
+        paths = [file.path for file in files if file.kind != "removed"]
+        return await download_zip(self.main.app, self.service.results, self.session, paths)
 
     async def show_folder(self, file: ChangedFile) -> str:
         await self.service.results.show_folder(self.session, file.path)

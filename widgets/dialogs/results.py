@@ -1,7 +1,8 @@
 """The session's files, a preview of one, and what can be done with it."""
 
 import unicodedata
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from typing import Literal, Protocol
 
 from rich.text import Text
@@ -10,6 +11,7 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.content import Content
 from textual.widgets import OptionList, Static
+from textual.worker import WorkType
 
 from buddy.common.errors import BuddyError
 from buddy.service.changes import ChangedFile
@@ -23,7 +25,7 @@ from ..previews import changes_text, preview_text
 from .base import Dialog
 from .question import Answer, Choice
 
-Verb = Literal["open", "folder", "copy", "switch", "take_back"]
+Verb = Literal["view", "open", "all", "folder", "copy", "switch", "take_back"]
 
 _SIDEWAYS = 12
 
@@ -31,7 +33,11 @@ _SIDEWAYS = 12
 class FileActions(Protocol):
     """Each raises BuddyError if it is refused. Those that act give a sentence on what they did."""
 
-    async def preview(self, file: ChangedFile) -> FilePreview: ...
+    async def preview(self, file: ChangedFile, part: int) -> FilePreview: ...
+
+    async def view(self, file: ChangedFile) -> str: ...
+
+    async def download_all(self, files: Sequence[ChangedFile]) -> str: ...
 
     async def diff(self, file: ChangedFile) -> str: ...
 
@@ -50,9 +56,10 @@ class ResultsDialog(Dialog[ChangedFile]):
 
     def __init__(self, files: Sequence[ChangedFile], actions: FileActions, *, at: str = "", web: bool = False) -> None:
         self._shown, self._remark = Static(id="preview"), Static(id="remark")
-        super().__init__(tr("Results"), [self._shown])
+        super().__init__(_heading(files), [self._shown])
         self.hint(tr("↑↓ choose a file · PageUp, PageDown, ← → scroll · Esc closes"))
-        self._files, self._actions = files, actions
+        self._files, self._actions = list(files), actions
+        self._part, self._parts = 0, 1
         self._index = next((index for index, file in enumerate(files) if file.path == at), 0)
         self._list, self._as_diff = OptionList(), False
         self._list.can_focus = self._remark.display = False
@@ -70,24 +77,41 @@ class ResultsDialog(Dialog[ChangedFile]):
         width, cells = self._row.size.width, [choice.cells + 1 for choice in self._buttons]
         self._row.styles.grid_size_columns = len(cells) if sum(cells) <= width + 1 else max(width // max(cells), 1)
         self._list.styles.max_height = max(self.size.height // 5, 2)
-        self._list.set_options(file_row(file, width - 3) for file in self._files)
-        self._load()
+        self._fill_list()
+        self._load(self._part)
+
+    def _fill_list(self) -> None:
+        self._list.set_options(file_row(file, self._row.size.width - 3) for file in self._files)
+        self._list.highlighted = self._index
+
+    def show_files(self, files: Sequence[ChangedFile]) -> None:
+        """Replace the list. The chosen file stays chosen, and its preview stays where it was scrolled to."""
+        if not files:
+            self.answer(None)
+            return
+        chosen, self._files = self._files[self._index], list(files)
+        self._index = next((index for index, file in enumerate(files) if file.path == chosen.path), 0)
+        self.box.border_title = Content(_heading(files))
+        self._fill_list()
+        if files[self._index] != chosen:
+            self._load()
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self._index = event.option_index
         self._load()
 
-    def _load(self) -> None:
-        """Load the preview of the chosen file.
+    def _load(self, part: int = 0, *, at_end: bool = False) -> None:
+        """Load a part of the chosen file's preview.
 
         A key may come before the list has been laid out, so the list follows `_index`."""
         if not self._list.option_count:
             return
-        self._list.highlighted = self._index
+        self._list.highlighted, self._part, self._parts = self._index, part, 0
         self._say("")
-        self.run_worker(self._show_file, group="preview", exclusive=True)  # type: ignore[arg-type]
+        work: WorkType[None] = partial(self._show_file, at_end)  # made late, since a worker may be cancelled unstarted
+        self.run_worker(work, group="preview", exclusive=True)
 
-    async def _show_file(self) -> None:
+    async def _show_file(self, at_end: bool) -> None:
         file, theme, width = self._files[self._index], self.app.current_theme, self._row.size.width - 2
         colours, as_diff = Colours(theme, no_color=self.app.no_color), self._as_diff or file.kind == "removed"
         self.body.border_title = Content(tr("What changed") if as_diff else tr("Preview"))
@@ -98,12 +122,29 @@ class ResultsDialog(Dialog[ChangedFile]):
                     await self._actions.diff(file) or tr("There are no changes to show."), colours, width
                 )
             else:
-                text = preview_text(await self._actions.preview(file), colours, width)
+                preview = await self._actions.preview(file, self._part)
+                text, self._parts = preview_text(preview, colours, width), preview.parts
         except (BuddyError, OSError) as error:
             lines = Content(printable(str(error))).wrap(width)
             text = Text("\n".join(line.plain for line in lines), colours.warning)
+        if self._parts > 1:
+            title = tr("Preview, part {part} of {parts} · Home, End", part=self._part + 1, parts=self._parts)
+            self.body.border_title = Content(title)
         self._shown.update(text)
-        self.body.scroll_to(0, 0, animate=False)
+        (self.body.scroll_end if at_end else self.body.scroll_home)(animate=False)
+
+    def _turn_part(self, step: int) -> bool:
+        """Go to the next or the previous part if this one is scrolled to that end, and tell whether it did."""
+        is_at_edge = self.body.scroll_y == (self.body.max_scroll_y if step > 0 else 0)
+        if turns := is_at_edge and 0 <= self._part + step < self._parts:
+            self._load(self._part + step, at_end=step < 0)
+        return turns
+
+    def on_mouse_scroll_down(self) -> None:
+        self._turn_part(1)
+
+    def on_mouse_scroll_up(self) -> None:
+        self._turn_part(-1)
 
     def on_key(self, event: events.Key) -> None:
         event.stop()
@@ -121,7 +162,9 @@ class ResultsDialog(Dialog[ChangedFile]):
             self.body.scroll_relative(x=_SIDEWAYS if key == "right" else -_SIDEWAYS, animate=False, immediate=True)
         elif key in ("tab", "shift+tab"):
             (self.focus_next if key == "tab" else self.focus_previous)(Choice)
-        else:
+        elif key in ("home", "end") and self._parts:
+            self._load(0 if key == "home" else self._parts - 1, at_end=key == "end")
+        elif key in ("pageup", "pagedown") and not self._turn_part(1 if key == "pagedown" else -1):
             self.body.scroll_for(key)
 
     def on_click(self, event: events.Click) -> None:
@@ -132,34 +175,41 @@ class ResultsDialog(Dialog[ChangedFile]):
             self.answer(None)
 
     def _do(self, verb: Verb) -> None:
-        file, actions = self._files[self._index], self._actions
         if verb == "take_back":
-            self.answer(file)
+            self.answer(self._files[self._index])
         elif verb == "switch":
             self._as_diff = not self._as_diff
             self._load()
         else:
-            act = {"open": actions.open, "folder": actions.show_folder, "copy": actions.copy_path}[verb]
-            self.run_worker(self._report(act, file))
+            self.run_worker(self._act(verb, self._files[self._index]))
 
-    async def _report(self, act: Callable[[ChangedFile], Awaitable[str]], file: ChangedFile) -> None:
+    async def _act(self, verb: Verb, file: ChangedFile) -> None:
+        actions = self._actions
+        acts = {"view": actions.view, "open": actions.open, "folder": actions.show_folder, "copy": actions.copy_path}
         try:
-            self._say(await act(file), "$success")
+            self._say(await (actions.download_all(self._files) if verb == "all" else acts[verb](file)), "$success")
         except (BuddyError, OSError) as error:
             self._say(str(error), "$warning")
+        if verb == "view" and self.app.is_web and not self.app.has_class("-touch"):
+            self.answer(None)  # the conversation then shows beside the file; on a phone, the viewer covers it anyway
 
     def _say(self, text: str, style: str = "") -> None:
         self._remark.update(Content.styled(printable(text), style))
         self._remark.display = bool(text)
 
 
+def _heading(files: Sequence[ChangedFile]) -> str:
+    return f"{tr('Results')} ({len(files)})"
+
+
 def _answers(web: bool) -> list[Answer[Verb]]:
     """Return the actions on offer. A browser may be on another computer than the folder."""
-    answers: list[Answer[Verb]] = [
-        Answer("o", tr("Download") if web else tr("Open"), "open"),
+    view: Answer[Verb] = Answer("v", tr("View"), "view")
+    in_browser: list[Answer[Verb]] = [view, Answer("o", tr("Download"), "open"), Answer("a", tr("All as zip"), "all")]
+    in_terminal: list[Answer[Verb]] = [Answer("o", tr("Open"), "open"), view, Answer("f", tr("Folder"), "folder")]
+    return [
+        *(in_browser if web else in_terminal),
         Answer("d", tr("Changes"), "switch"),
-        Answer("f", tr("Folder"), "folder"),
         Answer("c", tr("Copy path"), "copy"),
         Answer("u", tr("Undo"), "take_back"),
     ]
-    return [answer for answer in answers if not (web and answer.value == "folder")]

@@ -43,7 +43,7 @@ class ResultList(Section):
         lines = [file_row(file, PANEL_WIDTH) for file in self._files]
         if left_out := len(files) - len(lines):
             lines.append(muted("  " + tr("and {count} more", count=left_out)))
-        self.show(tr("Results"), lines, aside=key)
+        self.show(f"{tr('Results')} ({len(files)})", lines, aside=key)
 
     def on_click(self, event: events.Click) -> None:
         self._on_chosen(self._files[event.y - 1].path if 0 < event.y <= len(self._files) else "")

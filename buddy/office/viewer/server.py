@@ -1,6 +1,8 @@
 """A small server for the viewer, on loopback and behind a token. It needs only the standard library."""
 
+import contextlib
 import secrets
+import socket
 import socketserver
 import threading
 from collections.abc import Callable
@@ -14,8 +16,6 @@ from buddy.office.viewer import files
 Answer = Callable[[str, bytes], bytes]
 """Takes the name and the body of a request that the page posts. It runs on that request's thread."""
 
-_POLL_SECONDS = 0.2
-
 
 class ViewerServer(socketserver.ThreadingTCPServer):
     """Serves from a thread of its own, until `close`."""
@@ -27,14 +27,22 @@ class ViewerServer(socketserver.ThreadingTCPServer):
         super().__init__(("127.0.0.1", 0), partial(_Handler, self))
         self.answer, self.token = answer, secrets.token_urlsafe(32)
         self.host = f"127.0.0.1:{self.server_address[1]}"
-        threading.Thread(target=self.serve_forever, args=(_POLL_SECONDS,), name="viewer", daemon=True).start()
+        self._closing = False
+        threading.Thread(target=self._serve, name="viewer", daemon=True).start()
 
     def address_of(self, page: str) -> str:
         return f"http://{self.host}/{self.token}/static/{page}"
 
     def close(self) -> None:
-        self.shutdown()
-        self.server_close()
+        self._closing = True
+        with contextlib.suppress(OSError):
+            socket.create_connection(self.socket.getsockname()).close()  # which wakes the thread
+
+    def _serve(self) -> None:
+        """Serve without `serve_forever`, which wakes twice a second however idle Buddy is."""
+        with self:
+            while not self._closing:
+                self.handle_request()
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         """Say nothing of a tab that has gone. The default would print over the terminal's screen."""

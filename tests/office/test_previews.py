@@ -1,0 +1,80 @@
+"""What the user is shown of a document."""
+
+import csv
+import io
+
+import docx
+import pytest
+import xlsxwriter
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
+from PIL import Image
+
+from buddy.office.previews import cell_changes, preview, viewer_content
+from tests.support.charts import charted_book
+from tests.support.workbooks import build
+
+
+def rows_of(part):
+    return list(csv.reader(line for line in part.text.splitlines() if not line.startswith("## ")))
+
+
+def test_a_sheet_shows_numbers_as_displayed_and_its_findings():
+    shown = preview("a.xlsx", charted_book(), 0)
+    assert rows_of(shown) == [["", "A"], ["1", "1,234.50"], ["2", "900.00"], ["3", "1,500.00"]]
+    assert shown.notes == ["The chart or picture at Sales!A2:H16 covers cells that hold data."]
+
+
+def long_book():
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        for numbers in (range(250), range(250, 250), range(250, 450)):
+            book.add_worksheet().write_column(0, 0, numbers)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.csv"])
+def test_every_row_is_in_exactly_one_part(name):
+    data = long_book() if name == "a.xlsx" else "".join(f"{number}\n" for number in range(450)).encode()
+    rows = [row for part in range(preview(name, data, 0).parts) for row in rows_of(preview(name, data, part))]
+    assert [row[1] for row in rows if row[0]] == [str(number) for number in range(450)]
+
+
+def test_an_open_tracked_change_is_marked():
+    document = docx.Document()
+    for tag, text, words in (("del", "delText", "60"), ("ins", "t", "90")):
+        xml = f'<w:{tag} {nsdecls("w")} w:id="{words}" w:author="Li"><w:r><w:{text}>{words}</w:{text}></w:r></w:{tag}>'
+        document.add_paragraph("Days: ")._p.append(parse_xml(xml))
+    document.save(file := io.BytesIO())
+    shown = preview("a.docx", file.getvalue(), 0)
+    assert "[deleted (Li): 60]" in shown.text and "[inserted (Li): 90]" in shown.text
+    assert shown.notes == ["It still holds: tracked changes (2)."]
+
+
+@pytest.mark.parametrize(
+    ("after", "lines"),
+    [
+        ([["tea", 5], ["salt", 1], ["rice", 7]], ["+Data!A2: salt", "+Data!B2: 1"]),
+        ([["rice", 7]], ["-Data!A1: tea", "-Data!B1: 5"]),
+        ([["tea", 5], ["rice", ("=B1+2", 7)]], ["-Data!B2: 7", "+Data!B2: 7 (=B1+2)"]),
+        ([["tea", "5"], ["rice", 7]], ["-Data!B1: 5 (5)", "+Data!B1: 5 ('5')"]),
+    ],
+)
+def test_changes_are_listed_by_cell_and_a_row_that_only_moved_is_not(after, lines):
+    assert cell_changes(build([["tea", 5], ["rice", 7]]), build(after)).split("\n") == lines
+
+
+def test_the_viewer_gets_a_pdf_a_few_pages_at_a_time():
+    strip = Image.new("RGB", (10, 200))
+    strip.save(file := io.BytesIO(), "PDF", save_all=True, append_images=[strip] * 3)
+    pdf = file.getvalue()
+    first = viewer_content("a.pdf", pdf, 1)
+    last = viewer_content("a.pdf", pdf, first["next"])
+    assert len(first["pictures"]) == 3 and last["pictures"] and last["next"] is None
+
+
+def test_a_web_page_is_shown_as_its_text():
+    assert viewer_content("a.html", b"<script>x</script>", 1) == {
+        "kind": "text",
+        "text": "<script>x</script>",
+        "notes": [],
+    }
