@@ -3,35 +3,24 @@
 import math
 from collections.abc import Mapping
 
+from lxml import etree
+
 from buddy.office.ooxml import paint
 from buddy.office.ooxml.paint import DRAW
 from buddy.office.ooxml.parts import setting, whole
 from buddy.office.ooxml.text.markup import A, P
 from buddy.office.pptx.box import Box
-from buddy.office.pptx.routing import OUTWARD, End, Point, Side, best_route
+from buddy.office.pptx.routing import OUTWARD, End, Point, Side, best_route, crosses
+from buddy.office.pptx.sites import sites_of
 from buddy.office.pptx.slide import DEGREE, Shape, Slide
 
-_Sites = dict[Side, tuple[int, float, float]]
-"""By side, a connection site's number in the preset, and its place as shares of the width and the height."""
-_FOUR: _Sites = {"top": (0, 0.5, 0), "left": (1, 0, 0.5), "bottom": (2, 0.5, 1), "right": (3, 1, 0.5)}
-_ROUND: _Sites = {"top": (0, 0.5, 0), "left": (2, 0, 0.5), "bottom": (4, 0.5, 1), "right": (6, 1, 0.5)}
-_DRUM: _Sites = {"top": (1, 0.5, 0), "left": (2, 0, 0.5), "bottom": (3, 0.5, 1), "right": (4, 1, 0.5)}
-_FROM_RIGHT: _Sites = {"right": (0, 1, 0.5), "bottom": (1, 0.5, 1), "left": (2, 0, 0.5), "top": (3, 0.5, 0)}
-_SITES: dict[str, _Sites] = {
-    **dict.fromkeys(("ellipse", "flowChartConnector", "flowChartOr", "flowChartSummingJunction", "donut"), _ROUND),
-    **dict.fromkeys(("can", "flowChartMagneticDisk"), _DRUM),
-    **dict.fromkeys(
-        ("snip1Rect", "snip2SameRect", "snip2DiagRect", "round2SameRect", "round2DiagRect", "cloud"), _FROM_RIGHT
-    ),
-    "flowChartInputOutput": {"top": (1, 0.5, 0), "left": (2, 0.1, 0.5), "bottom": (4, 0.5, 1), "right": (5, 0.9, 0.5)},
-    "parallelogram": {"top": (0, 0.5, 0), "right": (2, 0.96, 0.5), "bottom": (4, 0.5, 1), "left": (5, 0.04, 0.5)},
-    "triangle": {"top": (0, 0.5, 0), "left": (1, 0.25, 0.5), "bottom": (3, 0.5, 1), "right": (5, 0.75, 0.5)},
-    "hexagon": {"right": (0, 1, 0.5), "bottom": (1, 0.9, 1), "left": (3, 0, 0.5), "top": (4, 0.1, 0)},
-    "flowChartDocument": _FOUR | {"bottom": (2, 0.5, 0.934)},
-    "flowChartManualOperation": _FOUR | {"left": (1, 0.1, 0.5), "right": (3, 0.9, 0.5)},
-    "flowChartManualInput": _FOUR | {"top": (0, 0.5, 0.1)},
-}
 _ENDS = ("stCxn", "endCxn")
+_SPACES = {"p": P[1:-1]}
+_ATTACHED = etree.XPath(
+    ".//p:cxnSp[*/p:cNvCxnSpPr/*[@id][contains($ids, concat(' ', @id, ' '))]]",
+    namespaces=_SPACES,
+)
+_NAMED = etree.XPath("p:sp[p:nvSpPr/p:cNvPr/@name = $name]", namespaces=_SPACES)
 _TAKEN_THE_OTHER_WAY, _TAKEN_BY_A_LABEL, _KEPT = 400, 150, -70
 """What a site costs in points of length, by its use so far."""
 
@@ -43,8 +32,7 @@ def attachments(connector: Shape) -> list[tuple[str | None, int]]:
 
 
 def attached_to(slide: Slide, ids: set[str]) -> list[Shape]:
-    connectors = (shape for shape in slide.all_shapes() if shape.kind == "connector")
-    return [one for one in connectors if any(key in ids for key, _ in attachments(one))]
+    return [Shape(slide, element) for element in _ATTACHED(slide.tree, ids=f" {' '.join(ids)} ")]
 
 
 def label_name(connector: Shape) -> str:
@@ -52,16 +40,20 @@ def label_name(connector: Shape) -> str:
 
 
 def labels_of(connector: Shape) -> list[Shape]:
-    return [shape for shape in connector.slide.shapes() if shape.name == label_name(connector)]
+    return [Shape(connector.slide, element) for element in _NAMED(connector.slide.tree, name=label_name(connector))]
 
 
-def join(connector: Shape, shapes: tuple[Shape, Shape], sides: tuple[Side | None, Side | None], style: str) -> None:
-    """Attach a connector to two shapes, and draw it. Where no side is given, the best is chosen."""
+def join(
+    connector: Shape, shapes: tuple[Shape, Shape], sides: tuple[Side | None, Side | None], style: str
+) -> list[Shape]:
+    """Attach a connector to two shapes, draw it, and return the shapes that it could not avoid.
+
+    Where no side is given, the best is chosen."""
     slide, boxes = connector.slide, [shape.bounds for shape in shapes]
-    others = [one.bounds for one in slide.all_shapes() if _is_obstacle(one) and one not in shapes]
+    others = {one: one.bounds for one in slide.all_shapes() if _is_obstacle(one) and one not in shapes}
     # A lane or a panel that holds one of the two is not in the way.
-    obstacles = [box for box in others if all(own.excess(box) for own in boxes)]
-    obstacles += (box.inset(box.width * 0.26, box.height * 0.11) for box in boxes)
+    others = {one: box for one, box in others.items() if all(own.excess(box) for own in boxes)}
+    obstacles = [*others.values(), *(box.inset(box.width * 0.26, box.height * 0.11) for box in boxes)]
     starts, ends = (_ends(connector, number, shapes[number], sides[number]) for number in (0, 1))
     route = best_route(starts, ends, obstacles, slide.size, straight=style == "straight")
     holder = connector.element.find(f"*/{P}cNvCxnSpPr")
@@ -69,11 +61,22 @@ def join(connector: Shape, shapes: tuple[Shape, Shape], sides: tuple[Side | None
         paint.put(holder, DRAW(name, id=shape.id, idx=str(end.site)), "cxnSpLocks stCxn endCxn extLst")
     draw(connector, route.points, curved=style == "curved")
     for label in labels_of(connector):
-        label.move(_label_box(label.box, route.points))
+        start = attachments(connector)[0]
+        is_shared = sum(start in attachments(one) for one in attached_to(slide, {shapes[0].id})) > 1
+        label.move(_label_box(label.box, route.points, is_shared=is_shared))
+    return [one for one, box in others.items() if crosses(route.points, _core(one, box))]
+
+
+def _core(shape: Shape, box: Box) -> Box:
+    """Return the part of a shape's box that a line cannot pass through without cutting the shape."""
+    is_pointed = shape.preset in ("diamond", "flowChartDecision", "ellipse")
+    return box.inset(box.width * 0.15, box.height * 0.15) if is_pointed else box.inset(1, 1)
 
 
 def _is_obstacle(shape: Shape) -> bool:
-    return shape.kind not in ("connector", "group", "line") and not shape.role and "Label of" not in shape.name
+    return shape.element.tag not in (f"{P}cxnSp", f"{P}grpSp") and not (
+        shape.preset == "line" or shape.role or "Label of" in shape.name
+    )
 
 
 def _ends(connector: Shape, which: int, shape: Shape, wanted: Side | None) -> list[End]:
@@ -83,10 +86,11 @@ def _ends(connector: Shape, which: int, shape: Shape, wanted: Side | None) -> li
         for position, (key, site) in enumerate(attachments(other)):
             if key == shape.id and other == connector:
                 costs[site] = costs.get(site, 0) + _KEPT
-            elif key == shape.id and (position != which or (not which and labels_of(other))):
+            elif key == shape.id and (position != which or (not which and (labels_of(other) or labels_of(connector)))):
                 costs[site] = costs.get(site, 0) + (_TAKEN_THE_OTHER_WAY if position != which else _TAKEN_BY_A_LABEL)
-    ends = []
-    for side, (site, across, down) in _SITES.get(shape.preset, _FOUR).items():
+    ends, box = [], shape.box
+    for side, (site, share, down, shift) in sites_of(shape.preset).items():
+        across = share + shift * min(box.width, box.height) / (box.width or 1)
         point, (x, y) = _placed(shape, across, down), OUTWARD[side]
         beyond = _placed(shape, across + x, down + y)
         facing = max(
@@ -125,14 +129,17 @@ def draw(connector: Shape, points: list[Point], *, curved: bool = False) -> None
     paint.put(properties, DRAW.prstGeom(DRAW.avLst(*guides), prst=preset), paint.SHAPE_ORDER)
 
 
-def _label_box(label: Box, points: list[Point]) -> Box:
-    """Return a place for a label beside the connector's first leg, or its second if that is too short."""
-    is_short = len(points) > 2 and math.dist(*points[:2]) < 24
-    (x0, y0), (x1, y1) = points[1:3] if is_short else points[:2]
+def _label_box(label: Box, points: list[Point], *, is_shared: bool) -> Box:
+    """Return a place for a label beside the first leg, or the second if the first is short or shared with another."""
+    is_unfit = len(points) > 2 and (is_shared or math.dist(*points[:2]) < 24)
+    (x0, y0), (x1, y1) = points[1:3] if is_unfit else points[:2]
     is_level = abs(x1 - x0) > abs(y1 - y0)
     length = math.dist((x0, y0), (x1, y1)) or 1
-    share = 0.5 if len(points) == 2 else min(0.5, ((label.width if is_level else label.height) / 2 + 8) / length)
+    near_start = min(0.5, ((label.width if is_level else label.height) / 2 + 8) / length)
+    share = 0.5 if len(points) == 2 or is_shared else near_start
     x, y = x0 + (x1 - x0) * share, y0 + (y1 - y0) * share
+    if min(abs(x1 - x0), abs(y1 - y0)) > 2:  # a slanted line passes a corner of the label
+        return label._replace(left=x, top=y - label.height * ((x1 - x0) * (y1 - y0) > 0))
     left, top = (x - label.width / 2, y - label.height) if is_level else (x + 1, y - label.height / 2)
     return label._replace(left=left, top=top)
 

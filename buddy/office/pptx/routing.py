@@ -44,11 +44,22 @@ def best_route(
     for route in sorted(routes, key=_cost):
         if (cost := _cost(route)) >= least:  # nor can any later one be cheaper
             break
-        legs = [Box.around(Box(*point, 0, 0) for point in leg) for leg in itertools.pairwise(route.points)]
-        crossings = sum(any(leg.overlap(box) for leg in legs) for box in inner) + bool(Box.around(legs).excess(slide))
+        reach = Box.around(Box(*point, 0, 0) for point in route.points)
+        crossings = sum(crosses(route.points, box) for box in inner if reach.overlap(box)) + bool(reach.excess(slide))
         if cost + _CROSSING * crossings < least:
             best, least = route, cost + _CROSSING * crossings
     return best
+
+
+def crosses(points: Sequence[Point], box: Box) -> bool:
+    """Tell whether a path passes through a box: a leg reaches the box, and has corners of it on both sides."""
+    for (x0, y0), (x1, y1) in itertools.pairwise(points):
+        if box.overlap(Box(min(x0, x1), min(y0, y1), abs(x1 - x0), abs(y1 - y0))):
+            corners = itertools.product((box.left, box.right), (box.top, box.bottom))
+            sides = [(x1 - x0) * (y - y0) - (y1 - y0) * (x - x0) for x, y in corners]
+            if min(sides) <= 0 <= max(sides):
+                return True
+    return False
 
 
 def _cost(route: Route) -> float:

@@ -136,7 +136,7 @@ class Shape:
 
     @property
     def names(self) -> Element:
-        return self.element.find(f"*/{P}cNvPr")
+        return next(self.element.iter(f"{P}cNvPr"), None)
 
     @property
     def id(self) -> str:
@@ -212,15 +212,16 @@ class Shape:
     @property
     def box(self) -> Box:
         """Where it is on the slide, before any rotation."""
-        owners = [self] if self.transform is not None else self.lineage()
-        box = _read(next((one.transform for one in owners if one.transform is not None), None))
+        if (transform := self.transform) is None:
+            transform = next((one.transform for one in self.lineage() if one.transform is not None), None)
+        box = _read(transform)
         for inner, outer in self._groups():
             box = box.mapped(inner, outer)
         return box
 
     @property
     def bounds(self) -> Box:
-        return turned(self.box, self.rotation)
+        return turned(self.box, degrees) if (degrees := self.rotation) else self.box
 
     def move(self, box: Box) -> None:
         """Put the shape at a place on the slide."""
@@ -264,8 +265,9 @@ def _family(role: str) -> str:
 
 
 def _read(transform: Element | None, offset: str = "off", extent: str = "ext") -> Box:
-    sides = ((offset, "x"), (offset, "y"), (extent, "cx"), (extent, "cy"))
-    return Box(*(whole(setting(transform, f"{A}{name}", key)) / POINT for name, key in sides))
+    found = {} if transform is None else {child.tag: child for child in transform}
+    corner, size = found.get(f"{A}{offset}", {}), found.get(f"{A}{extent}", {})
+    return Box(*(whole(side) / POINT for side in (corner.get("x"), corner.get("y"), size.get("cx"), size.get("cy"))))
 
 
 def write(transform: Element, box: Box, offset: str = "off", extent: str = "ext") -> None:

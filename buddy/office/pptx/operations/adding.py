@@ -6,6 +6,7 @@ from pydantic import Field
 
 from buddy.office.errors import DocumentError
 from buddy.office.markdown.source import Source
+from buddy.office.markdown.unknown import refuse_unknown
 from buddy.office.ooxml.package import parse
 from buddy.office.ooxml.text.operations import Markdown, Number, Text, Words
 from buddy.office.operation import Example, Operation
@@ -51,6 +52,7 @@ class Picture(Operation):
 
 def add_slide(deck: Deck, edit: AddSlide) -> str:
     source, after = Source(edit.markdown), len(deck.entries) if edit.after is None else edit.after
+    refuse_unknown(source.text, "pptx")
     scratch = Scratch(deck)
     if not (count := add_slides(scratch.presentation, source, len(deck.entries))):
         raise DocumentError("The Markdown makes no slide. Start each one with a ## heading.", "bad_arguments")

@@ -36,7 +36,7 @@ class Connect(LineLook):
     to_side: Side | None = None
 
 
-def connect(deck: Deck, edit: Connect) -> None:
+def connect(deck: Deck, edit: Connect) -> str | None:
     slide = deck.open(edit.slide)
     start, end = slide.find(edit.start), slide.find(edit.end)
     if start == end or {start.kind, end.kind} & {"connector", "group"}:
@@ -45,8 +45,12 @@ def connect(deck: Deck, edit: Connect) -> None:
     set_line(connector, edit.model_copy(update={"arrow": edit.arrow or "end"}))
     if edit.text:
         _add_label(connector, edit.text)
-    connectors.join(connector, (start, end), (edit.from_side, edit.to_side), edit.kind)
+    cut = connectors.join(connector, (start, end), (edit.from_side, edit.to_side), edit.kind)
     deck.record_look(deck.subject(start), {tr("joined to"): f"“{end.label}”"})
+    if not cut:
+        return None
+    advice = "Move a shape, or delete the connector and give other sides or another kind."
+    return f"Connector {connector.id} runs through {', '.join(map(str, cut[:3]))}. {advice}"
 
 
 def _add_label(connector: Shape, text: str) -> None:
