@@ -173,7 +173,7 @@ def test_a_few_points_or_rows_spread_over_their_slide():
     few, many, table = (slide.shapes[1] for slide in deck.slides)
     _, main, under = (paragraph.space_before.pt for paragraph in few.text_frame.paragraphs)
     assert main > 2 * many.text_frame.paragraphs[1].space_before.pt > under
-    assert 0.7 < (table.top + table.height) / deck.slide_height < 0.9
+    assert 0.7 < (table.top + table.height) / deck.slide_height < 0.92
 
 
 def test_headings_stand_over_their_values_and_text_keeps_clear_of_figures():

@@ -132,6 +132,38 @@ def test_a_flow_chart_is_drawn_in_one_edit_and_listed(blank):
     assert sum("onnector" in name for name in left) == 1
 
 
+@pytest.mark.parametrize(("kind", "number", "across"), [("can", 2, 0), ("teardrop", 4, 0), ("chevron", 1, 0.5)])
+def test_a_connector_takes_the_presets_own_site(blank, kind, number, across):
+    edits = box("a", 5, 40, 10, 10), box("b", 50, 40, 20, 10, kind=kind), connect("a", "b")
+    *_, target, connector = shapes(edit(blank, *edits).data).values()
+    assert connector.element.xpath(".//a:endCxn/@idx") == [str(number)]
+    assert abs(ends(connector)[1][0] - target.left - across * target.height) < Pt(1)
+
+
+def test_a_label_keeps_off_a_leg_that_another_connector_shares(blank):
+    boxes = box("a", 60, 75, 16, 10), box("b", 20, 75, 16, 10), box("c", 20, 25, 16, 10)
+    back = connect("a", "c", text="Back", from_side="left", to_side="bottom")
+    found = shapes(edit(blank, *boxes, connect("a", "b"), back).data)
+    [label] = [shape for name, shape in found.items() if name.startswith("Label")]
+    assert label.top + label.height < found["a"].top
+
+
+@pytest.mark.parametrize(("left", "is_cut"), [(42, True), (70, False)])
+def test_a_connector_that_runs_through_a_shape_is_told(blank, left, is_cut):
+    boxes = box("a", 5, 22, 10, 10), box("b", 80, 80, 10, 10), box("c", left, 45 if is_cut else 35, 10, 20, text="C")
+    summary = edit(blank, *boxes, connect("a", "b", kind="straight")).summary
+    assert ("runs through rect" in summary) == is_cut
+
+
+def test_figures_with_units_fit_their_cards():
+    cards = "\n".join(f"指标 | {figure} | 同比增长14%" for figure in ("18.6亿元", "1.52亿元", "97.3%", "4,200家"))
+    made = create("pptx", f"## 标题\n```cards\n{cards}\n```\n- 一\n- 二\n- 三", {})
+    assert "Layout" not in " ".join(made.notes)
+    card = shapes(made.data)["97.3%"]
+    room = card.width - 2 * card.text_frame.margin_left
+    assert card.text_frame.paragraphs[0].runs[0].font.size * 3.47 < room  # its ems in DejaVu Sans Bold
+
+
 def test_only_what_this_edit_broke_is_told(blank):
     broken = edit(blank, box("a", 10, 30, 12, 5, text=LONG * 20), box("b", 95, 80, 20, 10, text="B"))
     assert "overflows" in broken.summary and '"B" runs off the slide' in broken.summary and "not fit" in broken.after
@@ -242,6 +274,7 @@ def test_restyle_takes_the_look_and_none_of_the_content(designed):
         (box("a", 1, 1, 5, 5, kind="blob"), "DrawingML preset"),
         (box("a", 1, 1, 5, 5, fill="blueish"), "accent1"),
         (connect(2, "nobody"), "no shape 'nobody'.*title 2"),
+        (op("add_slide", markdown="## A\n\n<b>bold</b>"), "markup is not known: HTML"),
         (op("append", path="o"), "not a .pptx"),
     ],
 )

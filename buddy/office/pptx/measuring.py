@@ -121,7 +121,10 @@ class TextFrame:
         looks = [one.find(f"{A}rPr") for one in pieces if one.tag != f"{A}br"] or [paragraph.find(f"{A}endParaRPr")]
         size = scale * max(self.size_of(paragraph, look) for look in looks)
         indent, narrowing = whole(self._setting(paragraph, ".", "marL")) / POINT, self._narrowing(paragraph, looks[0])
-        starts = line_starts(text, size, width - indent, narrowing)
+        # The largest run gives a line its height, but each takes only its own width, as a figure's small unit does.
+        runs = [(ems(one.findtext(f"{A}t", "")), self.size_of(paragraph, one.find(f"{A}rPr"))) for one in pieces]
+        mean = scale * sum(wide * own for wide, own in runs) / (sum(wide for wide, _ in runs) or 1) or size
+        starts = line_starts(text, mean, width - indent, narrowing)
         widest = max(ems(text[a:b].strip(), narrowing) for a, b in zip(starts, [*starts[1:], len(text)], strict=True))
         natural = size * (1.3 if has_chinese(text) else 1.2)
         tighter = 0 if self.autofit is None else whole(self.autofit.get("lnSpcReduction")) / 100_000
@@ -129,7 +132,7 @@ class TextFrame:
         gaps = (not is_first) * self._spacing(paragraph, "spcBef", natural) + self._spacing(
             paragraph, "spcAft", natural
         )
-        return Extent(min(widest * size + indent, max(width, size)), len(starts) * line + gaps)
+        return Extent(min(widest * mean + indent, max(width, size)), len(starts) * line + gaps)
 
     def size_of(self, paragraph: Element, look: Element | None) -> float:
         own = None if look is None else look.get("sz")

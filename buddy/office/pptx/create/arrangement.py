@@ -23,7 +23,7 @@ _BESIDE_FIGURE = 0.36
 _ABOVE_FIGURE = 0.22
 _UNDER_BLOCK, _STRIP = 0.5, 104
 _WELL_FILLED = 0.9
-_TALLEST_ROW = 2
+_TALLEST_ROW = 2.6
 """In multiples of the height that it needs."""
 _RUNNING_TEXT, _RUNNING_TABLE = 18, 14
 """The sizes for what takes several slides anyway."""

@@ -14,6 +14,8 @@ _SCALES = (1.2, 1.1, 1, 0.9, 0.8, 0.72, 0.64)
 _WITH_UNIT = re.compile(r"(.*\d) ?([\u3400-\u9fff]{1,4})")
 _LONGEST_FIGURE = 9
 """In ems."""
+_BOLD = 1.2
+"""How much wider than `ems` bold digits are in the widest fonts, which may stand in for the theme's."""
 
 
 def draw(canvas: Canvas, block: Block, box: Box) -> None:
@@ -41,8 +43,8 @@ def _figures(fields: Sequence[list[Span]], width: float, largest: float, colour:
     """Return big figures in the size at which each stays on one line. A Chinese unit, such as 万元, is set smaller."""
     texts = [plain(field) for field in fields]
     parts = [(found[1], found[2]) if (found := _WITH_UNIT.fullmatch(text)) else (text, "") for text in texts]
-    widest = max(1, *(ems(figure) + ems(unit) * UNIT_SIZE for figure, unit in parts))
-    size = max(min(largest, int(width / (1.08 * widest))), 12)
+    widest = max(1, *(ems(figure) * _BOLD + (ems(unit) + bool(unit)) * UNIT_SIZE for figure, unit in parts))
+    size = max(min(largest, int(width / widest)), 12)
     return [Words([Span(figure)] * bool(figure), size, colour, True, unit=unit) for figure, unit in parts]
 
 
