@@ -119,6 +119,27 @@ def test_a_workbooks_chart_has_two_axes_and_is_changed_and_deleted():
     ]
 
 
+def test_dates_label_a_workbooks_chart_in_their_cells_format():
+    book = create("xlsx", "Month,Cost\n2026-07-01,10\n2026-08-01,20", {}).data
+    edits = op("format", range="A2:A3", number_format="mmm"), op("chart", kind="column", data="A1:B3", at="E2")
+    data = edited("xlsx", book, *edits, validate=False).data
+    assert charts.read(fromstring(chart_xml(data))).axes[0].number_format == "mmm"
+
+
+def test_a_line_lies_above_its_columns_and_their_hidden_axes_keep_their_scales():
+    block = "## A\n```chart\ncolumn+line: Sales\nYear,Sales,Margin\nA,12,6%\nB,18,8%\n```"
+    root = fromstring(chart_xml(create("pptx", block, {}).data))
+
+    def height(figure, axis):
+        assert [axis.find(f"{{*}}{name}").get("val") for name in ("delete", "tickLblPos")] == ["0", "none"]
+        low, high = (float(axis.find(f"{{*}}scaling/{{*}}{end}").get("val")) for end in ("min", "max"))
+        return (figure - low) / (high - low)
+
+    first, second = root.findall(".//{*}valAx")
+    assert height(18, first) + 0.1 < height(0.06, second) < height(0.08, second) < 1
+    assert all(plot.labels for plot in charts.read(root).plots)
+
+
 def test_series_may_lie_in_rows_or_under_years():
     book = create("xlsx", "Item,2025,2026\nTea,1,2\nRice,3,4", {}).data
     for by_rows, names in ((True, "'Tea', 'Rice'"), (False, "'2025', '2026'")):

@@ -169,6 +169,8 @@ def _change_axes(root: Element, options: ChartOptions, *, is_second_new: bool) -
                 advice = ' Put a series on it with "axis": "secondary".' * (name == "y2_axis")
                 raise DocumentError(f"The chart has no {name}.{advice}", "bad_arguments")
             _change_axis(found[0], given, _font_size(root))
+            if given.hidden is not None:
+                _hide_axis(found[0], given.hidden, keeps_scale=bool(second) and name != "x_axis")
 
 
 def _change_axis(axis: Element, options: AxisOptions, size: int) -> None:
@@ -191,7 +193,16 @@ def _change_axis(axis: Element, options: AxisOptions, size: int) -> None:
         paint.drop(axis, "majorGridlines", "minorGridlines")
     elif options.gridlines and axis.find("{*}majorGridlines") is None:
         place(axis, CHART.majorGridlines(charts.faint_line()))
-    assign(axis, delete=options.hidden)
+
+
+def _hide_axis(axis: Element, hidden: bool, *, keeps_scale: bool) -> None:
+    """Hide or show an axis. If one of two axes of values were deleted, its series would take the other's scale."""
+    assign(axis, delete=hidden and not keeps_scale)
+    if hidden and keeps_scale:
+        assign(axis, majorTickMark="none", minorTickMark="none", tickLblPos="none")
+        place(axis, CHART.spPr(paint.DRAW.ln(paint.fill("none"))))
+    elif not hidden and setting(axis, "{*}tickLblPos") == "none":
+        assign(axis, tickLblPos="nextTo")
 
 
 def _set_font_size(root: Element, size: float) -> None:

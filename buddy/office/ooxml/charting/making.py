@@ -40,8 +40,27 @@ def new_chart(table: DataTable, options: ChartOptions, look: Look, workbook_link
     second = [one for one in table.columns if (own := options.series.get(one.name)) and own.axis == "secondary"]
     if second and second[0].number_format != "General" and not options.y2_axis and _figures(second):
         usual["y2_axis"] = AxisOptions(number_format=_value_axis("line", second[0], _figures(second)).number_format)
+    usual |= _line_above_columns(table, options)
     change(root, options.model_copy(update=usual))
     return root
+
+
+def _line_above_columns(table: DataTable, options: ChartOptions) -> dict[str, object]:
+    """Return the options that lift a second axis's line clear of a few columns, so that both can show their figures."""
+    *columns, last = table.columns
+    own, heights, line = options.series.get(last.name), _figures(columns), _figures([last])
+    is_combined = options.kind == "column" and own and (own.kind, own.axis) == ("line", "secondary")
+    is_open = options.labels is None and not (options.y_axis or options.y2_axis or options.stacked)
+    is_roomy = len(options.series) == 1 and 0 < len(heights) <= _MOST_LABELS and min(heights) >= 0 < max(heights)
+    if not (is_combined and is_open and is_roomy and line):
+        return {}
+    # The columns take the lower three fifths, and the line a band above them, in which a small change stays small.
+    band = max(max(line) - min(line), max(map(abs, line)) / 4) or 1
+    return {
+        "labels": True,
+        "y_axis": AxisOptions(min=0, max=max(heights) / 0.6, hidden=True, gridlines=False),
+        "y2_axis": AxisOptions(min=max(line) - 5.3 * band, max=max(line) + 0.6 * band, hidden=True),
+    }
 
 
 def _figures(columns: list[Column]) -> list[float]:

@@ -77,7 +77,8 @@ def add_chart(book: Workbook, edit: Chart, report: Report) -> None:
     series = series_of(book, edit.sheet, edit.data, by_rows=edit.by_rows, header=edit.header)
     is_round, lying = edit.kind in markup.ROUND, edit.kind == "bar"
     plot = Plot(edit.kind.replace("column", "bar"), series, horizontal=lying, labels=is_round)
-    axes = [] if is_round else [Axis(), Axis(number_format=series[0].values.number_format, at_far_end=lying)]
+    across = Axis(number_format=labels.number_format) if (labels := series[0].categories) and labels.numeric else Axis()
+    axes = [] if is_round else [across, Axis(number_format=series[0].values.number_format, at_far_end=lying)]
     described = charts.Chart([plot], edit.title or "", axes, legend=len(series) > 1 or is_round or not edit.title)
     xml = charts.write(described, _LOOK)
     part = book.package.add("xl/charts/chart{}.xml", xml, CONTENT_TYPE.format("drawingml.chart"))
