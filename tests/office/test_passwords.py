@@ -61,6 +61,15 @@ async def test_the_password_is_asked_once_and_is_kept_nowhere(rig, caplog):
     assert result.error and "nobody can be asked" in result.content
 
 
+async def test_the_files_of_a_split_keep_the_password(rig):
+    path = await at_the_window(rig)
+    await asyncio.gather(rig.use("read_file", path="pay.xlsx"), person(rig, SECRET))
+    await rig.use("edit_document", path="pay.xlsx", edits=[op("split", by="Name", to="{value}.xlsx")])
+    part = path.with_name("Ann.xlsx").read_bytes()
+    assert encryption.decrypt(part) is None and "Ann,410" in read(encryption.decrypt(part, [SECRET]).data)
+    assert path.read_bytes() == locked()
+
+
 async def test_declining_leaves_the_file_closed_and_waiting_takes_no_time_from_the_tool(rig):
     await at_the_window(rig)
     tools = rig.workspace.kernel.items(TOOLS)

@@ -4,6 +4,7 @@ import datetime
 import random
 import re
 from collections import defaultdict
+from types import SimpleNamespace
 
 import pytest
 
@@ -11,6 +12,7 @@ from buddy import office
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import MAIN, Package
 from buddy.office.types import View
+from buddy.office.xlsx.operations import exchanging
 from tests.support.workbooks import build, edit, op, opened, parts, read, repacked
 
 LEDGER = [
@@ -183,6 +185,40 @@ def test_excels_value_and_label_filters_apply(kind, criterion, expected):
     rule = f'<filters><filter fld="0" type="{kind}" id="1" iMeasureFld="0">{column}</filter></filters>'
     data = patched(pivoted(rows="Team"), TABLE, ("(?=</pivotTableDefinition>)", rule))
     assert shown(changed(data, put("C2", 11)))[1 : len(expected) + 1] == expected
+
+
+def grouped(field, group, count):
+    """Return a pivot table of a field, with a second field that groups it on the rows instead, as Excel saves one."""
+    cached = f'<cacheField name="Group" databaseField="0"><fieldGroup base="{field}">{group}</fieldGroup></cacheField>'
+    data = patched(pivoted(rows=LEDGER[0][field]), CACHE, ("</cacheFields>", f"{cached}</cacheFields>"))
+    listed = "".join(f'<item x="{number}"/>' for number in range(count))
+    shown = f'<pivotField axis="axisRow" compact="0" outline="0" showAll="0"><items>{listed}</items></pivotField>'
+    swaps = (' axis="axisRow"', ""), ("</pivotFields>", f"{shown}</pivotFields>"), ('<field x=".?"', '<field x="4"')
+    return patched(data, TABLE, *swaps)
+
+
+def test_groups_that_were_made_by_hand_follow_their_members():
+    members = '<discretePr><x v="0"/><x v="1"/><x v="1"/></discretePr>'
+    data = grouped(0, f'{members}<groupItems><s v="Sales"/><s v="Support"/></groupItems>', 2)
+    data = changed(data, put("C3", 21))
+    assert "Sales,50\n[3],Support,26\n[4],Grand Total,76" in read(data)  # openpyxl cannot open such groups
+    data = changed(data, put("A2", "Legal"), put("A4", "IT"))
+    assert "Legal,10" in read(data) and "Support,66" in read(data) and not holds(data, "Sales")
+
+
+def test_numbers_are_grouped_in_ranges_that_grow_with_them():
+    labels = "".join(f'<s v="{label}"/>' for label in ("&lt;1", "1-2", "3-5", "&gt;5"))
+    data = grouped(3, f'<rangePr startNum="1" endNum="5" groupInterval="2"/><groupItems>{labels}</groupItems>', 4)
+    assert shown(changed(data, put("D5", 8)))[1:] == ["1-2|30", "3-4|40", "7-8|5", "Grand Total|75"]
+
+
+def test_a_pdf_is_made_of_a_pivot_tables_cells_unless_a_formula_needs_the_table(monkeypatch):
+    monkeypatch.setattr(exchanging, "convert", lambda name, data, suffix: SimpleNamespace(data=data, notes=[]))
+    data, export = pivoted(rows="Team"), op("export", sheet="Sum", to="a.pdf")
+    printed = edit(data, export, validate=False).files["a.pdf"]
+    assert shown(printed) == shown(data) and not opened(printed)["Sum"]._pivots
+    lookup = op("formula", sheet="Sum", range="E1", formula='=GETPIVOTDATA("Cost",A1)')
+    assert opened(edit(data, lookup, export, validate=False).files["a.pdf"])["Sum"]._pivots
 
 
 def test_a_calculated_field_works_on_sums():

@@ -165,10 +165,21 @@ def _as_pdf(book: Workbook, sheet: Sheet, report: Report) -> bytes:
     for name in book.defined_names:
         if name.get("name") == printing.PRINT_AREA and name.get("localSheetId") != scope:
             discard(name)
+    _flatten_pivots(book, sheet)
     made = convert("sheet.xlsx", book.save(), ".pdf")
     for note in made.notes:
         report.note(note)
     return made.data
+
+
+def _flatten_pivots(book: Workbook, sheet: Sheet) -> None:
+    """Leave only the cells of a sheet's pivot tables, which LibreOffice would lay out afresh without their formats."""
+    tables = [relation for relation in book.package.relations(sheet.part) if relation.kind == "pivotTable"]
+    if not tables or stale_pivots(book.package, sheet.part):
+        return
+    if not any(b"GETPIVOTDATA" in book.package.read(part) for part in book.worksheet_parts().values()):
+        for relation in tables:
+            book.package.unrelate(relation)
 
 
 def _as_csv(book: Workbook, sheet: Sheet, report: Report) -> bytes:
