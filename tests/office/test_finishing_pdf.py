@@ -1,7 +1,9 @@
 """Redacting, marking and compressing PDFs, and making them from pictures."""
 
 import io
+import json
 import random
+import re
 
 import pypdfium2
 import pytest
@@ -163,3 +165,25 @@ def test_a_chinese_font_with_postscript_outlines_is_embedded_whatever_its_name(t
     made = office.create("pdf", "# 密", {})
     assert "密" in text(made.data) and b"/FontFile2" in made.data and fonts.NO_CHINESE_FONT not in made.notes
     assert ImageChops.invert(drawn(made.data)).getbbox()
+
+
+def test_one_redaction_does_not_cut_up_what_the_next_looks_for():
+    data = pdf(shown("ID 110101198571419391 phone 13848526638 end", 60, 700))
+    edits = op("redact", pattern=r"1[3-9]\d{9}"), op("redact", pattern=[r"\d{18}"]), op("redact", text="Bob")
+    result = edited("pdf", data, *edits)
+    assert not re.search(r"\d\d", text(result.data)) and "phone" in text(result.data)
+    assert result.summary.count("now pictures") == 1 and "not searched" not in result.summary
+    assert "No page's text held `Bob`" in result.summary
+
+
+def test_a_scans_lines_have_boxes_even_in_a_table_and_a_box_claims_no_proof():
+    rules = "50 640 m 500 640 l 50 680 m 500 680 l 50 720 m 500 720 l 50 640 m 50 720 l 250 640 m 250 720 l S "
+    page = pdf(rules + shown("Name", 60, 695, 14) + shown("Marlowe", 260, 695, 14) + shown("Leeds", 60, 655, 14))
+    pypdfium2.PdfDocument(page)[0].render(scale=2).to_pil().save(file := io.BytesIO(), "PDF", resolution=144)
+    listing = office.read("a.pdf", file.getvalue(), View(formats=True)).text
+    lines = [re.findall(r"\[[^]]*\]", one) for one in listing.splitlines() if one.startswith("Line")]
+    assert list(map(len, lines)) == [2, 1] and "-0.0" not in listing
+    result = edited("pdf", file.getvalue(), op("redact", box=json.loads(lines[0][1]), pages="1"))
+    assert "proved" not in result.summary and "Look at page(s) 1" in result.summary
+    top = drawn(page).height - 706
+    assert drawn(result.data).crop((261, top, 311, top + 11)).convert("L").getextrema()[1] < 60

@@ -8,6 +8,8 @@ from pypdf import PdfReader, PdfWriter
 
 from buddy.office.errors import DocumentError
 from buddy.office.pdf.objects import saved
+from buddy.office.pdf.overlay import Rectangle
+from buddy.office.pdf.searching import Query
 from buddy.text.i18n import tr
 
 
@@ -42,6 +44,9 @@ class Pdf:
         self.pages = [PageOrigin(number) for number in range(1, len(reader.pages) + 1)]
         self.files = files
         """The other files that the edits read, by name."""
+        self.marked_words = Query()
+        self.marked_areas: dict[int, list[Rectangle]] = {}
+        """What is marked for redaction and not yet removed. The areas are by page number."""
 
     def describe(self, changes: Mapping[int, str]) -> None:
         """Record for the preview what was done to each of these pages."""

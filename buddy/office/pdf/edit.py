@@ -1,5 +1,6 @@
 """Applies a list of edits to a PDF."""
 
+import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -28,9 +29,11 @@ OPERATIONS = Operations[Callable[[Pdf, Any], str | None]](
 def apply(data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -> Edited:
     pdf = Pdf(data, files)
     before, remarks = _outline(pdf), []
-    for number, edit in enumerate(edits, 1):
+    for number, (edit, following) in enumerate(itertools.zip_longest(edits, edits[1:]), 1):
         with numbered(number, edit):
             remarks.append(OPERATIONS.function_for(edit)(pdf, edit))
+            if isinstance(edit, redacting.Redact) and not isinstance(following, redacting.Redact):
+                remarks.append(redacting.remove_marked(pdf))
     after, notes = _outline(pdf), [f"It has {len(pdf.pages)} pages.", *dict.fromkeys(filter(None, remarks))]
     questions = [tr("The file is digitally signed, and this change voids the signature.")] if _is_signed(data) else []
     questions += (

@@ -18,16 +18,19 @@ _LETTER = r"[^\W\d_\u2e80-\U0010ffff]"
 
 
 class Query:
-    """Texts to find as whole words, and a regular expression."""
+    """Texts to find as whole words, and regular expressions."""
 
-    def __init__(self, texts: Sequence[str], pattern: str | None) -> None:
-        self.patterns = {text: re.compile(_as_words(text), re.IGNORECASE) for text in texts}
+    def __init__(self) -> None:
+        self.patterns: dict[str, re.Pattern[str]] = {}
+        self._texts: list[str] = []
+
+    def add(self, texts: Sequence[str], patterns: Sequence[str]) -> None:
+        self._texts += texts
+        self.patterns |= {text: re.compile(_as_words(text), re.IGNORECASE) for text in texts}
         try:
-            self.patterns |= {pattern: re.compile(pattern)} if pattern else {}
+            self.patterns |= {pattern: re.compile(pattern) for pattern in patterns}
         except re.error as error:
             raise DocumentError(f"The pattern is not a regular expression: {error}.", "bad_arguments") from None
-        words = "|".join(re.escape(_folded(text)) for text in texts) or "(?!)"
-        self._in_longer_word = re.compile(rf"{_LETTER}{{0,20}}(?:{words}){_LETTER}{{0,20}}", re.IGNORECASE)
 
     def find(self, pieces: Sequence[str]) -> Iterator[tuple[str, range]]:
         """Yield each hit in the joined pieces: the text or pattern that was found, and the indexes of its pieces."""
@@ -47,7 +50,8 @@ class Query:
         return "".join("█" if is_hidden else "".join(one for _, one in run) for is_hidden, run in runs)
 
     def longer_words(self, text: str) -> set[str]:
-        return set(self._in_longer_word.findall(_folded(text)))
+        words = "|".join(re.escape(_folded(one)) for one in self._texts) or "(?!)"
+        return set(re.findall(rf"{_LETTER}{{0,20}}(?:{words}){_LETTER}{{0,20}}", _folded(text), re.IGNORECASE))
 
 
 def _folded(text: str) -> str:

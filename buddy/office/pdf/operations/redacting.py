@@ -41,7 +41,9 @@ class Redact(Operation):
     op = "redact"
     example: ClassVar[Example] = {"text": ["Ann Marlowe", "Marlowe"]}
     text: Words | list[Words] = Field(default_factory=list)
-    pattern: Words | None = Field(None, description=r"a regular expression, such as `\d{17}[\dX]`")
+    pattern: Words | list[Words] = Field(
+        default_factory=list, description=r"regular expressions, such as `\d{17}[\dX]`"
+    )
     box: Box | None = None
     pages: Words | None = None
 
@@ -55,25 +57,34 @@ class _Findings:
     pictured: list[int] = field(default_factory=list)
 
 
-def redact(pdf: Pdf, edit: Redact) -> str:
-    texts = [edit.text] if isinstance(edit.text, str) else edit.text
-    if bool(texts or edit.pattern) == bool(edit.box) or bool(edit.box) != bool(edit.pages):
+def redact(pdf: Pdf, edit: Redact) -> None:
+    """Mark what is to go. `remove_marked` removes it."""
+    texts, patterns = ([one] if isinstance(one, str) else one for one in (edit.text, edit.pattern))
+    if bool(texts or patterns) == bool(edit.box) or bool(edit.box) != bool(edit.pages):
         raise DocumentError("Give text or pattern, for the whole file; or else box and pages.", "bad_arguments")
-    query, boxed = Query(texts, edit.pattern), page_numbers(edit.pages, len(pdf.pages)) if edit.box else []
-    drawn, found = _redraw_pages(pdf, query, {number: _area_of(pdf, number, edit.box) for number in boxed if edit.box})
+    pdf.marked_words.add(texts, patterns)
+    if edit.box:
+        for number in page_numbers(edit.pages, len(pdf.pages)):
+            pdf.marked_areas.setdefault(number, []).append(_area_of(pdf, number, edit.box))
+            pdf.pages[number - 1] = pdf.pages[number - 1]._replace(is_boxed=True)
+
+
+def remove_marked(pdf: Pdf) -> str:
+    """Carry out the marked redactions together. In turn, one could cut up what the next looks for, and leave a part."""
+    query, areas = pdf.marked_words, pdf.marked_areas
+    pdf.marked_words, pdf.marked_areas = Query(), {}
+    drawn, found = _redraw_pages(pdf, query, areas)
     _replace_pages(pdf.writer, drawn, found.redrawn, query)
     pdf.writer = compacted(pdf.writer)
     notes = scrubbing.scrub(pdf.writer, query) if query.patterns else []
-    if not (found.redrawn or notes):
+    if query.patterns and not (found.hits or notes):
         advice = "Copy the words from read_file. For words in a picture or a scan, look, and give box and pages."
         raise DocumentError(f"The PDF's text does not hold that. {advice}", "not_found")
     pdf.writer = compacted(pdf.writer)
     longer = _prove(pdf.writer, query, found.redrawn)
     removed = {number: ", ".join(dict.fromkeys(words)) or "▇" for number, words in found.removed.items()}
     pdf.describe({number: tr("blacked out: {text}", text=words[:200]) for number, words in removed.items()})
-    for number in boxed:
-        pdf.pages[number - 1] = pdf.pages[number - 1]._replace(is_boxed=True)
-    return " ".join([*_report(query, found, longer), *notes])
+    return " ".join([*_report(query, areas, found, longer), *notes])
 
 
 def _area_of(pdf: Pdf, number: int, box: Box) -> Rectangle:
@@ -81,19 +92,18 @@ def _area_of(pdf: Pdf, number: int, box: Box) -> Rectangle:
     return overlay.transformed(overlay.shown_rectangle(box, overlay.shown_size(page)), overlay.to_page(page))
 
 
-def _redraw_pages(pdf: Pdf, query: Query, areas: dict[int, Rectangle]) -> tuple[bytes, _Findings]:
+def _redraw_pages(pdf: Pdf, query: Query, areas: dict[int, list[Rectangle]]) -> tuple[bytes, _Findings]:
     """Return a PDF of the pages that have something to hide, drawn without it."""
     canvas, found = Canvas(file := io.BytesIO()), _Findings()
     with pdf_pages(saved(pdf.writer)) as document:
-        for number in areas or range(1, len(document) + 1):
+        for number in range(1, len(document) + 1) if query.patterns else sorted(areas):
             with closing(flattened(document, number - 1)) as page:
                 characters, pieces = page_text(page)
                 hits = list(query.find(pieces))
                 found.hits.update(name for name, _ in hits)
                 boxes = [box for _, indexes in hits for box in _boxes(characters[indexes.start : indexes.stop])]
-                if number in areas:
-                    boxes.append(areas[number])
-                else:
+                boxes += areas.get(number, [])
+                if query.patterns:
                     _note_unsearchable(pdf, found, number, page, characters)
                 if not boxes:
                     continue
@@ -193,13 +203,17 @@ def _prove(writer: PdfWriter, query: Query, boxes: dict[int, list[Rectangle]]) -
     return longer
 
 
-def _report(query: Query, found: _Findings, longer: set[str]) -> Iterator[str]:
+def _report(query: Query, areas: dict[int, list[Rectangle]], found: _Findings, longer: set[str]) -> Iterator[str]:
     if query.patterns:
-        yield f"Blacked out {', '.join(f'{name!r} ×{found.hits[name]}' for name in query.patterns)}."
+        yield f"Blacked out {', '.join(f'`{name}` ×{found.hits[name]}' for name in query.patterns)}."
+        yield "A search of the saved file's text proved that it has gone."
+    if missing := [f"`{name}`" for name in query.patterns if not found.hits[name]]:
+        yield f"No page's text held {', '.join(missing)}: check the spelling."
+    if areas:
+        yield f"What was under the boxes has gone. Look at page(s) {', '.join(map(str, areas))}: do they cover it all?"
     if found.redrawn:
         pages = ", ".join(map(str, found.redrawn))
         yield f"Page(s) {pages} are now pictures, forms included, whose other text can still be searched."
-    yield "A search of the saved file proved that it has gone."
     if longer:
         yield f"These longer words hold it, and stay unless you redact them too: {', '.join(sorted(longer)[:30])}."
     if found.pictured:
