@@ -41,10 +41,8 @@ class Link(Targeted):
 def linked_runs(document: Document, edit: Link) -> Iterator[tuple[str, list[Element]]]:
     """Yield the runs that an edit means in each paragraph, with the name of their part."""
     selections = select(document, edit)
-    if document.tracker(edit):
-        raise DocumentError("Word does not track a link's address. Set track to false.")
     subject = excerpt([edit.on] if edit.on else (text_of(one.paragraph) for one in selections), len(selections))
-    document.record_look(subject, {"link": edit.url or edit.to or "none"})
+    document.record_look(subject, {"link": edit.url or edit.to or "none"}, document.tracker(edit))
     parts = document.parts_by_root(edit.slide)
     for paragraph, words in selections:
         runs = runs_between(paragraph, *(words or (0, len(text_of(paragraph)))))
@@ -54,7 +52,11 @@ def linked_runs(document: Document, edit: Link) -> Iterator[tuple[str, list[Elem
 
 def relate(document: Document, part: str, url: str) -> str:
     """Add an address to a part's relationships, and return its id."""
-    return document.package.link(part, quote(url.strip(), safe="%/:?#[]@!$&'()*+,;="))
+    return document.package.link(part, escaped(url))
+
+
+def escaped(url: str) -> str:
+    return quote(url.strip(), safe="%/:?#[]@!$&'()*+,;=")
 
 
 def link_on_slide(document: Document, edit: Link) -> None:
