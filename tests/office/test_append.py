@@ -106,3 +106,9 @@ def test_a_thread_is_resolved_and_opened_again(ours):
     assert read(change(result.data, op("resolve", comment=1, resolved=False))) == read(data)
     with pytest.raises(DocumentError, match=r"1: Why\?; 2: Because"):
         change(data, op("reply", comment=9, text="Lost"))
+
+
+def test_a_tracked_file_on_other_paper_leaves_no_page_after_it(ours, wide):
+    tracked = change(ours, op("append", path="wide", track=True), wide=wide)
+    *_, added, rest = docx.Document(io.BytesIO(tracked)).sections
+    assert (rest.page_width, rest.start_type) == (added.page_width, docx.enum.section.WD_SECTION.CONTINUOUS)

@@ -197,3 +197,8 @@ def test_a_row_that_starts_a_merged_cell_can_be_replaced():
     old, new = version("tea", "milk"), version("rice", "salt", "milk")
     redline = compared(old, new, validate=False).data
     assert [read(change(redline, op(name))) for name in ("reject", "accept")] == [read(old), read(new)]
+
+
+def test_a_change_is_listed_under_its_typed_number():
+    old, new = (word(para(f"22.3 {'The parties agree. ' * 9}Pay in {days} days.")) for days in (30, 90))
+    assert "- (22.3) " in compared(old, new, validate=False).summary

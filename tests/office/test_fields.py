@@ -140,3 +140,7 @@ def test_contents_as_word_saves_them_keep_their_look_and_pages(no_libreoffice):
     changed = change(data, op("insert", before="Scope", markdown="## Aim"))
     assert "Aim" in listed(changed) and entries(changed) == [("Scope", "7")]
     assert parts(changed)["word/document.xml"].count(b"<w:i/>") == 2
+
+
+def test_contents_under_a_title_list_a_later_heading_of_its_level(contents):
+    assert listed(change(contents, op("insert", markdown="# Annex\n\n## Rates\n")))[-2:] == ["Annex", "Rates"]

@@ -8,7 +8,7 @@ import pytest
 
 from buddy import office
 from buddy.office.errors import DocumentError
-from tests.office.edited_files import edited, op, parts, picture
+from tests.office.edited_files import edited, op, parts, picture, saved
 from tests.office.prose_files import para, read, run, word, xml
 from tests.office.word_reports import PROSE, formats, typed_report
 
@@ -252,3 +252,53 @@ def test_unknown_markup_is_refused(markup):
 
 def test_text_that_only_looks_like_markup_stays():
     assert "<name> costs $5 if a<b, </b> [^1]" in read(made("<name> costs $5 if a<b, `</b>` \\[^1]"))
+
+
+def test_the_official_style_places_a_signature_that_was_pushed_right_with_spaces():
+    names = [para(" " * 60 + one) for one in ("市财政局", "华川市交通运输局", "2026年12月28日")]
+    data = word(para("2026年1月1日") + para("请审阅。") + para("特此报告") + "".join(names))
+    assert "(60 spaces)2026年12月28日" in formats(data)
+    data = edit(data, op("restyle", preset="gbt9704")).data
+    placed = re.findall(r"align right.*indent_right ([\d.]+)ch.*\] (.*)", formats(data, "1-6"))
+    assert placed == [("5.5", "市财政局"), ("3.5", "华川市交通运输局"), ("4", "2026年12月28日")]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        op("style", name="Heading 1", page_break_before=True),
+        op("format", on="Two", page_break_before=True),
+        op("restyle", like="house"),
+    ],
+)
+def test_a_typed_break_goes_where_a_heading_now_starts_the_page(change):
+    house = edit(made("# A\n\n# B\n"), op("style", name="Heading 1", page_break_before=True)).data
+    data = made("# One\n\nText.\n\nMore.\n\n# Two\n")
+    typed = docx.Document(io.BytesIO(data))
+    for paragraph in typed.paragraphs[-2:]:
+        paragraph.insert_paragraph_before().add_run().add_break(docx.enum.text.WD_BREAK.PAGE)
+    before, after = (formats(one) for one in (saved(typed), edit(saved(typed), change, house=house).data))
+    assert after.count("page break}") == before.count("page break}") - 1 and re.search(r"More\.\n.*Two", after)
+
+
+def links(data):
+    """Return the text and the addresses, whether a link is an element or a field."""
+    return re.sub(r"[][ ]", "", read(data))
+
+
+@pytest.mark.parametrize("on, url", [("Pay", "https://a.example/a"), ("terms", "https://a.example/b"), ("terms", "")])
+def test_a_tracked_link_can_be_accepted_or_rejected(on, url):
+    data = made("Pay **now**, see [our terms](https://example.com/old).")
+    tracked = edited("docx", data, op("link", on=on, url=url, track=True), validate=url.endswith("b")).data
+    assert links(edit(tracked, op("reject")).data) == links(data)
+    accepted = edit(tracked, op("accept")).data
+    assert links(accepted) == links(edit(data, op("link", on=on, url=url)).data) != links(data)
+    assert holds(accepted, "example.com/old") == (on == "Pay")
+
+
+def test_a_tracked_link_that_overlaps_an_old_one_leaves_whole_fields():
+    data = made("See [our terms](https://example.com/old).")
+    data = edit(data, op("link", on="See our", url="https://a.example", track=True)).data
+    data = edit(data, op("link", on="our", url=""), op("accept")).data
+    body = parts(data)["word/document.xml"]
+    assert body.count(b'"begin"') == body.count(b'"end"') and links(data).endswith("ourterms.")

@@ -26,8 +26,9 @@ OPERATIONS = Operations[Step[WordFile]](
     *SHARED,
     inserting.insert,
     inserting.picture,
-    links.link,  # these two take the place of the shared ones
+    links.link,  # these three take the place of the shared ones
     lists.make_list,
+    styling.format_text,
     styling.set_style,
     pages.set_page,
     pages.set_break,

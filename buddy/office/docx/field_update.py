@@ -1,5 +1,6 @@
 """Bringing a Word file's fields up to date after the edits. A field whose source has not changed is left alone."""
 
+import re
 from collections.abc import Callable
 
 from buddy.office import libreoffice
@@ -40,6 +41,7 @@ class FieldUpdate:
         self._starts = {field.start for field in fields}
         self._listed = {table.code: self._listing(table, outline, fields) for table in _tables(fields)}
         self._shape = self._measure() if any(field.kind in ("TOC", "PAGEREF") for field in fields) else None
+        self._had_title = bool(self._listed) and outline.has_one_top()
         self._needs_word = False
 
     def follow(self, tracker: Tracker | None) -> None:
@@ -51,6 +53,9 @@ class FieldUpdate:
         self._update(self._retargeted, tracker)
         fields, outline = live_fields(self._document), Outline(self._document)
         for table in _tables(fields):
+            if self._had_title and list(outline.headings.values()).count(1) > 1 and table.switch("b") is None:
+                # It left out the first level only to leave out the title.
+                table.recode(re.sub(r'(\\o\s*")2-', r"\g<1>1-", table.code))
             if self._listing(table, outline, fields) == self._listed.get(table.code):
                 continue
             if can_update(table, fields):

@@ -26,6 +26,11 @@ class Outline:
         """Each heading's level, in order."""
         return {one: level for one in self.paragraphs if (level := self.styles.heading_level(one))}
 
+    def has_one_top(self) -> bool:
+        """Tell whether the first heading is the only one of level 1, as a title would be."""
+        levels = list(self.headings.values())
+        return levels[:1] == [1] and levels.count(1) == 1
+
     @cached_property
     def labels(self) -> dict[Element, str]:
         """The number of each paragraph that has one, as a reading shows it."""

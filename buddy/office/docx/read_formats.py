@@ -228,6 +228,7 @@ def _set_up(section: Element) -> Iterator[str]:
 
 
 def _start(text: str, length: int) -> str:
+    text = re.sub(r"[ \u3000\xa0]{8,}", lambda spaces: f"({len(spaces[0])} spaces)", text)
     return text if len(text) <= length else f"{text[:length]}…"
 
 

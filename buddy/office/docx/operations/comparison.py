@@ -20,6 +20,7 @@ from buddy.office.docx.sections import MARGINS, PAGES, Margins, Slot
 from buddy.office.docx.threads import Threads, bring_comments, comments_of
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element, local_name
+from buddy.office.ooxml.text.lists import TYPED
 from buddy.office.ooxml.text.markup import W, enclosing, remove, word_element
 from buddy.office.ooxml.text.operations import AUTHOR, Words
 from buddy.office.ooxml.text.runs import original_text, text_of
@@ -137,6 +138,8 @@ def _places(outline: Outline) -> Iterator[tuple[Element, str]]:
         label = outline.labels.get(paragraph, "")
         if paragraph in outline.headings and text_of(paragraph):
             heading, label = f"{label} {text_of(paragraph)[:30]}".strip(), ""
+        elif not label and (typed := TYPED.match(text_of(paragraph) or original_text(paragraph))):
+            label = typed[0].strip()
         if (row := enclosing(paragraph, "tr")) is not None:
             label = f"row {next(filter(None, map(text_of, row.iter(f'{W}p'))), '')[:20]}".strip()
         yield paragraph, ", ".join(filter(None, (heading, label)))

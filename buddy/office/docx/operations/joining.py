@@ -1,5 +1,6 @@
 """Adding another Word file to this one."""
 
+import copy
 from typing import ClassVar
 
 from pydantic import Field
@@ -16,11 +17,12 @@ from buddy.office.docx.threads import bring_comments
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element
 from buddy.office.ooxml.text.markup import W, word_element
-from buddy.office.ooxml.text.schema import drop, ensure, measure
+from buddy.office.ooxml.text.schema import drop, ensure, insert, measure
 from buddy.office.ooxml.text.tracking import Tracker, changing
 from buddy.office.operation import Example
 
 _BLOCKS = (f"{W}p", f"{W}tbl", f"{W}sdt", f"{W}customXml")
+_PAPER = ("pgSz", "pgMar")
 
 
 class Append(Placed):
@@ -137,16 +139,25 @@ def _insert_as_sections(
         return blocks
     end_section(blocks, last)
     if is_split:
-        _continue(around, tracker, is_empty=gap is around)
+        _continue(around, tracker, last if gap is around else None)
     # Word cannot track a change of headers, so at the end the document's own last section stays.
-    return _insert(gap, [*blocks, word_element("p")] if gap is around else blocks)
+    if gap is around:
+        blocks.append(end := word_element("p"))
+        ensure(end, "pPr/spacing", before=0, after=0, line=20, lineRule="exact")  # so that it starts no page
+    return _insert(gap, blocks)
 
 
-def _continue(section: Element, tracker: Tracker | None, is_empty: bool) -> None:
-    """Make what is left of a section after an insertion go on, without a title page or new page numbers."""
+def _continue(section: Element, tracker: Tracker | None, ends_with: Element | None) -> None:
+    """Make what is left of a section after an insertion go on, without a title page or new page numbers.
+
+    If nothing is left, it shares the last page of the section `ends_with`, for which it must have the same paper."""
     with changing(section, tracker):
         drop(section, "titlePg")
-        ensure(section, "type", val="continuous" if is_empty else "nextPage")
+        ensure(section, "type", val="nextPage" if ends_with is None else "continuous")
+        if ends_with is not None:
+            drop(section, *_PAPER)
+            for setting in ends_with.iterchildren(*(f"{W}{name}" for name in _PAPER)):
+                insert(section, copy.deepcopy(setting))
         if section.find(f"{W}pgNumType") is not None:
             ensure(section, "pgNumType", start=None)
 

@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from buddy.office.docx.document import WordFile
+from buddy.office.docx.page_breaks import remove_page_breaks
 from buddy.office.docx.sections import (
     NUMBERS,
     PAPERS,
@@ -24,7 +25,7 @@ from buddy.office.ooxml.text.markup import W, enclosing, remove, value, word_ele
 from buddy.office.ooxml.text.numbers import Numbers
 from buddy.office.ooxml.text.operations import Searching, Trackable, Where, as_text
 from buddy.office.ooxml.text.paragraphs import is_empty
-from buddy.office.ooxml.text.runs import alone, text_of
+from buddy.office.ooxml.text.runs import text_of
 from buddy.office.ooxml.text.schema import TWIPS_PER_CM, drop, ensure, insert, measure, reset
 from buddy.office.ooxml.text.targets import paragraph_at
 from buddy.office.ooxml.text.tracking import Tracker, changing
@@ -35,7 +36,6 @@ from buddy.text.i18n import tr
 _Margin = Annotated[float, Field(ge=0, le=25)]
 _STARTS = {"section": "nextPage", "continuous": "continuous", "odd_page": "oddPage"}
 _LEAST_ROOM = 2 * TWIPS_PER_CM
-_PAGE_BREAKS = f"{W}r/{W}br[@{W}type='page']"
 
 
 def _paper(name: object) -> object:
@@ -174,22 +174,11 @@ def set_break(document: WordFile, edit: Break) -> str:
         sections = sections_of(document)
         with changing(sections[(number := sections.index(ending) + 1)], tracker) as section:
             reset(section, "type", val=_STARTS[edit.kind])
-    _remove_page_breaks(paragraph, previous, tracker)
+    remove_page_breaks(paragraph, tracker)
     if edit.kind == "page" or document.stylesheet().layout(paragraph).get("page_break_before"):
         with changing(ensure(paragraph, "pPr"), tracker) as properties:
             reset(properties, "pageBreakBefore", val=None if edit.kind == "page" else 0)
     return f"It starts section {number + 1} of {len(sections)}." if edit.kind in _STARTS else ""
-
-
-def _remove_page_breaks(paragraph: Element, previous: Element, tracker: Tracker | None) -> None:
-    """Remove the typed page breaks just before a paragraph's text, which would now make an empty page."""
-    for holder, is_last in ((paragraph, False), (previous, True)):
-        for mark in holder.findall(_PAGE_BREAKS):
-            run = alone(mark)
-            if not any(map(text_of, run.itersiblings(preceding=not is_last))):
-                tracker.run(run, "del") if tracker else remove(run)
-                if is_last and is_empty(holder) and holder.find(f"{W}pPr/{W}sectPr") is None:
-                    take_out(holder)
 
 
 def _split_section(document: WordFile, block: Element, previous: Element, tracker: Tracker | None) -> Element:

@@ -12,6 +12,7 @@ from buddy.office.docx.notes import Notes
 from buddy.office.docx.operations.captions import is_chinese, label_runs, sequence_named
 from buddy.office.docx.operations.inserting import Placed, place_of, put
 from buddy.office.docx.outline import Outline
+from buddy.office.docx.page_breaks import avoiding_empty_pages
 from buddy.office.docx.placing import insert_runs, start_page
 from buddy.office.docx.stylesheet import Stylesheet
 from buddy.office.errors import DocumentError
@@ -63,7 +64,8 @@ def toc(document: WordFile, edit: Toc) -> str:
     existing = [one for one in fields if one.kind == "TOC" and one.switch("c") == sequence]
     is_new = not existing or bool(edit.before or edit.after or edit.instead_of)
     if is_new:
-        start = _add_table(document, edit, outline, sequence)
+        with avoiding_empty_pages(document, document.tracker(edit)):
+            start = _add_table(document, edit, outline, sequence)
         fields, outline = live_fields(document), Outline(document)
         table = next(one for one in fields if one.start is start)
     elif edit.levels and not sequence:
@@ -88,8 +90,7 @@ def _add_table(document: WordFile, edit: Toc, outline: Outline, sequence: str | 
     """Add a TOC field with no entries yet, under its title, and return the run that begins it."""
     headings = [one for one in outline.headings if text_of(one).strip()]
     first = next((one for one in outline.paragraphs if text_of(one).strip()), None)
-    levels = [outline.headings[one] for one in headings]
-    has_title = len(headings) > 1 and headings[0] is first and levels[0] == 1 and levels.count(1) == 1
+    has_title = len(headings) > 1 and headings[0] is first and outline.has_one_top()
     lowest = 2 if has_title and (edit.levels or 3) > 1 else 1  # the document's own title is no entry
     code = f'TOC \\h \\z \\c "{sequence}"' if sequence else f'TOC \\o "{lowest}-{edit.levels or 3}" \\h \\z \\u'
     place = place_of(document, edit)

@@ -6,13 +6,14 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from buddy.office.docx import official
+from buddy.office.docx import official, official_parts
 from buddy.office.docx.borrowing import Borrower, fold_into
 from buddy.office.docx.document import WordFile
 from buddy.office.docx.headings import is_faked, is_one_line, title_heading
 from buddy.office.docx.operations.margins import set_margin
 from buddy.office.docx.operations.pages import fit_tables, set_page
 from buddy.office.docx.operations.styling import UNTRACKED, Style, define, sparing, stands_apart
+from buddy.office.docx.page_breaks import avoiding_empty_pages
 from buddy.office.docx.sections import sections_of, text_width
 from buddy.office.docx.stylesheet import Stylesheet, key_of, name_of
 from buddy.office.errors import DocumentError, explaining_damage
@@ -34,7 +35,6 @@ from buddy.text.i18n import tr
 
 _BODY = ("normal", "bodytext", "normal(web)", "normalindent", "plaintext", "bodytextindent", "bodytextfirstindent")
 _TYPED_INDENT = re.compile(r"[ \u3000\xa0]{2,4}(?=\S)")
-_RED = re.compile("#[C-F].[0-3].[0-3].", re.IGNORECASE)
 
 
 class Restyle(Trackable):
@@ -46,7 +46,8 @@ class Restyle(Trackable):
     like: str | None = None
     preset: Literal["gbt9704"] | None = Field(
         None,
-        description="the official style (公文), with page numbers; it finds 一、 and （一） headings itself",
+        description="the official style (公文), with page numbers; it finds the title, 一、 and （一） headings, "
+        "the addressee and the signature itself",
     )
     keep: Numbers | None = Field(None, description="paragraphs that keep their own formats, such as a cover's")
 
@@ -65,7 +66,8 @@ def restyle(document: WordFile, edit: Restyle) -> str:
     kept = set(document.by_number("paragraph", edit.keep)) if edit.keep else set()
     paragraphs = [one for one in document.root.iter(f"{W}p") if one not in kept and enclosing(one, "p") is None]
     document.record_look(tr("Whole document"), {"like": edit.like or "GB/T 9704-2012", "clear": True})
-    notes = _borrow(document, paragraphs, edit) if edit.like else _make_official(document, paragraphs, edit)
+    with avoiding_empty_pages(document, tracker):
+        notes = _borrow(document, paragraphs, edit) if edit.like else _make_official(document, paragraphs, edit)
     styles = document.stylesheet()
     document.fit_pictures(paragraphs, tracker)
     document.touch(document.root)
@@ -192,9 +194,10 @@ def _drop_typed_numbers(document: WordFile, paragraphs: list[Element], tracker: 
 def _make_official(document: WordFile, paragraphs: list[Element], edit: Restyle) -> list[str]:
     tracker, tracking = document.tracker(edit), {"track": edit.track, "author": edit.author}
     # The red head, with the issuing organ's name, has rules of its own.
-    paragraphs = [one for one in paragraphs if not _is_red_head(one)]
+    paragraphs = [one for one in paragraphs if not official_parts.is_red_head(one)]
     _promote_title(document, paragraphs, tracker)
     _find_headings(document, paragraphs, tracker)
+    signature = official_parts.find_signature(document, paragraphs)
     styles = document.stylesheet()
     for style in styles.paragraph_styles():
         drop(style.find(f"{W}rPr"), *(() if name_of(style) == "Code" else ("rFonts", "color", "spacing")))
@@ -205,16 +208,12 @@ def _make_official(document: WordFile, paragraphs: list[Element], edit: Restyle)
             ensure(style, "pPr/snapToGrid", val=0)
     ensure(document.style("Normal"), "rPr/spacing", val=official.CHARACTER_SPACING)
     _clear_strays(document, paragraphs, "Normal", tracker)
-    _set_addressee(document, paragraphs, tracker)
+    official_parts.set_addressee(document, paragraphs, tracker)
+    official_parts.set_signature(signature, tracker)
     set_page(document, official.PAGE.model_copy(update=tracking))
     for footer in official.FOOTERS:
         set_margin(document, footer.model_copy(update=tracking))
     return [f"The title's font, {official.TITLE_FONT}, does not come with Windows. Without it, Word shows another."]
-
-
-def _is_red_head(paragraph: Element) -> bool:
-    whole = analyse(paragraph)[0]
-    return bool(_RED.fullmatch(whole.get("color", ""))) and whole.get("size", 0) > 22
 
 
 def _find_headings(document: WordFile, paragraphs: list[Element], tracker: Tracker | None) -> None:
@@ -232,13 +231,3 @@ def _find_headings(document: WordFile, paragraphs: list[Element], tracker: Track
         centred = [one for one in opening if styles.inherited(one, "pPr/jc") == "center" or is_faked(styles, one)]
         if centred and not styles.heading_level(title := max(centred, key=lambda one: analyse(one)[0].get("size", 0))):
             _assign(document, title, "Title", tracker)
-
-
-def _set_addressee(document: WordFile, paragraphs: list[Element], tracker: Tracker | None) -> None:
-    """Set the line under the title that names the recipients flush left."""
-    lines = [one for one in paragraphs if text_of(one).strip()]
-    for title in document.in_style(lines[:-1], "Title")[-1:]:
-        after = lines[lines.index(title) + 1]
-        if (text := text_of(after).strip()).endswith(("：", ":")) and "。" not in text and "如下" not in text:
-            with changing(ensure(after, "pPr"), tracker) as properties:
-                write_paragraph(properties, Formats(indent="0"))

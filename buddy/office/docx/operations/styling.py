@@ -1,4 +1,4 @@
-"""Defining a Word file's styles."""
+"""Defining and applying a Word file's styles."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,9 +7,11 @@ from typing import ClassVar
 from pydantic import Field
 
 from buddy.office.docx.document import WordFile
+from buddy.office.docx.page_breaks import avoiding_empty_pages
 from buddy.office.docx.stylesheet import Stylesheet, key_of, name_of
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element
+from buddy.office.ooxml.text import formatting
 from buddy.office.ooxml.text.emphasis import analyse
 from buddy.office.ooxml.text.formats import CHARACTER_FORMATS, FORMATS, Formats, length
 from buddy.office.ooxml.text.markup import W, enclosing, value
@@ -41,7 +43,7 @@ def set_style(document: WordFile, edit: Style) -> str:
     tracker = document.tracker(edit)
     users = document.in_style((one for one in document.everywhere(f"{W}p") if text_of(one).strip()), edit.name)
     hiding = {one: (analyse(one)[0] | read_paragraph(one.find(f"{W}pPr"))).keys() & edit.given() for one in users}
-    with sparing(document, tracker):
+    with avoiding_empty_pages(document, tracker), sparing(document, tracker):
         define(document, edit)
     settings = {"based_on": edit.based_on, "level": edit.level, **edit.given()}
     document.record_look(tr("Style {name}", name=edit.name), settings)
@@ -50,6 +52,13 @@ def set_style(document: WordFile, edit: Style) -> str:
         names = ", ".join(sorted(set().union(*hiding.values())))
         notes.append(f"Paragraphs {numbers} keep their own {names}. To clear that, give them the style with format.")
     return " ".join(notes)
+
+
+def format_text(document: WordFile, edit: formatting.Format) -> str:
+    if not (edit.style or edit.page_break_before):
+        return formatting.format_text(document, edit)
+    with avoiding_empty_pages(document, document.tracker(edit)):
+        return formatting.format_text(document, edit)
 
 
 def define(document: WordFile, edit: Style) -> Element:

@@ -54,7 +54,7 @@ def format_text(document: Document, edit: Format) -> str:
     settings = {"clear": edit.clear or None, "style": edit.style, **edit.given()}
     document.record_look(excerpt([edit.on] if edit.on else map(text_of, shown), len(shown)), settings, tracker)
     many = f"{len(shown)} paragraphs: {document.numbers_of(shown, edit.slide)}".removesuffix(": ")
-    note = f"Formatted in {repr(text_of(shown[0])[:40]) if len(shown) == 1 else many}."
+    note = f"Formatted in {repr(text_of(shown[0]).strip()[:40]) if len(shown) == 1 else many}."
     is_numbered = style is not None and value(style, "pPr/numPr/numId") not in (None, "0")
     if is_numbered and (typed := document.numbers_of(one for one in shown if TYPED.match(text_of(one)))):
         note += f" The style numbers them, and {typed} have a typed number too: remove that with replace or restyle."
