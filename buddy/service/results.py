@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from buddy.common import desktop
 from buddy.common.errors import BuddyError
 from buddy.host.base import HOST
-from buddy.office.previews import SHEET_HEADING, Preview
+from buddy.office.previews.types import SHEET_HEADING, Preview
 from buddy.office.types import HEAD, LARGEST_DOCUMENT
 from buddy.service import handover
 from buddy.service.session_pool import SessionPool

@@ -3,7 +3,7 @@
 from typing import Any, Protocol
 
 from buddy.kernel.keys import Service
-from buddy.office.previews import Preview
+from buddy.office.previews.types import Preview
 
 
 class Previews(Protocol):

@@ -176,6 +176,7 @@ async def test_the_index_job_in_chromium_with_chinese_an_approval_and_a_reload(p
         await screen.shows("Reject")
         await screen.shows("索引已写好")
         await tab.photograph("approval")
+        await page.wait_for_function("() => document.title.startsWith('(1) Buddy')")
         assert old.exists()
         async with asyncio.timeout(PATIENCE):
             while old.exists():  # the dialog takes no key until the keyboard has been still

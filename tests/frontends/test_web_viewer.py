@@ -5,6 +5,7 @@ With SCREENSHOTS set to a folder, it saves pictures there."""
 import asyncio
 import io
 import zipfile
+from functools import partial
 
 import pytest
 from PIL import Image
@@ -60,7 +61,8 @@ async def test_results_are_seen_and_taken_away_at_both_sizes(program):
         await sees_chart(page)
         viewer = page.frame_locator("iframe")
         await expect(viewer.get_by_text("covers cells that hold data")).to_be_visible()
-        assert (await page.locator("#terminal").bounding_box())["width"] > 500
+        box = await page.locator(".xterm-screen").bounding_box()
+        assert 500 < box["width"] < 700 and box["y"] + box["height"] <= 800
         await tab.photograph("viewer-1-desktop")
         await viewer.get_by_role("button", name="Before").click()
         await expect(viewer.get_by_role("button", name="Data")).to_be_visible()
@@ -80,10 +82,8 @@ async def test_results_are_seen_and_taken_away_at_both_sizes(program):
         await page.keyboard.press("v")
         await sees_chart(page)
         await tab.photograph("viewer-3-phone")
-        for across, down, is_seen in ((-340, 0, False), (340, 0, True), (0, -460, False)):
-            await swipe(page, across, down)
-            await swipe(page, across, down)
-            await sees_chart(page, is_seen)
+        for across, down, is_seen in ((0, -460, False), (0, 460, True), (-340, 0, False)):
+            await sees_chart(page, is_seen, partial(swipe, page, across, down))
         await browser.close()
 
 
@@ -106,10 +106,10 @@ async def check_copying(tab):
     await tab.page.keyboard.press("Control+u")
 
 
-async def sees_chart(page, wanted=True):
+async def sees_chart(page, wanted=True, meanwhile=lambda: asyncio.sleep(0.5)):
     async with asyncio.timeout(PATIENCE):
         while (chart_pixels(Image.open(io.BytesIO(await page.screenshot()))) > 2000) != wanted:
-            await asyncio.sleep(0.5)
+            await meanwhile()
 
 
 async def swipe(page, across, down):

@@ -3,12 +3,13 @@
 from typing import Any
 
 from buddy.office import previews
+from buddy.office.previews.types import Preview
 
 from . import worker
 
 
 class PreviewService:
-    async def preview(self, name: str, data: bytes, part: int) -> previews.Preview:
+    async def preview(self, name: str, data: bytes, part: int) -> Preview:
         return await worker.run(previews.preview, name, data, part)
 
     async def viewer_content(self, name: str, data: bytes, page: int) -> dict[str, Any]:

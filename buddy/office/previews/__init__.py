@@ -2,20 +2,9 @@
 
 As in `buddy.office`, each function blocks, and imports its libraries when it is first called."""
 
-from dataclasses import dataclass, field
 from typing import Any
 
-SHEET_HEADING = "## Sheet: "
-
-
-@dataclass(frozen=True)
-class Preview:
-    text: str
-    """A document's whole text. Of sheets, one part: for each a heading, and CSV with row numbers and column letters."""
-    notes: list[str] = field(default_factory=list)
-    """What to know before sending it, in the user's language."""
-    parts: int = 0
-    """How many parts its sheets take. It is 0 for any other document."""
+from buddy.office.previews.types import Preview
 
 
 def preview(name: str, data: bytes, part: int) -> Preview:

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from buddy.office.kinds import kind_of
-from buddy.office.previews import SHEET_HEADING
+from buddy.office.previews.types import SHEET_HEADING
 from buddy.office.types import LARGEST_DOCUMENT, View
 from buddy.office.xlsx.display import displayed
 from buddy.office.xlsx.read.book import NO_STYLE, Cell, Row, Sheet

@@ -5,8 +5,8 @@ import re
 from buddy.office.encryption import without_built_in_password
 from buddy.office.errors import explaining_damage
 from buddy.office.kinds import SHEETS, TEXTS, is_document, kind_of
-from buddy.office.previews import Preview
 from buddy.office.previews.notes import notes_on
+from buddy.office.previews.types import Preview
 from buddy.office.reading import read
 from buddy.office.types import HEAD, View
 from buddy.text.decoding import decode
