@@ -7,10 +7,12 @@ import psutil
 import pytest
 from PIL import Image
 
+from buddy.cli import doctor
 from buddy.office import create, draw, libreoffice
 from buddy.office.errors import DocumentError
+from buddy.office.previews import viewer_content
 from buddy.office.types import FULL, View
-from buddy.office.viewer import browser
+from buddy.office.viewer import browser, files
 from tests.support.charts import chart_pixels, charted_book
 
 needs_browser = pytest.mark.skipif(not browser.program(), reason="no browser is installed")
@@ -46,3 +48,10 @@ def test_with_no_browser_either_the_error_names_both(monkeypatch):
     monkeypatch.setattr(browser, "program", lambda: None)
     with pytest.raises(DocumentError, match="LibreOffice, or Edge, Chrome or Chromium"):
         draw("a.xlsx", charted_book(), FULL)
+
+
+def test_a_build_without_the_library_says_so_and_still_shows_the_text(monkeypatch, tmp_path):
+    monkeypatch.setattr(files, "_HERE", tmp_path)
+    finding, content = doctor._viewer(), viewer_content("a.xlsx", charted_book(), 1)
+    assert finding.status == "warning" and "@silurus/ooxml was not fetched" in finding.detail
+    assert "1234.5" in content["text"] and "buddy doctor" in content["notes"][0]

@@ -66,8 +66,9 @@ async function show(before, content) {
 // It keeps the reader's place unless the file has changed.
 async function refresh() {
   const own = shown;
+  if (!own.content) return;
   const content = await ask({ before: own.before });
-  if (own === shown && content.words && content.digest !== own.content?.digest) show(own.before, content);
+  if (own === shown && content.words && content.digest !== own.content.digest) show(own.before, content);
 }
 
 byId("before").onclick = () => show(true);
@@ -77,4 +78,5 @@ byId("larger").onclick = () => shown.display?.zoomIn();
 Object.assign(byId("close"), { onclick: host.close, hidden: !host.close });
 addEventListener("keydown", ({ key }) => key === "Escape" && host.close?.());
 addEventListener("refresh", refresh);
+if (!frameElement) addEventListener("focus", refresh); // nothing tells a tab of its own that a turn has ended
 show(false);
