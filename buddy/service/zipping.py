@@ -44,7 +44,8 @@ async def matching(session: Session, named: str) -> list[str] | None:
     is_deep = "/" in pattern or "**" in pattern
     entries = [entry async for entry in host.walk(folder)] if is_deep else await host.entries(folder)
     files = {entry.path.relative_to(folder).as_posix(): str(entry.path) for entry in entries if entry.kind != "folder"}
-    return await asyncio.to_thread(lambda: [files[name] for name in glob.globfilter(list(files), pattern, flags=flags)])
+    fits = glob.compile(pattern, flags=flags).match
+    return await asyncio.to_thread(lambda: [path for name, path in files.items() if fits(name)])
 
 
 async def _exists(session: Session, named: str) -> bool:
