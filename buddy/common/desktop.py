@@ -79,3 +79,14 @@ async def open_in_browser(address: str) -> bool:
     local_desktop = sys.platform in ("win32", "darwin") and "SSH_CONNECTION" not in os.environ
     has_desktop = local_desktop or any(map(os.environ.get, ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")))
     return has_desktop and await asyncio.to_thread(webbrowser.open, address)
+
+
+def show_error(message: str) -> None:
+    """Tell the user of an error. A Windows program with no console shows a box, and waits until it is closed."""
+    if sys.platform == "win32" and sys.stderr is None:
+        import ctypes
+
+        error_icon, in_front = 0x10, 0x10000
+        ctypes.windll.user32.MessageBoxW(None, message, "Buddy", error_icon | in_front)
+    else:
+        print(f"buddy: {message}", file=sys.stderr)

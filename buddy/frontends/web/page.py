@@ -15,7 +15,7 @@ def too_large() -> str:
     return tr("It is over {size}. Split it, or copy it into the folder yourself.", size=units.size(LARGEST_UPLOAD))
 
 
-def render(folder: str, nonce: str) -> str:
+def render(folder: str, nonce: str, controls: str) -> str:
     words = {
         "folder": folder,
         "starting": tr("Starting Buddy…"),
@@ -44,4 +44,4 @@ def render(folder: str, nonce: str) -> str:
         "open_link": tr("Open {name}", name="{name}"),
     }
     escaped = {name: html.escape(text) for name, text in words.items()}
-    return _PAGE.substitute(escaped, nonce=nonce, language=language(), largest=LARGEST_UPLOAD)
+    return _PAGE.substitute(escaped, nonce=nonce, controls=controls, language=language(), largest=LARGEST_UPLOAD)

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import socket
+from collections.abc import Callable
 from pathlib import Path
 
 import textual_serve
@@ -32,7 +33,9 @@ async def serve(launch: Launch) -> None:
     """Serve until a signal comes."""
     bind, port = launch.flags["bind"] or "127.0.0.1", launch.flags["port"]  # an empty one would mean every address
     guard, terminal, stopping = Guard(bind), Terminal(launch), asyncio.Event()
-    runner = web.AppRunner(_application(launch, guard, terminal), access_log=None, shutdown_timeout=2)
+    application = guarded_application(guard)
+    add_terminal(application, launch, guard, terminal)
+    runner = web.AppRunner(application, access_log=None, shutdown_timeout=2)
     await runner.setup()
     try:
         with on_signals(stopping.set):
@@ -67,10 +70,26 @@ async def _listen(runner: web.AppRunner, bind: str, port: int) -> int:
     return int(runner.addresses[0][1])
 
 
-def _application(launch: Launch, guard: Guard, terminal: Terminal) -> web.Application:
+def guarded_application(guard: Guard) -> web.Application:
+    """Return an application that has the page's scripts and styles, and checks every request."""
+    application = web.Application(middlewares=[guard.check], client_max_size=LARGEST_UPLOAD + 1)
+    application.on_response_prepare.append(guard.add_headers)
+    application.router.add_static("/page", _OUR_STATIC)
+    return application
+
+
+def add_terminal(
+    application: web.Application,
+    launch: Launch,
+    guard: Guard,
+    terminal: Terminal,
+    controls: Callable[[str], str] = lambda nonce: "",
+) -> None:
+    """Add the page and its routes. `controls` returns more HTML for the page, given the nonce for its scripts."""
+
     async def page(request: web.Request) -> web.Response:
         with speaking(browser_language(request)):
-            text = render(launch.config.folder.name, guard.nonce)
+            text = render(launch.config.folder.name, guard.nonce, controls(guard.nonce))
         return web.Response(text=text, content_type="text/html", headers={"Cache-Control": "no-store"})
 
     async def connect(request: web.Request) -> web.WebSocketResponse:
@@ -88,8 +107,6 @@ def _application(launch: Launch, guard: Guard, terminal: Terminal) -> web.Applic
         return tab
 
     transfers = Transfers(terminal)
-    application = web.Application(middlewares=[guard.check], client_max_size=LARGEST_UPLOAD + 1)
-    application.on_response_prepare.append(guard.add_headers)
     application.add_routes(
         [
             web.get("/", page),
@@ -99,10 +116,8 @@ def _application(launch: Launch, guard: Guard, terminal: Terminal) -> web.Applic
             web.post("/view/{token}", transfers.view),
             web.get("/viewer/{path:.+}", _viewer_file),
             web.static("/static", _STATIC),
-            web.static("/page", _OUR_STATIC),
         ]
     )
-    return application
 
 
 async def _viewer_file(request: web.Request) -> web.FileResponse:

@@ -21,6 +21,8 @@ class Terminal:
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
         self.app: AppProcess | None = None
+        self.failed = False
+        """Whether the latest app ended with an error."""
         self._life: asyncio.Task[None] | None = None
         self._tab: web.WebSocketResponse | None = None
         self._modes: dict[bytes, bytes] = {}
@@ -75,7 +77,7 @@ class Terminal:
 
     async def _see_off(self, app: AppProcess) -> None:
         await app.ended()
-        self.app = None
+        self.app, self.failed = None, app.process.returncode != 0
         await self._dismiss_tab()
 
     async def _dismiss_tab(self) -> None:

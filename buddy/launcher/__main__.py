@@ -1,0 +1,3 @@
+from buddy.launcher.starting import main
+
+main()
