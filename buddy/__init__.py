@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from buddy.toolkit.tool import Call, Result, ToolError
     from buddy.workflow.graph import Step, Workflow
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "BuddyError",
     "Call",

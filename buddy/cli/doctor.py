@@ -1,5 +1,6 @@
 """`buddy doctor`: checks the set-up, part by part, and says how to mend what is wrong."""
 
+import asyncio
 import contextlib
 import json
 import platform
@@ -10,6 +11,7 @@ from dataclasses import replace
 from buddy import __version__
 from buddy.agent.history import estimate_tokens
 from buddy.cli.cost import DOCTOR
+from buddy.cli.disk_use import disk_use
 from buddy.cli.launching import prepare
 from buddy.common.errors import BuddyError, explain
 from buddy.common.signals import cancel_on_signals
@@ -67,6 +69,7 @@ async def _examine(flags: Namespace) -> AsyncIterator[Finding]:
             yield Finding(later("settings"), "fault", str(error))
             return
         yield _settings(launch)
+        yield Finding(later("disk"), "ok", await asyncio.to_thread(disk_use, launch.config.home.data))
         yield _plugins(workspace)
         yield await _sandbox(workspace)
         yield _viewer()

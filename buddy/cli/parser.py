@@ -4,8 +4,9 @@ import argparse
 import math
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from buddy import __version__
 from buddy.text.decoding import decode_text
@@ -70,14 +71,20 @@ def build_parser(*, in_full: bool = False) -> argparse.ArgumentParser:
     add("--version", action="version", version=f"buddy {__version__}", help=tr("print the version"))
     once = tr("run one turn and print the answer; - reads stdin")
     add("-p", "--print", dest="prompt", type=_text, metavar="TEXT", help=once)
-    add("--resume", nargs="?", const="", metavar="ID", help=tr("reopen a session; with no id, pick one"))
-    add("-c", "--continue", dest="latest", action="store_true", help=tr("reopen this folder's latest session"))
-    add("--demo", action="store_true", help=tr("watch a scripted model work in a temporary folder"))
+    _add_starts(parser)
     add("--front-end", metavar="NAME", help=tr("run the front end of one of your plugins"))
     add("--dump-config", action="store_true", help=tr("print the settings and where each came from"))
     _add_shared(parser, visible=True)
     _add_commands(parser, in_full)
     return parser
+
+
+def _add_starts(parser: argparse.ArgumentParser, **details: Any) -> None:
+    """Add the flags that choose the app's first session."""
+    add = partial(parser.add_argument, **details)
+    add("--resume", nargs="?", const="", metavar="ID", help=tr("reopen a session; with no id, pick one"))
+    add("-c", "--continue", dest="latest", action="store_true", help=tr("reopen this folder's latest session"))
+    add("--demo", action="store_true", help=tr("watch a scripted model work in a temporary folder"))
 
 
 def _add_shared(parser: argparse.ArgumentParser, visible: bool) -> None:
@@ -169,6 +176,7 @@ def _add_commands(parser: argparse.ArgumentParser, in_full: bool) -> None:
     web = command("web", tr("serve the app to a browser"))
     web.add_argument("--port", type=int, default=3080, metavar="N", help=tr("the port (3080)"))
     web.add_argument("--bind", default="127.0.0.1", metavar="ADDRESS", help=tr("listen beyond this computer"))
+    _add_starts(web, default=argparse.SUPPRESS)  # or it would overwrite a flag that stood before the command
     command("acp", tr("serve an editor over the Agent Client Protocol"))
     completion = command("completion", tr("print a completion script for your shell"))
     completion.add_argument("shell", choices=("bash", "zsh", "fish", "tcsh"))

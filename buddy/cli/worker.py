@@ -56,7 +56,7 @@ async def _work(launch: Launch, location: Location, flags: Namespace) -> None:
     chat = None if flags.drain else chat_settings(launch.rows)
     os.environ[WORKER_VARIABLE] = "1"
     service = SessionService.of(launch, Client("worker"))
-    service.listen(show)
+    service.listen(show, snapshots=False)
     async with service, open_queue(location) as queue:
         say = (lambda text: None) if flags.quiet else warn
         worker = Worker(service, queue, flags.concurrency, say, warn)

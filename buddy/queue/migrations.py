@@ -25,6 +25,8 @@ MIGRATIONS = [
     )
     """,
     """
+    CREATE TABLE buddy_queue_keys (key TEXT PRIMARY KEY, run TEXT NOT NULL);
+
     CREATE TABLE buddy_chat_people (
         person TEXT PRIMARY KEY, name TEXT NOT NULL, code TEXT NOT NULL UNIQUE, folder TEXT NOT NULL,
         created DOUBLE PRECISION NOT NULL

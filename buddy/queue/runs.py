@@ -16,6 +16,7 @@ from buddy.text.i18n import tr
 from buddy.text.secrets import redact
 
 UNFINISHED = "status IN ('queued', 'running', 'waiting')"
+_KEPT_SECONDS = 30 * 86_400
 
 
 class Runs:
@@ -32,7 +33,12 @@ class Runs:
     ) -> list[str]:
         ids, now = [], time.time()
         for match, job in jobs.items():
-            new = secrets.token_hex(5)
+            new, own_key = secrets.token_hex(5), json.dumps([job.folder, key, match]) if key else None
+            if own_key and (
+                pruned := transaction.run("SELECT run FROM buddy_queue_keys WHERE key = :key", key=own_key)
+            ):
+                ids.append(pruned[0]["run"])
+                continue
             [row] = transaction.run(
                 "INSERT INTO buddy_queue_runs (id, folder, title, job, key, schedule, status, created, updated)"
                 " VALUES (:id, :folder, :title, :job, :key, :schedule, 'queued', :now, :now)"
@@ -41,7 +47,7 @@ class Runs:
                 folder=job.folder,
                 title=job.title,
                 job=job.to_json(),
-                key=json.dumps([job.folder, key, match]) if key else None,
+                key=own_key,
                 schedule=schedule,
                 now=now,
             )
@@ -122,6 +128,18 @@ class Runs:
             if rows and all(row["message"] != text for row in rows):
                 first = run_from(rows[0])
                 self._outbox.add(transaction, first.announcement(status="missed", text=text), first.job)
+
+    def prune(self) -> None:
+        """Forget the runs that ended long ago, but for each schedule's latest. Their keys and their sessions stay."""
+        latest = "SELECT max(created) FROM buddy_queue_runs AS other WHERE other.schedule = buddy_queue_runs.schedule"
+        old = (
+            f"NOT {UNFINISHED} AND created < :before AND updated < :before AND (schedule = '' OR created < ({latest}))"
+        )
+        before = time.time() - _KEPT_SECONDS
+        with self._db.transaction() as transaction:
+            keys = f"SELECT key, id FROM buddy_queue_runs WHERE key IS NOT NULL AND {old}"
+            transaction.run(f"INSERT INTO buddy_queue_keys {keys} ON CONFLICT DO NOTHING", before=before)
+            transaction.run(f"DELETE FROM buddy_queue_runs WHERE {old}", before=before)
 
     def get(self, run: str) -> Run | None:
         return next(iter(self._select("id = :id", id=run)), None)

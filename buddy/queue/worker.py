@@ -150,6 +150,7 @@ class Worker:
                 if number % _ROUNDS_PER_CLEANING == 0:
                     await asyncio.to_thread(self._engine.forget_finished)
                     await asyncio.to_thread(self._queue.outbox.forget_old)
+                    await asyncio.to_thread(self._queue.runs.prune)
                 await self._runner.stop_cancelled()
                 if not await self._listen() and drain and await self._drained():
                     return

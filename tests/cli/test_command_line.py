@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+from buddy.cli.parser import build_parser
 from buddy.frontends.stdin import decode_piped
 from buddy.text import units
 from tests.support import workbooks
@@ -140,3 +141,8 @@ def test_the_closing_line_counts_every_turn_of_a_goal(program):
     events = program.run("sessions", "export", closing.split()[-1], "--json")
     tokens = sum(usage["input_tokens"] + usage["output_tokens"] for usage in events.of("model/usage"))
     assert len(events.of("turn/end")) == 2 and f"{units.tokens(tokens)} tokens" in closing
+
+
+@pytest.mark.parametrize("words", ["web -c", "-c web"])
+def test_the_browser_can_reopen_the_latest_session(words):
+    assert build_parser().parse_args(words.split()).latest

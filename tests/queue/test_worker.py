@@ -188,3 +188,21 @@ async def test_a_scheduled_run_is_told_the_date_of_its_own_time_zone(office):
     await office.drain()
     [now], [place] = await office.events(run, "tool/result"), await office.events(run, Reminder.type)
     assert "-11:00" in now.content and f"{now.content[:10]} in Pacific/Pago_Pago" in place.text
+
+
+async def test_old_runs_are_pruned_but_for_their_keys_their_sessions_and_a_schedules_latest(office):
+    office.script("done")
+    runs, schedules = office.queue.runs, office.queue.schedules
+    [keyed], plain = runs.add({"": office.job()}, key="june"), office.add("Plain")
+    schedules.add("weekly", Cron.parse("0 17 * * 5", "UTC"), office.job())
+    [first] = schedules.run_now("weekly")
+    await office.drain()
+    [latest] = schedules.run_now("weekly")
+    await office.drain()
+    waiting = office.add("Not yet")
+    office.queue.database.rows("UPDATE buddy_queue_runs SET created = created - 3e6, updated = updated - 3e6")
+    runs.prune()
+    assert {run.id for run in runs.recent()} == {latest, waiting}
+    assert runs.add({"": office.job()}, key="june") == [keyed] and not runs.get(keyed)
+    async with office.service() as service:
+        assert all([await service.records.exists(run) for run in (keyed, plain, first)])

@@ -59,7 +59,7 @@ class ResultActions:
             if isinstance(event, FilesChanged | FilesUndone) and event.session == self.session:
                 dialog.run_worker(relist, group="list", exclusive=True, exit_on_error=False)  # type: ignore[arg-type]
 
-        stop_listening = self.service.listen(on_event)
+        stop_listening = self.service.listen(on_event, snapshots=False)
         try:
             return await dialog.ask(self.main.app)
         finally:
