@@ -12,6 +12,7 @@ from buddy.office import libreoffice
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.archive import zipped
 from buddy.office.types import View
+from buddy.office.xlsx import create as create_xlsx
 from buddy.office.xlsx.conversion import as_xlsx
 from buddy.office.xlsx.read.rows import rows
 from buddy.office.xlsx.references import Area, parse_range
@@ -87,6 +88,13 @@ def test_an_export_converts_to_a_workbook_with_the_same_cells():
 
 def test_a_first_line_that_names_the_separator_is_not_a_row():
     assert office.read_csv("sep=|\r\nName|Hours\r\nAnn, Bo|12\r\n").unpack() == [["Name", "Hours"], ["Ann, Bo", 12]]
+
+
+def test_a_number_that_a_bank_guards_with_a_formula_is_its_text():
+    export = 'Account\tSum\tNote\r\n="00123"\t5\t=""\r\n="456"\t6\t=A1\r\n'
+    wanted = [["Account", "Sum", "Note"], ["00123", 5, None], ["456", 6, "=A1"]]
+    assert office.read_csv(export).unpack() == wanted
+    assert office.read_table(create_xlsx.write(export)).rows.unpack() == wanted
 
 
 def record(kind, body=b""):

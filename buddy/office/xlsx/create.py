@@ -11,7 +11,7 @@ from openpyxl.styles import Alignment, Font, PatternFill
 from buddy.office.errors import DocumentError
 from buddy.office.limits import storable
 from buddy.office.ooxml.package import Package, local_name
-from buddy.office.xlsx.csv_cells import SHEET_HEADING, Rows, Typed, Typing, read_date, split_delimiter
+from buddy.office.xlsx.csv_cells import SHEET_HEADING, Rows, Typed, Typing, read_date, split_delimiter, unguarded
 from buddy.office.xlsx.figures import read_figure
 from buddy.office.xlsx.labels import without_labels
 from buddy.office.xlsx.layout import text_width
@@ -72,7 +72,7 @@ def _fill(sheet: Any, rows: Rows, typed: list[list[Typed | None]]) -> None:
     widths: dict[int, int] = {}
     header = _header(rows)
     for number, row in enumerate(rows, 1):
-        for column, text in enumerate(row, 1):
+        for column, text in enumerate(map(unguarded, row), 1):
             if text:
                 _put(sheet.cell(number, column), text, typed[number - 1][column - 1])
                 if number >= header:  # a title runs on over the empty cells beside it

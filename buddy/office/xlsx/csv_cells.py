@@ -27,6 +27,7 @@ _SLASHED_DATE = re.compile(
 """As Excel saves a date in China and Japan. With the year first, the order is never in doubt."""
 _CODE = re.compile(rf"0[0-9]+|[0-9]{{{EXACT_DIGITS + 1},}}|\+[0-9 ]{{8,}}|[0-9]+(?: [0-9]+)+")
 """An id or a telephone number, unless its spaces part thousands."""
+_GUARDED = re.compile(r'="([^"]*)"')
 _BARE_DIGITS = re.compile(r"\+?[0-9 ]+")
 _NINE_DIGITS = re.compile(r"[0-9]{3} [0-9]{3} [0-9]{3}")
 _CENTS = re.compile(r"[0-9]([.,])[0-9]{2}$")
@@ -38,6 +39,11 @@ def split_delimiter(text: str) -> tuple[str, str]:
     """Return a CSV's delimiter, and its text without a first line such as `sep=;`, which names it for Excel."""
     named = _NAMED_DELIMITER.match(text)
     return (named[1], text[named.end() :]) if named else (_likely_delimiter(text), text)
+
+
+def unguarded(text: str) -> str:
+    """Return 00123 for `="00123"`, which banks write so that Excel keeps an account's number as text."""
+    return found[1] if text.startswith("=") and (found := _GUARDED.fullmatch(text)) else text
 
 
 def _likely_delimiter(text: str) -> str:

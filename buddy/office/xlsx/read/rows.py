@@ -15,7 +15,7 @@ from buddy.office.kinds import SHEETS, SLIDES, TEXTS, is_export, kind_of
 from buddy.office.ooxml.archive import Archive
 from buddy.office.typed_rows import PackedRows, Table
 from buddy.office.types import HEAD, View
-from buddy.office.xlsx.csv_cells import DECIMAL_ADVICE, Rows, Typing, split_delimiter
+from buddy.office.xlsx.csv_cells import DECIMAL_ADVICE, Rows, Typing, split_delimiter, unguarded
 from buddy.office.xlsx.number_formats import Value
 from buddy.office.xlsx.read.book import Row, is_sparse, sheet_index
 from buddy.office.xlsx.read.opening import exported_book, open_book
@@ -97,7 +97,7 @@ def _from_texts(tables: list[Rows], delimiter: str, decimal: str | None) -> list
     values: list[list[Value]] = []
     for table in tables:
         for texts, typed in zip(table, typing.typed(table, len(values) + 1), strict=True):
-            cells = [_value(one[0] if one else text) for text, one in zip(texts, typed, strict=True)]
+            cells = [_value(one[0] if one else unguarded(text)) for text, one in zip(texts, typed, strict=True)]
             values.append(cells + [None] * (width - len(cells)))
         values.append([None] * width)
     return values[:-1]
