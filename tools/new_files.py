@@ -16,12 +16,26 @@ async def free_paths(host: Host, folder: PurePath, names: Iterable[str]) -> list
     """Return a path in the folder for each name. They differ even where the disk ignores case."""
     taken = {entry.path.name.lower() for entry in await host.entries(folder)} if await host.stat(folder) else set()
     paths, candidates = [], dict[str, Iterator[str]]()
-    for name in map(safe_name, names):
-        following = candidates.setdefault(name, numbered(f"_{name}" if name.lower() in _INSTRUCTIONS else name))
+    for name in map(_harmless, names):
+        following = candidates.setdefault(name, numbered(name))
         free = next(one for one in following if one.lower() not in taken)
         taken.add(free.lower())
         paths.append(folder / free)
     return paths
+
+
+async def saved_before(host: Host, folder: PurePath, name: str, data: bytes) -> PurePath | None:
+    """Return the file with these very bytes, if the folder has it under a name that `free_paths` would have given."""
+    candidates = numbered(_harmless(name))
+    while entry := await host.stat(path := folder / next(candidates)):
+        if entry.kind == "file" and entry.size == len(data) and await host.read(path) == data:
+            return path
+    return None
+
+
+def _harmless(name: str) -> str:
+    name = safe_name(name)
+    return f"_{name}" if name.lower() in _INSTRUCTIONS else name
 
 
 async def write_new(host: Host, path: PurePath, data: bytes) -> None:

@@ -64,11 +64,40 @@ async def test_invoices_are_collected_and_a_reply_is_drafted_with_no_question(ri
 async def test_a_search_goes_a_page_at_a_time_and_its_words_are_never_commands(rig, mail):
     mail.deliver(*(letter(f"Note {number}") for number in range(32)))
     assert (len(await ids(rig)), len(await ids(rig, page=2))) == (30, 2)
-    for query in ("x\r\na SELECT INBOX\r\nb STORE 1:* +FLAGS \\Seen", 'zz" (OR {3}', "合同)"):
+    for query in ("x\r\na SELECT INBOX\r\nb STORE 1:* +FLAGS \\Seen", 'zz" (NOT {3}', "合同)"):
         assert await ids(rig, query=query) == []
     assert "草稿" in (await rig.use("search_mail", folder="INBOX\r\na DELETE x")).content
     assert len(await ids(rig, unread=True, query="Note")) == 30 and await ids(rig, folder="sent") == []
     assert (await rig.use("read_mail", id="1:*")).error == "not_found"
+
+
+async def test_a_query_takes_alternatives_phrases_and_fields(rig, mail):
+    mail.deliver(letter("Invoice", "Pay by Friday"), letter("发票", "Friday by noon"), letter("Lunch", "No invoice"))
+    lunch, chinese, english = await ids(rig)
+    assert await ids(rig, query="(subject:invoice OR 发票 OR receipt) AND Friday") == [chinese, english]
+    assert await ids(rig, query='"by Friday"') == [english]
+    assert await ids(rig, query="from:li@example.org lunch") == [lunch] and await ids(rig, query="to:li@") == []
+    assert await ids(rig, query='"x\r\na DELETE 草稿"') == [] and mail.messages("草稿") == []
+    assert (await rig.use("search_mail", query="has:attachment")).error == "bad_arguments"
+
+
+async def test_an_attachment_is_saved_once_however_often_its_mail_is_read(rig, mail):
+    mail.deliver(letter("May", **{"a.csv": b"1"}), letter("June", **{"a.csv": b"1", "b.csv": b"2"}))
+    rig.write("in/a.csv", "0")
+    june, may = await ids(rig)
+    results = [(await rig.use("read_mail", id=key, save_to="in")).content for key in (may, june, june)]
+    assert "already saved as in/a (2).csv" in results[1] and "B), saved as in/b.csv" in results[1]
+    saved = {path.name: path.read_text() for path in (rig.work / "in").iterdir()}
+    assert saved == {"a.csv": "0", "a (2).csv": "1", "b.csv": "2"} and results[2].count("already") == 2
+
+
+async def test_a_sender_can_be_answered_as_it_is_shown(rig, mail):
+    (message := letter("Hi")).replace_header("From", Address("王, 经理", "wang", "example.org"))
+    mail.deliver(message)
+    [key] = await ids(rig)
+    sender = re.search("From: (.*)", (await rig.use("read_mail", id=key)).content)[1]
+    assert not (await rig.use("write_mail", **NOTE | {"to": sender})).error
+    assert mail.messages("草稿")[0][0]["To"].addresses == message["From"].addresses
 
 
 async def test_a_mail_is_data_and_its_attachments_replace_nothing(rig, mail):
@@ -160,8 +189,9 @@ async def test_the_account_is_set_up_in_the_app_once_its_login_works(rig, mail):
         return ui.shown
 
     address, _, imap, smtp = mail.settings.values()
-    shown = await set_up("me", address, imap, smtp, "wrong", PASSWORD)
-    assert "not a mail address" in shown[1] and "refused that password" in shown[-1]
+    shown = await set_up("me", address, "my server", imap, smtp, "wrong", PASSWORD)
+    assert "not a mail address" in shown[1] and "not a server's name" in shown[3]
+    assert "refused that password ([AUTHENTICATIONFAILED]" in shown[-1]
     assert await ids(rig) == [] and PASSWORD not in repr(rig.events)
     assert "authorization code" in (await set_up("me@163.com", None))[1]
     with pytest.raises(BuddyError, match="OAuth"):

@@ -33,6 +33,9 @@ _TIMEOUT_SECONDS = 60
 _HEADERS = "BODY.PEEK[HEADER.FIELDS (FROM TO SUBJECT CONTENT-TYPE MESSAGE-ID REFERENCES)]"
 # IMAP's own punctuation separates words too, since the library would send it unquoted.
 _WORD = re.compile(r'[^\s\0-\x1f\x7f(){}\[\]%*"\\]+')
+_FIELDS = ("FROM", "TO", "CC", "SUBJECT")
+# Gmail's other filters are recognised too, since as plain words they would find nothing, in silence.
+_TERM = re.compile(rf'(?i)(?:({"|".join(_FIELDS)}|has|is|in|label|after|before|filename):\s*)?("[^"]*"|[^\s()]+)')
 _ID = re.compile(r"([0-9a-f]{8})-([0-9a-f]+)-([1-9]\d{0,9})")
 _USUAL_NAMES = {DRAFTS: ("草稿箱", "草稿夹"), SENT: ("已发送", "已发送邮件", "Sent Messages")}
 
@@ -61,8 +64,26 @@ class Criteria:
 
     def as_imap(self) -> list[Any]:
         dates = [part for pair in (("SINCE", self.since), ("BEFORE", self.before)) if pair[1] for part in pair]
-        words = [part for word in _WORD.findall(self.query) for part in ("TEXT", word)]
-        return ["UNDELETED", *["UNSEEN"] * self.unread, *dates, *words]
+        return ["UNDELETED", *["UNSEEN"] * self.unread, *dates, *_search_keys(self.query)]
+
+
+def _search_keys(query: str) -> list[str]:
+    """Return a query as IMAP's search keys, in one flat list, since the library cannot send Chinese in a nested one."""
+    terms: list[list[str]] = []
+    is_alternative = False
+    for field, text in _TERM.findall(query):
+        if not field and text in ("OR", "AND"):
+            is_alternative = text == "OR" and bool(terms)
+            continue
+        if field and field.upper() not in _FIELDS:
+            advice = "A query takes words, OR, from:, to:, cc: and subject:. The other filters are arguments."
+            raise ToolError(f"{field}: is not a filter here. {advice}", "bad_arguments")
+        words = _WORD.findall(text)
+        for word in [" ".join(words)] if words and text.startswith('"') else words:
+            key = [field.upper() or "TEXT", word]
+            terms.append(["OR", *terms.pop(), *key] if is_alternative else key)
+            is_alternative = False
+    return [part for term in terms for part in term]
 
 
 async def in_mailbox(account: Account, work: Callable[["Mailbox"], T]) -> T:
@@ -74,7 +95,8 @@ async def in_mailbox(account: Account, work: Callable[["Mailbox"], T]) -> T:
         mailbox.cut()
         raise
     except LoginError as error:
-        raise LoginRefused(account.imap.host, one_line(account.hide_password(str(error)), 200)) from None
+        reason = re.sub(r"""^b(['"])(.*)\1$""", r"\2", str(error))  # the library gives the repr of the server's bytes
+        raise LoginRefused(account.imap.host, one_line(account.hide_password(reason), 200)) from None
     except (OSError, IMAPClientError, UnicodeError) as error:
         reason = one_line(account.hide_password(explain(error)), 300)
         raise ToolError(f"The mail server {account.imap.host} failed: {reason}") from None

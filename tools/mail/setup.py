@@ -66,14 +66,16 @@ async def _ask_provider(ui: Ui) -> Provider | None:
 async def _ask_server(ui: Ui, title: str, protocol: str, plain_ports: tuple[str, ...]) -> str | None:
     """Return a server's URL. People know its name and perhaps its port, which tells whether TLS comes first."""
     about = tr("As in {name}, or with its port, {name}:{port}", name=f"{protocol}.example.com", port=plain_ports[0])
-    while typed := await ui.ask(title, about):
+    problem = ""
+    while typed := await ui.ask(title, problem + about):
         scheme = protocol if typed.rpartition(":")[2] in plain_ports else f"{protocol}s"
         url = typed if "://" in typed else f"{scheme}://{typed}"
         try:
             Config.model_validate({protocol: url})
         except ValidationError:
-            continue
-        return url
+            problem = tr("{text} is not a server's name.", text=one_line(typed, 80)) + "\n"
+        else:
+            return url
     return None
 
 

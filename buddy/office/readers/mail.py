@@ -19,7 +19,8 @@ from buddy.office.readers.html import as_markdown
 from buddy.office.readers.members import Members, has_secret_name
 from buddy.text.decoding import decode_text
 
-_HEADERS = ("From", "To", "Cc", "Bcc", "Reply-To", "Date", "Subject")
+_PEOPLE = ("From", "To", "Cc", "Bcc", "Reply-To")
+_HEADERS = (*_PEOPLE, "Date", "Subject")
 
 
 def blocks(data: bytes, members: Members) -> Iterator[Node]:
@@ -53,12 +54,12 @@ def letter_of(mail: Message) -> Letter:
 
 def headers_of(data: bytes) -> dict[str, str]:
     """Return a mail's decoded headers, by their names in title case."""
-    return {name.title(): _header(value) for name, value in message_from_bytes(data).raw_items()}
+    return {name.title(): _header(value, name) for name, value in message_from_bytes(data).raw_items()}
 
 
 def _heading(mail: Message) -> str:
     given = [(name.title(), value) for name, value in mail.raw_items()]
-    return "\n".join(f"{name}: {_header(value)}" for name in _HEADERS for key, value in given if key == name)
+    return "\n".join(f"{name}: {_header(value, name)}" for name in _HEADERS for key, value in given if key == name)
 
 
 def _text(part: Message) -> str | None:
@@ -125,12 +126,16 @@ def _unescaped(value: str) -> str:
     return decoded_text(value.encode("utf-8", "surrogateescape"), "utf-8")
 
 
-def _header(value: str) -> str:
+def _header(value: str, name: str = "") -> str:
+    """Decode a header. A person's name that could pass for a list or an address is put in quotes."""
+
     def decoded(words: re.Match[str]) -> str:
         try:
-            return "".join(decoded_text(data, charset) for data, charset in decode_header(words[0]))
+            text = "".join(decoded_text(data, charset) for data, charset in decode_header(words[0]))
         except (HeaderParseError, AttributeError):
             return words[0]
+        is_name = name.title() in _PEOPLE and words.string[words.end() :].lstrip().startswith("<")
+        return '"{}"'.format(text.replace('"', "")) if is_name and re.search("[,;，；<>@]", text) else text
 
     word = r"=\?[^?\s]+\?[bBqQ]\?[^?]*\?="
     return " ".join(re.sub(rf"{word}(?:\s*{word})*", decoded, _unescaped(value)).split())
