@@ -8,7 +8,7 @@ _SPAN = re.compile(r"\s*(\d{1,9})\s*(?:([-–~])\s*(\d{1,9})?\s*)?")
 
 
 def page_numbers(pages: str | None, count: int, unit: str = "page") -> list[int]:
-    """The numbers, from 1, that a text such as "2-5,8" or "3-" names. With no text, all `count` of them."""
+    """Return the numbers, from 1, that a text such as "2-5,8" or "3-" names, or with no text all of them."""
     if not pages:
         return list(range(1, count + 1))
     numbers: list[int] = []

@@ -40,7 +40,7 @@ class Table:
     """What whoever computes with the rows must know."""
 
     def rows_left_in(self, changed: str) -> PackedRows:
-        """The rows of `text` after someone has changed it. A cell that is as it was keeps its type."""
+        """Return the rows of `text` after someone has changed it. A cell that is as it was keeps its type."""
         typed = {(column, str(value)): value for row in self.rows.unpack() for column, value in enumerate(row)}
         rows = csv.reader(io.StringIO(changed, newline=""))
         return PackedRows.of([[typed.get(cell, cell[1] or None) for cell in enumerate(row)] for row in rows])

@@ -20,7 +20,7 @@ class Styles:
         self._styles = _indexed([part.root for part in document.related("styles")], "style", "styleId")
 
     def chain(self, style_id: str | None) -> Iterator[Element]:
-        """A style, then those that it is based on."""
+        """Yield a style, then those that it is based on."""
         for _ in range(10):  # styles may be based on each other in a circle
             if (style := self._styles.get(style_id)) is None:
                 return
@@ -28,7 +28,7 @@ class Styles:
             style_id = setting(style, "basedOn")
 
     def inherited(self, paragraph: Element, path: str) -> str | None:
-        """A paragraph's own setting, or else its style's."""
+        """Return a paragraph's own setting, or else its style's."""
         values = (setting(source, path) for source in (paragraph, *self.chain(setting(paragraph, "pPr/pStyle"))))
         return next((value for value in values if value is not None), None)
 
@@ -39,7 +39,7 @@ class Styles:
         return outline + 1 if outline < 9 else 0
 
     def look(self, look: Look, style_id: str | None, own: Element | None = None) -> Look:
-        """`look` as a style changes it, and then a run's own properties."""
+        """Return `look` as a style changes it, and then a run's own properties."""
         for properties in (*reversed([style.find("rPr") for style in self.chain(style_id)]), own):
             for option in properties if properties is not None else ():
                 if option.tag == "vertAlign":
@@ -63,7 +63,7 @@ class Lists:
         self._begun: set[tuple[str | None, int]] = set()
 
     def next_label(self, paragraph: Element) -> tuple[str, int]:
-        """What stands before the paragraph, and its level."""
+        """Return the number or bullet that stands before the paragraph, and its level."""
         list_id = self._styles.inherited(paragraph, "pPr/numPr/numId")
         if (listed := self._lists.get(list_id)) is None:
             return "", 0

@@ -169,7 +169,7 @@ def _is_dark(lightness: float | None) -> bool:
 
 
 def _is_mark(shape: Shape, box: Box) -> bool:
-    """Whether it is a tick, a cross or a dot, rather than another edge of the box itself."""
+    """Tell whether a shape is a tick, a cross or a dot, rather than another edge of the box itself."""
     if not _is_box(shape) and not shape.is_simple:
         return _is_dark(shape.paint.stroke) or _is_dark(shape.paint.fill)
     return _is_dark(shape.paint.fill) and 0.25 * box.width < min(shape.box.width, shape.box.height) < 0.8 * box.width

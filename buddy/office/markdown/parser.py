@@ -40,7 +40,7 @@ def _chinese_strong(state: StateInline, silent: bool) -> bool:
 
 
 def _line_break(state: StateInline, silent: bool) -> bool:
-    """`<br>` is the only way to break a line in a table."""
+    """Parse `<br>`, which is the only way to break a line in a table."""
     if not (found := _LINE_BREAK.match(state.src, state.pos, state.posMax)):
         return False
     if not silent:

@@ -98,7 +98,7 @@ def mathml_equation(element: Element) -> str:
 
 
 def _row(parts: list[str]) -> str:
-    """A space keeps a fraction or a power from its neighbours: 3 and a half is not 31/2."""
+    """Join the parts, with a space beside a fraction or a power: 3 and a half is not 31/2."""
     text = ""
     for before, part in zip(["", *filter(None, parts)], filter(None, parts), strict=False):
         apart = re.search(r"[/^_]", before + part) and before[-1:].isalnum() and part[0].isalnum()

@@ -47,7 +47,7 @@ def number(data: bytes, at: int = 0, size: int = 2, signed: bool = False) -> int
 
 
 def counted_text(data: bytes, at: int) -> tuple[str, int]:
-    """A text that follows its length, and where it ends."""
+    """Return a text that follows its length, and where it ends."""
     end = at + 2 + 2 * number(data, at)
     return data[at + 2 : end].decode("utf-16-le", "replace"), end
 
@@ -75,7 +75,7 @@ def properties(data: bytes) -> Properties:
 
 
 def ranges(data: bytes, entry_size: int) -> list[tuple[int, int, bytes]]:
-    """A list of positions, followed by an entry for each stretch between two of them."""
+    """Parse a list of positions that is followed by an entry for each stretch between two of them."""
     count = max(len(data) - 4, 0) // (4 + entry_size)
     entries = data[4 * count + 4 :]
     positions = pairwise(number(data, 4 * index, 4) for index in range(count + 1))
@@ -134,7 +134,7 @@ class WordFile:
         return found
 
     def _formatting(self, table: Table) -> Iterator[tuple[int, bytes]]:
-        """Where in the stream each run or paragraph ends, and its packed properties."""
+        """Yield where in the stream each run or paragraph ends, and its packed properties."""
         for page_number in {number(entry, 0, 4) & 0x3FFFFF for _, _, entry in ranges(self.table(table), 4)}:
             page = self._main[page_number * 512 : page_number * 512 + 512]
             entry_size = 1 if table is Table.CHARACTER_PAGES else 13

@@ -39,7 +39,7 @@ class Group:
             yield from [group] if group.name == name else group.find(name)
 
     def numbers(self) -> dict[str, int]:
-        """Its control words, and those of the groups in it."""
+        """Return its control words, and those of the groups in it."""
         inner = {name: number for group in self.groups() for name, number in group.numbers().items()}
         return inner | {item.name: item.number or 0 for item in self.items if isinstance(item, Word)}
 

@@ -39,7 +39,7 @@ def set_areas(rule: Element, areas: list[Area]) -> None:
 
 
 def first_cell(areas: list[Area]) -> Place:
-    """The one that a rule's formulas are written for."""
+    """Return the cell that a rule's formulas are written for."""
     return min(area.top for area in areas), min(area.left for area in areas)
 
 
@@ -153,7 +153,7 @@ def _move_anchor(start: Element, move: Move) -> None:
 
 
 def _moved_shape(shape: str, move: Move) -> str:
-    """A comment's box or a button, in the old drawing format, which is often not well-formed."""
+    """Move a comment's box or a button. It is edited as text, since VML is often not well-formed."""
     found = _SHAPE_BOX.search(shape)
     numbers = [int(number) for number in found[2].split(",")] if found else [0] * 8
     old = Area(numbers[2] + 1, numbers[0] + 1, numbers[6] + 1, numbers[4] + 1)

@@ -60,7 +60,7 @@ def _is_figure(book: Workbook, cell: Cell | None) -> bool:
 
 
 def _summed_by_series(book: Workbook, sheet: Sheet, members: list[tuple[Place, str]]) -> Iterator[Cells]:
-    """A column that was filled with one formula reads all that lies between what its first and last cells read."""
+    """Yield what a column's formulas read. One filled formula reads all between its first and last inputs."""
     ((top, _), first), ((bottom, _), last) = members[0], members[-1]
     if len(members) == bottom - top + 1 and tokenizer.copied(first, bottom - top, 0) == last:
         ends = zip(_summed(book, sheet, *members[0]), _summed(book, sheet, *members[-1]), strict=False)
@@ -115,7 +115,7 @@ def check_drop_downs(book: Workbook, report: Report) -> None:
 
 
 def _within(places: list[Place], area: Area) -> list[Place]:
-    """`places` are in order."""
+    """Return those of the sorted `places` that lie in the area."""
     near = places[bisect.bisect_left(places, area.corner) : bisect.bisect_right(places, (area.bottom, area.right))]
     return [place for place in near if area.holds(*place)]
 

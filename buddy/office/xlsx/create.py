@@ -50,7 +50,7 @@ def saved(workbook: Workbook) -> bytes:
 
 
 def _sheets(text: str, delimiter: str) -> list[tuple[str, bool, Rows]]:
-    """Each sheet's name, whether it is hidden, and its rows. A line `## Sheet: NAME` starts one, as when reading."""
+    """Return each sheet's name, whether it is hidden, and its rows. A line `## Sheet: NAME` starts one."""
     sheets: list[tuple[str, bool, Rows]] = [("Sheet1", False, [])]
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
     try:
@@ -86,7 +86,7 @@ def _fill(sheet: Any, rows: Rows, typed: list[list[Typed | None]]) -> None:
 
 
 def _header(rows: Rows) -> int:
-    """The number of the row that names the columns, below any title; 0 if there is none."""
+    """Return the number of the row that names the columns, below any title, or 0 if there is none."""
     first = next((number for number, row in enumerate(rows[:_LOWEST_HEADER]) if any(row[1:])), 0)
     if first + 1 >= len(rows):
         return 0
@@ -107,7 +107,7 @@ def _mark_header(sheet: Any, header: int) -> None:
 
 
 def _align(sheet: Any, rows: Rows, header: int) -> None:
-    """A heading stands over its values, and text keeps clear of the figures or dates on its left."""
+    """Align each heading with its values, and keep text clear of the figures or dates on its left."""
     previous = ""
     for column, heading in enumerate(sheet[header], 1):
         numbers = (n for n, row in enumerate(rows, 1) if n > header and len(row) >= column and row[column - 1])

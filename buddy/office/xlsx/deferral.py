@@ -37,7 +37,7 @@ def deferring(book: Workbook, steps: Iterator[Step]) -> Iterator[Step]:
 
 
 def _series_of(step: Step) -> object:
-    """A series keeps to one sheet, and moves cells only by inserting rows."""
+    """Return the key of a step's series. A series keeps to one sheet, and moves cells only by inserting rows."""
     number, edit = step
     if not isinstance(edit, InsertRows | Set | Fill | Format):
         return number

@@ -109,7 +109,7 @@ def _section_for(number: float, sections: list[list[str]]) -> tuple[list[str], b
 
 
 def _general(number: float) -> str:
-    """Excel shows eleven characters at most."""
+    """Format a number as General does, in eleven characters at most."""
     if number >= 1e11 or 0 < number < 1e-9:
         return re.sub(r"\.?0*E", "E", f"{number:.5E}")
     whole, fraction = _rounded(number, max(10 - len(str(int(number))), 0))

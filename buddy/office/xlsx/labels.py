@@ -28,7 +28,7 @@ def row_label(number: int, hidden: bool) -> str:
 
 
 def without_labels(text: str) -> str:
-    """The cells alone. Text that shows no sign of having come from `read_file` stays as it is."""
+    """Remove the labels that `read_file` adds. Text that shows no sign of them stays as it is."""
     if not re.search(r"(?m)^(?:\[row\],[A-Z]|\[Workbook: |\[Lines \d+-\d|## Sheet: .*\n\[\d+\],)", text):
         return text
     records = [record for record in _records(text) if not _LABEL.fullmatch(record)]
@@ -50,7 +50,7 @@ def without_labels(text: str) -> str:
 
 
 def _records(text: str) -> Iterator[str]:
-    """A row of CSV may take several lines. A label takes one, whatever quotes it holds."""
+    """Yield each row of CSV, which may take several lines, and each label, which takes one whatever it holds."""
     start = 0
     while start < len(text):
         line = _LINE.match(text, start)

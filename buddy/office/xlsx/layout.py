@@ -16,14 +16,14 @@ _ROWS_MEASURED = 2000
 
 
 def set_width(sheet: Sheet, column: int, width: float) -> None:
-    """A width of 0 hides the column."""
+    """Set a column's width. A width of 0 hides it."""
     settings = sheet.column(column)
     settings.attrib.pop("hidden", None)
     settings.attrib.update({"width": f"{width:g}", "customWidth": "1"} if width else {"hidden": "1"})
 
 
 def widen(sheet: Sheet, column: int, width: float) -> None:
-    """A number that does not fit shows as ####."""
+    """Widen a visible column that is narrower, since a number that does not fit shows as ####."""
     settings = sheet.column_settings(column)
     if 0 < float(settings.get("width", sheet.default_width)) < width and settings.get("hidden") not in ("1", "true"):
         set_width(sheet, column, width)
@@ -55,7 +55,7 @@ def text_width(text: str) -> int:
 
 
 def frozen(sheet: Sheet) -> tuple[int, int]:
-    """How many rows and columns."""
+    """Return how many rows and columns are frozen."""
     pane = sheet.root.find("{*}sheetViews/{*}sheetView/{*}pane")
     if pane is None or not pane.get("state", "").startswith("frozen"):
         return 0, 0

@@ -16,19 +16,19 @@ Span = tuple[int, int]
 class Move(ABC):
     @abstractmethod
     def area(self, area: Area) -> Area | None:
-        """Where a reference to these cells now points. None if they are gone."""
+        """Return where a reference to these cells now points, or None if they are gone."""
 
     @abstractmethod
     def pieces(self, area: Area) -> list[Area]:
-        """The cells that now have a format or a rule which these had."""
+        """Return the cells that now have a format or a rule which these had."""
 
     @abstractmethod
     def box(self, area: Area, stretches: bool) -> Area:
-        """Where a picture or a chart that lay over these cells now lies."""
+        """Return where a picture or a chart that lay over these cells now lies."""
 
     @abstractmethod
     def anchor(self, areas: list[Area]) -> tuple[Place, Place]:
-        """A cell to write a rule's formula for while references are rewritten, and that cell's place afterwards."""
+        """Return a cell to write a rule's formula for while references are rewritten, and its place afterwards."""
 
 
 class Axis:
@@ -64,7 +64,7 @@ class Shift(Axis, Move):
 
     @abstractmethod
     def cuts(self, area: Area) -> bool:
-        """Whether lines come or go inside it."""
+        """Tell whether rows or columns come or go inside the area."""
 
     def line(self, number: int) -> int | None:
         return span[0] if (span := self.span(number, number)) else None
@@ -132,7 +132,7 @@ class Deletion(Shift):
         self._totals = [0, *itertools.accumulate(last - first + 1 for first, last in gone)]
 
     def _up_to(self, number: int) -> int:
-        """How many of the lines up to this one go."""
+        """Count the deleted rows or columns up to this one."""
         index = bisect.bisect_right(self._starts, number)
         return self._totals[index] - max(self.gone[index - 1][1] - number, 0) if index else 0
 
@@ -163,7 +163,7 @@ class Reordering(Move):
         return area
 
     def scatters(self, area: Area) -> bool:
-        """Whether it would come to hold other rows than it did."""
+        """Tell whether the area would come to hold other rows than it did."""
         part = area.overlap(self.within)
         if not part or part.height == self.within.height:
             return False

@@ -43,7 +43,7 @@ class Holder(NamedTuple):
         return f"the {self.kind} {self.name}".strip() + (f" on {self.sheet.name}" if self.sheet else "")
 
     def means(self, token: Token, sheet: Sheet) -> bool:
-        """Whether a reference here is to that sheet, and no other."""
+        """Tell whether a reference here is to that sheet, and no other."""
         return [name.lower() for name in token.sheets] == [sheet.name.lower()] if token.prefix else self.sheet is sheet
 
     def now(self) -> "Holder":
@@ -191,7 +191,7 @@ def listed(holders: list[Holder]) -> str:
 
 
 def refuse_broken(book: Workbook, broken: list[Holder], lost: str, report: Report) -> None:
-    """For holders whose references became #REF!. That is refused wherever it would spoil a result."""
+    """Raise an error if a reference that became #REF! would spoil a result. Report the others."""
     names = {holder.name.lower() for holder in broken if holder.kind == "name"}
     needy = [holder for holder in broken if holder.kind in _NEED_THEIR_CELLS]
 

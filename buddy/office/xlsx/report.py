@@ -56,11 +56,11 @@ class Report:
         self._notes[text] = None
 
     def did(self, text: str) -> None:
-        """A change that is not one cell's, in the user's language."""
+        """Record a change that is not one cell's, in the user's language."""
         self._after.append(text)
 
     def was(self, text: str) -> None:
-        """What has gone, other than cells, in the user's language."""
+        """Record what has gone, other than cells, in the user's language."""
         self._before.append(text)
 
     def removed(self, where: str, sheet: Sheet, area: Area) -> None:
@@ -111,7 +111,7 @@ class Report:
         return "\n".join([*(f"{title} gives {self._list_results(cells)}" for title, cells in shown), *self._notes])
 
     def _list_results(self, cells: list[tuple[Place, Cell]]) -> str:
-        """In a long range each result is given once, so that the few which differ are not lost among the rest."""
+        """List the cells' results. A long range gives each once, so that the few which differ stand out."""
         if len(cells) <= _MOST_RESULTS:
             return ", ".join(self._result(*one) for one in cells)
         alike: dict[object, list[tuple[Place, Cell]]] = {}

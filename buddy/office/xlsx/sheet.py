@@ -33,7 +33,7 @@ _DECLARATION = re.compile(r"^\ufeff?<\?xml[^>]*>")
 
 class Sheet:
     def __init__(self, name: str, part: str, xml: bytes, most_rows: int = 0) -> None:
-        """With `most_rows`, the rest are left out, for a quick look at a long sheet."""
+        """Parse a sheet. With `most_rows` the rest are left out, for a quick look at a long one."""
         self.name, self.part = name, part
         around, rows = _split(plain_xml(xml))
         self.root = parse(around)
@@ -103,7 +103,7 @@ class Sheet:
         return self.rows[row].cells.get(column) if row in self.rows else None
 
     def row(self, number: int) -> Row:
-        """For changing it."""
+        """Return a row that is about to be changed, and create it if it is missing."""
         self.catch_up(number)
         self.modified = True
         self._formula_rows.add(number)
@@ -174,7 +174,7 @@ class Sheet:
         self._runs.clear()
 
     def cells(self, area: Area) -> Iterator[tuple[Place, Cell]]:
-        """Those that exist, in reading order."""
+        """Yield the cells that exist in the area, in reading order."""
         numbers = area.rows if area.height < len(self.rows) else sorted(filter(area.rows.__contains__, self.rows))
         for number in numbers:
             cells = self.rows[number].cells if number in self.rows else {}
@@ -226,7 +226,7 @@ class Sheet:
         return Area(1, 1, self.last_row(), self.last_column())
 
     def style_at(self, row: int, column: int) -> int:
-        """An empty cell shows its row's or its column's style."""
+        """Return a cell's style. An empty cell shows its row's or its column's."""
         if cell := self.get(row, column):
             return cell.style
         if row in self.rows and self.rows[row].attributes.get("customFormat") in ("1", "true"):
@@ -242,7 +242,7 @@ class Sheet:
         return {} if self._runs[column] is None else dict(self._runs[column].attrib)
 
     def column(self, column: int) -> Element:
-        """The column's own settings, for changing them. It is cut out of any run of columns that share theirs."""
+        """Return a column's own settings, to change. It is cut out of any run of columns that share theirs."""
         runs = ensure_child(self.root, "cols", ORDER)
         run = next((run for run in runs if int(run.get("min")) <= column <= int(run.get("max"))), None)
         if run is None:
@@ -293,7 +293,7 @@ def _filled(row: Row) -> list[int]:
 
 
 def plain_xml(xml: bytes) -> str:
-    """The part as Excel itself writes it: in UTF-8, and with no comments, CDATA or prefix on its own elements."""
+    """Return the part as Excel writes it: in UTF-8, with no comments, CDATA or prefix on its own elements."""
     if b"<!" in xml or b"\0" in xml[:4] or _OTHER_ENCODING.match(xml):
         root = parse(xml)
         etree.strip_tags(root, etree.Comment)

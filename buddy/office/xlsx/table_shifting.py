@@ -59,7 +59,7 @@ def _change_columns(book: Workbook, sheet: Sheet, table: Table, shift: Shift) ->
 
 
 def _refuse_if_used(book: Workbook, table: Table, column: str | None) -> None:
-    """With no column, the whole table goes."""
+    """Raise an error if a formula uses the column that goes, or with no column, any of the table."""
 
     def check(holder: reference_sites.Holder, token: Token) -> Token:
         is_ours = token.kind in ("table", "name") and tables.table_name(token) == table.name.lower()

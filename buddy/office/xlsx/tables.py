@@ -71,7 +71,7 @@ class Table:
             filtered.set("ref", str(area._replace(bottom=area.bottom - self.has_totals)))
 
     def resolve(self, token: Token, row: int | None) -> Area | None:
-        """The cells that a reference such as Sales[[#This Row],[Price]] means, for a formula in that row."""
+        """Return the cells that a reference such as Sales[[#This Row],[Price]] means, for a formula in that row."""
         items, area, body = items_of(token), self.area, self.body
         names = [name.lower() for name in self.column_names]
         wanted = [name.lower() for name in columns_of(token)]
@@ -90,7 +90,7 @@ class Table:
 
 
 def table_name(token: Token) -> str:
-    """In lower case. It is empty for a reference inside the table itself."""
+    """Return the table's name in lower case. It is empty for a reference inside the table itself."""
     return token.text.partition("[")[0].lower()
 
 
@@ -112,7 +112,7 @@ def tables_of(book: Workbook, sheet: Sheet) -> list[Table]:
 
 
 def all_tables(book: Workbook) -> dict[str, Table]:
-    """By name, in lower case."""
+    """Return the workbook's tables by name, in lower case."""
     parts = book.worksheet_parts().items()
     return {table.name.lower(): table for name, part in parts for table in tables_on(book, name, part)}
 
@@ -223,7 +223,7 @@ def fill_calculated_columns(sheet: Sheet, table: Table, row: int, like: int) -> 
 
 
 def adopt_formulas(book: Workbook, sheet: Sheet, area: Area) -> None:
-    """A formula that fills a table's whole column becomes the one that its new rows get."""
+    """Make a formula that fills a table's whole column the one that its new rows get."""
     for table in tables_of(book, sheet):
         for column, element in zip(table.area.columns, table.columns, strict=True):
             first = sheet.get(table.body.top, column)

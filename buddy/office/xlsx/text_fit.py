@@ -90,7 +90,7 @@ class Fit:
         return free if step < 0 else math.inf
 
     def _has_room_for_lines(self, area: Area, text: str, style: int) -> bool:
-        """Excel makes a row tall enough, unless its height is set or the cell is merged."""
+        """Tell whether wrapped text fits. Excel makes a row tall enough, unless it is set or the cell is merged."""
         sheet, look = self._sheet, self._book.styles.look(style)
         if area.size == 1 and not is_on(sheet.rows[area.top].attributes.get("customHeight")):
             return True

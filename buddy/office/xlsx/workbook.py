@@ -86,7 +86,7 @@ class Workbook:
         return self.package.related(self.part, "pivotCacheDefinition")
 
     def worksheet_parts(self) -> dict[str, str]:
-        """By the sheet's name. Whoever changes the list of sheets calls `relist`."""
+        """Return the sheets' parts by name. Whoever changes the list of sheets calls `relist`."""
         if self._parts is None:
             parts = {found.id: found.part for found in self.package.relations(self.part) if found.kind == "worksheet"}
             self._parts = {
@@ -132,7 +132,7 @@ class Workbook:
         return [self._load(n, p) for n, p in parts if p in self.loaded or _FORMULA_TAG.search(self.package.parts[p])]
 
     def sheets_between(self, first: str, last: str) -> list[str]:
-        """The names that a reference such as Jan:Dec!B2 covers."""
+        """Return the names that a reference such as Jan:Dec!B2 covers."""
         ends = [index for index, name in enumerate(self.names) if name.lower() in (first.lower(), last.lower())]
         return self.names[ends[0] : ends[-1] + 1] if ends else []
 

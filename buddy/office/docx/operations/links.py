@@ -17,7 +17,7 @@ from buddy.office.ooxml.text.tracking import Tracker, changing
 
 
 def link(document: WordFile, edit: Link) -> None:
-    """Word can track a link only as a field, whose marks are runs. Untracked, it is a `w:hyperlink` round the words."""
+    """Make the words a link. A tracked link is a field, since Word cannot track a `w:hyperlink`."""
     style, tracker, bookmark = document.style("Hyperlink").get(f"{W}styleId"), document.tracker(edit), ""
     if edit.to:
         start = ensure(paragraph_at(document, edit.to, Searching()), "pPr")

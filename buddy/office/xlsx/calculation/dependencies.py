@@ -66,7 +66,7 @@ class _Fill:
 
     @functools.cached_property
     def _references(self) -> list[tokenizer.Reference] | None:
-        """One for each input, or None if the inputs do not simply move with the formula or stay."""
+        """Return each input's reference, or None if the inputs do not simply move with the formula or stay."""
         first, found = self._first, tokenizer.tokens(self._first.formula.text)
         references = [token.reference for token in found if token.reference]
         is_plain = not (first.names or first.abbreviates or first.external or first.opaque or first.formula.array)
@@ -75,7 +75,7 @@ class _Fill:
 
     @functools.cached_property
     def _pieces(self) -> list[str | int]:
-        """The formula's text, with each row number that moves as its distance from the formula's row."""
+        """Return the formula's text, with each row number that moves as its distance from the formula's row."""
         pieces: list[str | int] = []
         for token in tokenizer.tokens(self._first.formula.text):
             moves = token.reference and not token.reference.fixed[0]
@@ -149,7 +149,7 @@ class Graph:
         return self._tables.get(name) if name else next(around, None)
 
     def _collect(self, node: Node, text: str, within: tuple[str, ...]) -> None:
-        """`within` holds the names whose definitions led here."""
+        """Add what a formula reads to the node's inputs. `within` holds the names whose definitions led here."""
         found, ranged = tokenizer.tokens(text), False
         if "IF(" in text.upper():
             found += tuple(_stretched_ranges(found))
@@ -211,7 +211,7 @@ def used_at(reference: tokenizer.Reference, place: Place) -> Area:
 
 
 def _is_only_measured(found: tuple[Token, ...], index: int) -> bool:
-    """As in ROWS(A$2:A2), which may name the formula's own cell."""
+    """Tell whether only a reference's size is used, as in ROWS(A$2:A2), which may name the formula's own cell."""
     closed = index + 1 < len(found) and found[index + 1].text == ")"
     return closed and index >= 2 and found[index - 2].function in functions.IGNORE_VALUES
 
@@ -259,7 +259,7 @@ class _Readers:
 
     @staticmethod
     def _keys(name: str, area: Area) -> list[tuple[str, int | None, int | None]]:
-        """By column and block of rows; None stands for a range that is too wide or too tall to list."""
+        """Return an area's index keys, by column and block of rows. None stands for too many to list."""
         columns = area.columns if area.width <= _BLOCK else [None]
         blocks = {area.top // _BLOCK, area.bottom // _BLOCK} if area.height <= _BLOCK else [None]
         return [(name, column, block) for column in columns for block in blocks]
@@ -273,7 +273,7 @@ class _Readers:
 
 
 def circular(nodes: Iterable[Node]) -> set[Node]:
-    """At least one node of each ring of formulas that read each other."""
+    """Return at least one node of each ring of formulas that read each other."""
     owners = {(node.sheet.name.lower(), *place): node for node in nodes for place in node.outputs.places()}
     unfinished: dict[str, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for name, row, column in sorted(owners):

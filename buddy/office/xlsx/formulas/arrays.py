@@ -13,7 +13,7 @@ from buddy.office.xlsx.workbook import Workbook
 
 
 def range_names(book: Workbook) -> set[str]:
-    """The names, in lower case, that stand for several cells."""
+    """Return the names, in lower case, that stand for several cells."""
     names = set(tables.all_tables(book))
     for name in book.defined_names:
         first = tokenizer.tokens(name.text or "0")[0]
@@ -42,7 +42,7 @@ class Shape:
         return self._is_many(node, False)
 
     def _is_many(self, node: Node, native: bool) -> bool:
-        """`native` says that a function around this node works on arrays in any kind of formula."""
+        """Tell whether a node gives many values. If `native`, a function around it always works on arrays."""
         if node.kind == "reference":
             return self._is_range(node.token)
         if node.kind == "array":
@@ -105,7 +105,7 @@ def _is_one_line(function: str, argument: Node) -> bool:
 
 
 def shape_of(text: str, ranges: set[str]) -> Shape | None:
-    """None for a formula in the file that the parser does not understand."""
+    """Return a formula's shape, or None for one in the file that the parser does not understand."""
     try:
         return Shape(text, ranges)
     except (DocumentError, RecursionError):

@@ -91,12 +91,12 @@ _SINGLE_VALUES_OF = {name: places for listed, places in _SINGLE_VALUES.items() f
 
 
 def stored_name(name: str) -> str:
-    """A file marks the functions that came after Excel 2007."""
+    """Return a function's name in a file, which marks those that came after Excel 2007."""
     return "_xlfn." * (name in _NEWER) + "_xlws." * (name in ("FILTER", "SORT")) + name
 
 
 def takes_one_value(name: str, argument: int) -> bool:
-    """Whether a range in that place makes the function give a result for each of its cells."""
+    """Tell whether a range in that place makes the function give a result for each of its cells."""
     if name in _SINGLE_VALUES_OF:
         return argument in _SINGLE_VALUES_OF[name]
     return name in KNOWN and name not in _TAKE_RANGES

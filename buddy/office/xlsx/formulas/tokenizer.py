@@ -46,7 +46,7 @@ class Reference(NamedTuple):
         return _SHAPES[self.shape].format(*sides)
 
     def copied(self, down: int, across: int) -> "Reference | None":
-        """None if it falls off the sheet."""
+        """Return the reference as it reads when copied that far, or None if it falls off the sheet."""
         steps = zip(self.area, self.fixed, (down, across) * 2, strict=True)
         top, left, bottom, right = (side if fixed else side + step for side, fixed, step in steps)
         copy = _ordered((top, self.fixed[0]), (left, self.fixed[1]), (bottom, self.fixed[2]), (right, self.fixed[3]))
@@ -104,7 +104,7 @@ def _scan(formula: str) -> Iterator[Token]:
 
 @functools.lru_cache(4096)
 def _reference(text: str) -> Reference | None:
-    """None for what only looks like one, such as the name ZZZ1."""
+    """Parse a reference. Return None for what only looks like one, such as the name ZZZ1."""
     corners = [match.groups("") for part in text.split(":") if (match := _CORNER.fullmatch(part))]
     sides = []
     for corner, edges in ((corners[0], (1, 1)), (corners[-1], (LAST_ROW, LAST_COLUMN))):
@@ -130,7 +130,7 @@ def rewritten(formula: str, change: Callable[[Token], Token]) -> str:
 
 
 def copied(formula: str, down: int, across: int) -> str:
-    """The formula as it reads when it is copied or filled that far."""
+    """Return the formula as it reads when it is copied or filled that far."""
     if not (down or across):
         return formula
     pattern, rows, columns, reach = _template(formula)

@@ -83,7 +83,7 @@ def add_note(book: Workbook, sheet: Sheet, cell: Area, text: str, author: str = 
 
 
 def _add_box(book: Workbook, sheet: Sheet, cell: Area, lines: int) -> None:
-    """Excel shows a note only if the sheet's drawing in the old format has a box for it."""
+    """Add a note's box to the sheet's VML drawing, without which Excel does not show the note."""
     package = book.package
     if sheet.root.find("{*}legacyDrawing") is None:
         stated = (

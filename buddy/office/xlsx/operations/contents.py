@@ -171,7 +171,7 @@ def _constant(book: Workbook, style: int, value: Constant) -> Cell:
 
 
 def _style_for(sheet: Sheet, row: int, column: int) -> int:
-    """A new cell at the end of a list looks like those above it, unless all that is above is a heading."""
+    """Return a cell's style. A new one at the end of a list looks like those above, unless that is a heading."""
     above = sheet.get(row - 1, column)
     if not above or above.blank or sheet.get(row, column):
         return sheet.style_at(row, column)
@@ -183,7 +183,7 @@ def _style_for(sheet: Sheet, row: int, column: int) -> int:
 
 
 def grow_table(book: Workbook, sheet: Sheet, area: Area, report: Report) -> None:
-    """As in Excel, rows that are written right under a table join it."""
+    """Extend a table over the rows that are written right under it, as Excel does."""
     others = tables.tables_of(book, sheet)
     for table in others:
         old = table.area

@@ -156,7 +156,7 @@ def _as_workbook(book: Workbook, sheet: Sheet, report: Report) -> bytes:
 
 
 def _as_pdf(book: Workbook, sheet: Sheet, report: Report) -> bytes:
-    """The other sheets are hidden, and not removed, since its charts may read them."""
+    """Return one sheet as a PDF. The others are hidden, and not removed, since its charts may read them."""
     sheet_list.set_hidden(book, sheet, False)
     sheet_list.open_on(book, sheet.name)
     scope = str(book.names.index(sheet.name))

@@ -108,7 +108,7 @@ def _comparing(book: Workbook, criteria: Element, texts: list[str]) -> Test:
 
 
 def _listing(book: Workbook, criteria: Element, texts: list[str], cells: list[Cell]) -> Test:
-    """A filter lists values as they are displayed, and dates by their parts."""
+    """Write a filter's list and return its test. It lists values as displayed, and dates by their parts."""
     wanted, listing = {text.strip().casefold() for text in texts}, add_child(criteria, "filters")
 
     def test(cell: Cell | None) -> bool:
@@ -129,7 +129,7 @@ def _listing(book: Workbook, criteria: Element, texts: list[str], cells: list[Ce
 
 
 def _make_room_for_buttons(book: Workbook, sheet: Sheet, area: Area) -> None:
-    """A button would hide the end of its heading."""
+    """Widen the columns in which a filter's button would hide the end of the heading."""
     for (_, column), cell in sheet.cells(area._replace(bottom=area.top)):
         if not (cell.blank or book.styles.look(cell.style).wrap or column in sheet.resized):
             layout.widen(sheet, column, round(text_fit.needed_width(book, cell) + _BUTTON_WIDTH))

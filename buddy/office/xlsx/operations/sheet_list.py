@@ -289,7 +289,7 @@ def delete_sheet(book: Workbook, edit: DeleteSheet, report: Report) -> None:
 
 
 def _renumber(book: Workbook, index: int, sheet_id: str, first_visible: int) -> None:
-    """The workbook refers to its sheets by their places in the list."""
+    """Update the workbook's references to sheets by position, once the one at `index` is deleted."""
     for name in book.defined_names:
         if (scope := int(name.get("localSheetId", -1))) == index:
             discard(name)

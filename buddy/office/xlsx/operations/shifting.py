@@ -52,7 +52,7 @@ def insert_rows(book: Workbook, edit: InsertRows, report: Report) -> None:
 
 
 def _model_row(book: Workbook, sheet: Sheet, at: int) -> int:
-    """The row above, unless that is a heading."""
+    """Return the row that new rows should look like: the one above, unless that is a heading."""
 
     def styles(row: int) -> dict[int, int]:
         return {column: cell.style for column, cell in sheet.rows[row].cells.items()} if row in sheet.rows else {}

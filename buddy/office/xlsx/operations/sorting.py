@@ -65,7 +65,7 @@ def sort(book: Workbook, edit: Sort, report: Report) -> None:
 
 
 def _ends(book: Workbook, sheet: Sheet, area: Area, column: int) -> str:
-    """A heading or a total that was sorted along with the list usually lands at one of them."""
+    """Describe the first and last values, where a heading or a total that was sorted too usually lands."""
     cells = [cell for _, cell in sheet.cells(area._replace(left=column, right=column)) if not cell.blank]
     if not cells:
         return ""

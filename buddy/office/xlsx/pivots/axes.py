@@ -82,7 +82,7 @@ class Axis:
             yield Line("blank", path)
 
     def shows_figures(self, line: Line) -> bool:
-        """A row that heads others has figures only if its subtotal is at the top."""
+        """Tell whether a line has figures. One that heads others does only if its subtotal is at the top."""
         depth = len(line.path)
         if line.kind != "data" or depth in (0, len(self.fields)) or self._is_collapsed(line.path):
             return line.kind != "blank"

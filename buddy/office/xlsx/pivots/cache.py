@@ -162,7 +162,7 @@ class Cache:
     def _update_groups(
         self, index: int, members: Element, stay: list[bool], gone: set[Hashable], new: list[Value]
     ) -> None:
-        """An item that is in no group is repeated as a group of its own."""
+        """Update a field's groups. An item that is in no group is repeated as a group of its own."""
         citations.keep(members, stay)
         listing, used = self.fields[index].find("{*}fieldGroup/{*}groupItems"), {int(one.get("v")) for one in members}
         keys = map(items.key, self.item_values(index))

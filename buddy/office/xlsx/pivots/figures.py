@@ -150,7 +150,7 @@ class Figures:
         return float(_FUNCTIONS[function](numbers))
 
     def _calculated(self, key: Key, formula: str) -> Value:
-        """A calculated field applies its formula to the sums of the fields that it names."""
+        """Return a calculated field's value: its formula, applied to the sums of the fields that it names."""
         names = {self._cache.name(field).casefold(): field for field in range(len(self._cache.fields))}
 
         def numbered(found: re.Match[str]) -> str:

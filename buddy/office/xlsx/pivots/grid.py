@@ -221,7 +221,7 @@ class Grid:
         return style_of
 
     def _fresh_style(self, row: Hashable, column: Hashable) -> int:
-        """Each of `row` and `column` is a line, or the number of one that comes before the figures."""
+        """Return a new cell's style. `row` and `column` are lines, or numbers of those before the figures."""
         styles, style = self._book.styles, 0
         if self._is_new:
             kind = row.kind if isinstance(row, Line) else "grand"

@@ -14,7 +14,7 @@ _HUES = {15: "red", 42: "orange", 70: "yellow", 165: "green", 195: "cyan", 255: 
 
 
 def styles_of(sheet: Element, theme: Element | None, *, looks: bool = False) -> dict[str, Style]:
-    """By the number that cells refer to. Whatever is missing or odd counts as no style."""
+    """Return the styles by the number that cells refer to. Whatever is missing or odd counts as no style."""
     codes = {str(number): code for number, code in BUILT_IN.items()}
     codes |= {one.get("numFmtId", ""): one.get("formatCode", "") for one in sheet.iterfind("{*}numFmts/*")}
     fills = {str(number): _fill(fill, sheet, theme) for number, fill in enumerate(sheet.iterfind("{*}fills/*"))}

@@ -27,7 +27,7 @@ def sweep(book: Workbook) -> None:
 
 
 def _sweep_rich_values(book: Workbook, metadata: Element, listing: Element, cited: set[int]) -> None:
-    """A cell cites a record, which cites a block, which cites a rich value, which may cite a picture."""
+    """Remove unused rich values. A cell cites a record, that a block, that a value, and that a picture."""
     package = book.package
     if not cited:
         for element in metadata.findall("{*}valueMetadata") + metadata.findall("{*}*[@name='XLRICHVALUE']"):

@@ -36,7 +36,7 @@ def _criteria(element: Element) -> list[Element]:
 
 
 def _key(text: str) -> str | float:
-    """A filter lists a number as it is shown, with its separators and its currency."""
+    """Return a value to compare by. A filter lists a number as shown, with its separators and currency."""
     return float(figure[1].replace(",", "")) if (figure := _FIGURE.fullmatch(text)) else text.strip().casefold()
 
 

@@ -70,7 +70,7 @@ def _cited(root: Element) -> set[str]:
 
 
 def _carry_series(formula: Element, carry: Carry, lost: Counter[str]) -> None:
-    """Where a chart's cells stay behind, it keeps the values that it has a copy of."""
+    """Rewrite a chart's formula. Where its cells stay behind, the chart keeps its copy of their values."""
     if (text := carry(formula.text or "")) is not None:
         formula.text = text
         return
