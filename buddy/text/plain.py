@@ -1,6 +1,7 @@
 """Making text from outside safe to show in a terminal."""
 
 import re
+import unicodedata
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -15,6 +16,11 @@ def printable(text: str) -> str:
 def revealed(text: str) -> str:
     """Spell out every character that does not show as itself, for text that someone is about to approve."""
     return "".join(c if c.isprintable() or c in "\n\t" else c.encode("unicode_escape").decode() for c in text)
+
+
+def text_width(text: str) -> int:
+    """Return a text's width in Latin letters, of which a Chinese character takes two."""
+    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
 
 
 def one_line(text: str, width: int = 80) -> str:

@@ -23,6 +23,7 @@ from buddy.office.docx.stylesheet import name_of
 from buddy.office.ooxml.charting.describing import summary
 from buddy.office.ooxml.charts import references
 from buddy.office.ooxml.package import Element, local_name
+from buddy.office.ooxml.paint import CENTIMETRE
 from buddy.office.ooxml.text.emphasis import listed
 from buddy.office.ooxml.text.grid import area, columns_of, continues, members, span_of, widths_of
 from buddy.office.ooxml.text.lists import TYPED
@@ -32,7 +33,6 @@ from buddy.office.ooxml.text.numbers import condense, expand, numbered_in
 from buddy.office.ooxml.text.picture_edits import size_of
 from buddy.office.ooxml.text.runs import text_of
 from buddy.office.ooxml.text.schema import TWIPS_PER_CM, measure
-from buddy.office.ooxml.text.slide_formats import EMU_PER_CM
 from buddy.office.ooxml.text.word_formats import Described, read_paragraph
 
 _FEWEST_GROUPED, _START = 4, 70
@@ -194,7 +194,7 @@ class Description:
             return f"(paragraph {self._numbers.get(enclosing(element, 'p'), '?')})"
 
         for number, picture in enumerate(self._document.numbered("picture"), 1):
-            size = " x ".join(f"{length / EMU_PER_CM:.1f}" for length in size_of(picture))
+            size = " x ".join(f"{length / CENTIMETRE:.1f}" for length in size_of(picture))
             frame = enclosing(picture, "inline", "anchor")
             names = "" if frame is None else "".join(one.get("descr", "")[:60] for one in frame.iterfind("{*}docPr"))
             yield f"Picture {number} {place(picture)}: {size} cm {' '.join(names.split())}".strip()

@@ -10,7 +10,7 @@ from markdown_it.tree import SyntaxTreeNode
 from buddy.office.errors import DocumentError
 from buddy.office.limits import storable
 from buddy.office.markdown.parser import parse
-from buddy.office.ooxml.text.pictures import usable
+from buddy.office.ooxml.pictures import usable
 from buddy.office.text.spans import Picture
 
 _FRONT_MATTER = re.compile(

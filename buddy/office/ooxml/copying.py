@@ -12,14 +12,25 @@ Shared = Callable[[Relation], str | None]
 def copy_part(source: Package, target: Package, part: str, shared: Shared, copies: dict[str, str]) -> str:
     """Return the name of the part's copy. `copies` holds those made so far, so that none is made twice."""
     if part not in copies:
-        twin = copies[part] = target.add_like(part, source.read(part), _content_type(source, part))
-        if relations_part(part) in source:
-            target.parts[relations_part(twin)] = source.read(relations_part(part))
-            links = {link.get("Id"): link for link in target.xml(relations_part(twin))}
-            for link in source.relations(part):
-                other = copies.get(link.part) or shared(link) or copy_part(source, target, link.part, shared, copies)
-                links[link.id].set("Target", relative(twin, other))
+        copies[part] = copy_alone(source, target, part)
+        copy_relations(source, target, part, shared, copies)
     return copies[part]
+
+
+def copy_alone(source: Package, target: Package, part: str, data: bytes | None = None) -> str:
+    """Copy a part without its relationships, and return its new name. `data` replaces its contents."""
+    return target.add_like(part, data or source.read(part), _content_type(source, part))
+
+
+def copy_relations(source: Package, target: Package, part: str, shared: Shared, copies: dict[str, str]) -> None:
+    """Give the part's copy, which `copies` names, the same relationships, and copy the parts that they lead to."""
+    if relations_part(part) in source:
+        twin = copies[part]
+        target.parts[relations_part(twin)] = source.read(relations_part(part))
+        links = {link.get("Id"): link for link in target.xml(relations_part(twin))}
+        for link in source.relations(part):
+            other = copies.get(link.part) or shared(link) or copy_part(source, target, link.part, shared, copies)
+            links[link.id].set("Target", relative(twin, other))
 
 
 def copy_link(package: Package, link: Element, owner: str, other: str) -> str:

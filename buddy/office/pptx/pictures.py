@@ -9,8 +9,8 @@ from buddy.office.limits import storable
 from buddy.office.ooxml import paint
 from buddy.office.ooxml.package import Element
 from buddy.office.ooxml.paint import DRAW
+from buddy.office.ooxml.pictures import usable
 from buddy.office.ooxml.text.markup import A, P, R
-from buddy.office.ooxml.text.pictures import usable
 from buddy.office.pptx.box import Box
 from buddy.office.pptx.slide import Shape, Slide
 

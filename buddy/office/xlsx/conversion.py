@@ -17,12 +17,12 @@ from buddy.office.errors import DocumentError
 from buddy.office.limits import storable
 from buddy.office.types import Made, View
 from buddy.office.xlsx.create import saved
-from buddy.office.xlsx.layout import text_width
 from buddy.office.xlsx.read.book import Book, Look, Remark, Sheet, Style
 from buddy.office.xlsx.read.opening import open_book
 from buddy.office.xlsx.references import address, letters
 from buddy.office.xlsx.results import with_results
 from buddy.office.xlsx.sheet_names import check_sheet_name
+from buddy.text.plain import text_width
 
 _KEPT = ("Note", "Link")
 _WIDEST, _ROWS_MEASURED, _LONGEST_CELL = 60, 2000, 32_767

@@ -14,10 +14,10 @@ from buddy.office.ooxml.package import Package, local_name
 from buddy.office.xlsx.csv_cells import SHEET_HEADING, Rows, Typed, Typing, read_date, split_delimiter, unguarded
 from buddy.office.xlsx.figures import read_figure
 from buddy.office.xlsx.labels import without_labels
-from buddy.office.xlsx.layout import text_width
 from buddy.office.xlsx.references import letters
 from buddy.office.xlsx.sheet_names import check_sheet_name
 from buddy.office.xlsx.styles import FONT_ORDER
+from buddy.text.plain import text_width
 
 _LONGEST_CELL, _MOST_COLUMNS, _WIDEST_COLUMN = 32_767, 16_384, 60
 _PERIOD = re.compile(r"(?:19|20)[0-9]{2}(?:-[0-9]{2}-[0-9]{2})?")

@@ -1,7 +1,7 @@
 """Puts pictures and shapes into a sheet's drawing."""
 
 from buddy.office.ooxml.package import RELATED, RELATION_ID, Element, add_child, parse
-from buddy.office.xlsx.geometry import POINT
+from buddy.office.ooxml.paint import POINT
 from buddy.office.xlsx.references import Place
 from buddy.office.xlsx.sheet import ORDER, Sheet
 from buddy.office.xlsx.workbook import CONTENT_TYPE, Workbook

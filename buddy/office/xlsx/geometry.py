@@ -3,11 +3,10 @@
 from typing import NamedTuple
 
 from buddy.office.ooxml.package import Element, local_name
+from buddy.office.ooxml.paint import POINT
 from buddy.office.xlsx.references import LAST_COLUMN, LAST_ROW, Area
 from buddy.office.xlsx.sheet import Sheet
 
-POINT = 12_700
-"""In a drawing's units."""
 CM = 72 / 2.54
 DIGIT = 5.25
 """The unit of columns' widths: seven pixels."""

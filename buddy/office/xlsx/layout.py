@@ -1,7 +1,6 @@
 """Column widths, frozen panes and merged cells."""
 
 import math
-import unicodedata
 
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element, add_child, ensure_child
@@ -48,10 +47,6 @@ def _comfortable_width(book: Workbook, cell: Cell) -> float:
     """Leave room for a wider font, and for the decimals of a General number."""
     decimals = len(text_fit.shown(book, cell)) if cell.kind == "n" else 0
     return max(text_fit.needed_width(book, cell) * 1.1, decimals) + 1
-
-
-def text_width(text: str) -> int:
-    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
 
 
 def frozen(sheet: Sheet) -> tuple[int, int]:

@@ -28,7 +28,7 @@ _WITH_ATTRIBUTES = etree.XPath(f"descendant-or-self::*[{' or '.join(f'@{name}' f
 _IN_VML = re.compile(r"(<\w+:Fmla(?:Macro|Link|Range|Group|Txbx|Pict)>)([^<]+)")
 
 
-class Holder(NamedTuple):
+class Site(NamedTuple):
     kind: str
     """cell, name, rule, link, table, chart, pivot table or control."""
     name: str
@@ -46,7 +46,7 @@ class Holder(NamedTuple):
         """Tell whether a reference here is to that sheet, and no other."""
         return [name.lower() for name in token.sheets] == [sheet.name.lower()] if token.prefix else self.sheet is sheet
 
-    def now(self) -> "Holder":
+    def now(self) -> "Site":
         """Return it with the formula that its cell has now."""
         cell = self.sheet.get(*self.place) if self.sheet and self.place else None
         return self._replace(text=cell.formula.text) if cell and cell.formula else self
@@ -57,7 +57,7 @@ class Holder(NamedTuple):
             cell.formula.stale = True
 
 
-Change = Callable[[Holder, Token], Token]
+Change = Callable[[Site, Token], Token]
 
 
 def rewrite_all(
@@ -68,13 +68,13 @@ def rewrite_all(
     With `only`, just the formulas that belong to one sheet. Cells whose formula lacks the text `mentioning` are passed
     over, and so are references to other files, unless `external`."""
 
-    def visit(holder: Holder, token: Token) -> Token:
-        return token if not external and token.external else change(holder, token)
+    def visit(site: Site, token: Token) -> Token:
+        return token if not external and token.external else change(site, token)
 
     scope = str(book.names.index(only.name)) if only else ""
     for name in book.defined_names:
         if not only or name.get("localSheetId") == scope:
-            _in_text(name, Holder("name", name.get("name"), None), visit)
+            _in_text(name, Site("name", name.get("name"), None), visit)
     for sheet in [only] if only else book.sheets():
         _in_cells(sheet, visit, mentioning.lower())
         _around_cells(book, sheet, visit)
@@ -84,31 +84,31 @@ def rewrite_all(
         _in_pivot_sources(book, visit)
 
 
-def _changed(text: str, holder: Holder, change: Change) -> str:
-    return tokenizer.rewritten(text, functools.partial(change, holder))
+def _changed(text: str, site: Site, change: Change) -> str:
+    return tokenizer.rewritten(text, functools.partial(change, site))
 
 
-def _in_text(element: Element, holder: Holder, change: Change) -> None:
+def _in_text(element: Element, site: Site, change: Change) -> None:
     if element.text:
-        element.text = _changed(element.text, holder, change)
+        element.text = _changed(element.text, site, change)
 
 
-def _in_attribute(element: Element, name: str, holder: Holder, change: Change) -> None:
+def _in_attribute(element: Element, name: str, site: Site, change: Change) -> None:
     if text := element.get(name):
-        element.set(name, _changed(text, holder, change))
+        element.set(name, _changed(text, site, change))
 
 
 def _in_cells(sheet: Sheet, change: Change, mentioning: str) -> None:
     for place, _, formula in sheet.formulas():
         if mentioning not in formula.text.lower():
             continue
-        text = _changed(formula.text, Holder("cell", "", sheet, place, formula.text), change)
+        text = _changed(formula.text, Site("cell", "", sheet, place, formula.text), change)
         if text != formula.text:
             formula.text, sheet.modified = text, True
 
 
 def _around_cells(book: Workbook, sheet: Sheet, change: Change) -> None:
-    package, rule = book.package, Holder("rule", "for validation or formatting", sheet)
+    package, rule = book.package, Site("rule", "for validation or formatting", sheet)
     for element in sheet.root.iter(*_IN_SHEET):
         _in_text(element, rule, change)
     for element in sheet.root.iter("{*}cfvo"):
@@ -116,7 +116,7 @@ def _around_cells(book: Workbook, sheet: Sheet, change: Change) -> None:
     for element in sheet.root.iter("{*}hyperlink"):
         if RELATION_ID not in element.attrib:  # otherwise it is a place in another file
             old = element.get("location")
-            _in_attribute(element, "location", Holder("link", f"in {element.get('ref')}", sheet), change)
+            _in_attribute(element, "location", Site("link", f"in {element.get('ref')}", sheet), change)
             if element.get("location") != old:
                 element.attrib.pop("display", None)  # it is often the old location, and the cell has the text
     relations = package.relations(sheet.part)
@@ -127,8 +127,8 @@ def _around_cells(book: Workbook, sheet: Sheet, change: Change) -> None:
     for part in related("table"):
         table = package.xml(part)
         for element in table.iter("{*}calculatedColumnFormula", "{*}totalsRowFormula"):
-            _in_text(element, Holder("table", table.get("displayName"), sheet), change)
-    control = Holder("control", "", sheet)
+            _in_text(element, Site("table", table.get("displayName"), sheet), change)
+    control = Site("control", "", sheet)
     for root in [sheet.root, *map(package.xml, related("ctrlProp", "drawing"))]:
         for element in _WITH_ATTRIBUTES(root):
             for name in _ATTRIBUTES:
@@ -149,7 +149,7 @@ def chart_parts(book: Workbook, owner: str) -> list[str]:
 def _in_drawings(book: Workbook, owner: str, sheet: Sheet | None, change: Change) -> None:
     for part in chart_parts(book, owner):
         for element in book.package.xml(part).iter("{*}f", "{*}sqref"):
-            _in_text(element, Holder("chart", "", sheet), change)
+            _in_text(element, Site("chart", "", sheet), change)
 
 
 def sources_of(cache: Element) -> list[Element]:
@@ -163,12 +163,12 @@ def pivot_sources(book: Workbook) -> list[Element]:
 
 def _in_pivot_sources(book: Workbook, change: Change) -> None:
     for source in pivot_sources(book):
-        holder = Holder("pivot table", "", None)
+        site = Site("pivot table", "", None)
         if source.get("sheet") and source.get("ref"):
-            token = change(holder, tokenizer.tokens(tokenizer.sheet_prefix(source.get("sheet")) + source.get("ref"))[0])
+            token = change(site, tokenizer.tokens(tokenizer.sheet_prefix(source.get("sheet")) + source.get("ref"))[0])
             source.attrib.update({"sheet": token.sheets[0], "ref": token.text})
         else:
-            _in_attribute(source, "name", holder, change)
+            _in_attribute(source, "name", site, change)
 
 
 def mark_readers_stale(book: Workbook, name: str) -> None:
@@ -186,23 +186,23 @@ def _uses(formula: str, names: set[str]) -> bool:
     return any(map(formula.lower().__contains__, names))
 
 
-def listed(holders: list[Holder]) -> str:
-    return some(list(dict.fromkeys(map(str, holders))))
+def listed(sites: list[Site]) -> str:
+    return some(list(dict.fromkeys(map(str, sites))))
 
 
-def refuse_broken(book: Workbook, broken: list[Holder], lost: str, report: Report) -> None:
+def refuse_broken(book: Workbook, broken: list[Site], lost: str, report: Report) -> None:
     """Raise an error if a reference that became #REF! would spoil a result. Report the others."""
-    names = {holder.name.lower() for holder in broken if holder.kind == "name"}
-    needy = [holder for holder in broken if holder.kind in _NEED_THEIR_CELLS]
+    names = {site.name.lower() for site in broken if site.kind == "name"}
+    dependents = [site for site in broken if site.kind in _NEED_THEIR_CELLS]
 
-    def find_users(holder: Holder, token: Token) -> Token:
-        if token.kind == "name" and token.text.lower() in names and holder.kind in (*_NEED_THEIR_CELLS, "name"):
-            needy.append(holder)
+    def find_users(site: Site, token: Token) -> Token:
+        if token.kind == "name" and token.text.lower() in names and site.kind in (*_NEED_THEIR_CELLS, "name"):
+            dependents.append(site)
         return token
 
     if names:
         rewrite_all(book, find_users)
-    if needy:
-        raise DocumentError(f"This would break {listed(needy)}, which uses {lost}. Change or clear that first.")
-    if others := [holder for holder in broken if not holder.name.startswith("_xlnm.")]:
+    if dependents:
+        raise DocumentError(f"This would break {listed(dependents)}, which uses {lost}. Change or clear that first.")
+    if others := [site for site in broken if not site.name.startswith("_xlnm.")]:
         report.note(f"As in Excel, {listed(others)} now refers to #REF!.")

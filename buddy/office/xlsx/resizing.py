@@ -7,7 +7,7 @@ from buddy.office.xlsx import attachments, reference_sites
 from buddy.office.xlsx.formulas import tokenizer
 from buddy.office.xlsx.formulas.tokenizer import Reference, Token
 from buddy.office.xlsx.moves import Axis
-from buddy.office.xlsx.reference_sites import Holder
+from buddy.office.xlsx.reference_sites import Site
 from buddy.office.xlsx.references import Area, Place
 from buddy.office.xlsx.report import Report
 from buddy.office.xlsx.sheet import Sheet
@@ -26,49 +26,49 @@ def follow(book: Workbook, sheet: Sheet, resize: Resize, report: Report) -> None
     """Change every reference to the whole length of a list, in formulas, names, charts and pivot tables alike."""
     axis, old, new = resize
     (first, last), (new_first, new_last) = axis.along(old), axis.along(new)
-    changed: list[Holder] = []
-    uneven: list[Holder] = []
+    changed: list[Site] = []
+    uneven: list[Site] = []
 
-    def resized(holder: Holder, token: Token) -> Reference | None:
+    def resized(site: Site, token: Token) -> Reference | None:
         reference = token.reference
-        if not reference or not holder.means(token, sheet) or not reference.area.overlap(old):
+        if not reference or not site.means(token, sheet) or not reference.area.overlap(old):
             return None
         start, end = axis.along(reference.area)
-        if start > first or end < last or not (holder.kind == "chart" or is_range(reference, holder.text)):
+        if start > first or end < last or not (site.kind == "chart" or is_range(reference, site.text)):
             return None
         if (end != last and new_last != last) or (start != first and new_first != first):
             return None
         area = axis.placed(reference.area, start + new_first - first, end + new_last - last)
         return reference._replace(area=area, shape="range" if reference.shape == "cell" else reference.shape)
 
-    def change(holder: Holder, token: Token) -> Token:
-        if not (reference := resized(holder, token)) or not token.reference:
+    def change(site: Site, token: Token) -> Token:
+        if not (reference := resized(site, token)) or not token.reference:
             return token
         anchored = all(reference.fixed[0::2] if axis.rows else reference.fixed[1::2])
-        if holder.kind in ("name", "rule", "table") and not anchored:
+        if site.kind in ("name", "rule", "table") and not anchored:
             return token  # it is relative to whichever cell it is used for
-        if holder.sheet and holder.place:
-            circular = holder.sheet is sheet and reference.area.holds(*holder.place)
-            if circular or (not anchored and is_in_series(holder.sheet, axis, holder.place, holder.text)):
+        if site.sheet and site.place:
+            circular = site.sheet is sheet and reference.area.holds(*site.place)
+            if circular or (not anchored and is_in_series(site.sheet, axis, site.place, site.text)):
                 return token
-            if any(is_left_behind(holder, other, token.reference.area) for other in tokenizer.tokens(holder.text)):
-                uneven.append(holder)
+            if any(is_left_behind(site, other, token.reference.area) for other in tokenizer.tokens(site.text)):
+                uneven.append(site)
                 return token
-            holder.mark_stale()
-        changed.append(holder)
+            site.mark_stale()
+        changed.append(site)
         return token.pointing_at(reference)
 
-    def is_left_behind(holder: Holder, token: Token, area: Area) -> bool:
+    def is_left_behind(site: Site, token: Token, area: Area) -> bool:
         """SUMPRODUCT, SUMIFS and arithmetic on arrays need ranges of one length. Only SUM's own arguments do not."""
         if not token.reference or not axis.length(token.reference.area) == axis.length(area) > 1:
             return False
-        is_argument = re.search(rf"[(,]\s*{re.escape(token.prefix + token.text)}\s*[),]", holder.text)
-        return not (is_argument and tokenizer.functions(holder.text) == {"SUM"}) and not resized(holder, token)
+        is_argument = re.search(rf"[(,]\s*{re.escape(token.prefix + token.text)}\s*[),]", site.text)
+        return not (is_argument and tokenizer.functions(site.text) == {"SUM"}) and not resized(site, token)
 
     if not axis.rows:
         sheet.catch_up()  # the totals of rows may be among the deferred formulas
     reference_sites.rewrite_all(book, change, mentioning=axis.name(last))
-    for name in {holder.name for holder in changed if holder.kind == "name"}:
+    for name in {site.name for site in changed if site.kind == "name"}:
         reference_sites.mark_readers_stale(book, name)
     sheet.rearranged = True
     if changed:

@@ -61,11 +61,11 @@ def _change_columns(book: Workbook, sheet: Sheet, table: Table, shift: Shift) ->
 def _refuse_if_used(book: Workbook, table: Table, column: str | None) -> None:
     """Raise an error if a formula uses the column that goes, or with no column, any of the table."""
 
-    def check(holder: reference_sites.Holder, token: Token) -> Token:
+    def check(site: reference_sites.Site, token: Token) -> Token:
         is_ours = token.kind in ("table", "name") and tables.table_name(token) == table.name.lower()
         goes = is_ours and (column is None or column.lower() in map(str.lower, tables.columns_of(token)))
-        if goes and holder.kind != "table":
-            raise DocumentError(f"{holder} uses {token.text}, which would be deleted. Change or clear it first.")
+        if goes and site.kind != "table":
+            raise DocumentError(f"{site} uses {token.text}, which would be deleted. Change or clear it first.")
         return token
 
     reference_sites.rewrite_all(book, check)

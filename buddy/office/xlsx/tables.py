@@ -203,7 +203,7 @@ def _rename_columns(book: Workbook, table: Table, names: dict[str, str]) -> None
         new = None if item[1].startswith("#") else names.get(re.sub("'(.)", r"\1", item[1]).lower())
         return item[0] if new is None else "[" + re.sub(r"['#@\[\]]", r"'\g<0>", new) + "]"
 
-    def change(holder: reference_sites.Holder, token: Token) -> Token:
+    def change(site: reference_sites.Site, token: Token) -> Token:
         is_ours = token.kind == "table" and table_name(token) == table.name.lower()
         return token._replace(text=_ITEM.sub(renamed, token.text)) if is_ours else token
 

@@ -8,7 +8,7 @@ from buddy.office.xlsx.formulas import tokenizer
 from buddy.office.xlsx.formulas.parser import parse
 from buddy.office.xlsx.formulas.tokenizer import Reference
 from buddy.office.xlsx.moves import Axis
-from buddy.office.xlsx.reference_sites import Holder
+from buddy.office.xlsx.reference_sites import Site
 from buddy.office.xlsx.references import EVERYWHERE, LAST_COLUMN, LAST_ROW, Area, Place
 from buddy.office.xlsx.report import Report, label
 from buddy.office.xlsx.resizing import Resize, follow, is_in_series, is_range
@@ -205,7 +205,7 @@ def _totalled(sheet: Sheet, axis: Axis, place: Place) -> list[Area]:
     text, used = cell.formula.text, tokenizer.functions(cell.formula.text)
     if used.isdisjoint(_TOTALLING) or not used <= _TOTALLING | _FINISHING or is_in_series(sheet, axis, place, text):
         return []
-    here, line = Holder("cell", "", sheet, place, text), axis.line_of(place)
+    here, line = Site("cell", "", sheet, place, text), axis.line_of(place)
 
     def is_list(reference: Reference) -> bool:
         area = reference.area

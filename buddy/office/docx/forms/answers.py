@@ -2,7 +2,6 @@
 
 import datetime
 import re
-import unicodedata
 
 from buddy.office.docx.fields import Field, run_with
 from buddy.office.docx.forms.slots import Slot
@@ -14,6 +13,7 @@ from buddy.office.ooxml.text.paragraphs import overwrite, rewrite
 from buddy.office.ooxml.text.runs import look_of, new_runs, runs_between, text_of
 from buddy.office.ooxml.text.schema import ensure
 from buddy.office.ooxml.text.tracking import Tracker
+from buddy.text.plain import text_width
 
 _SYMBOLS = {"wingdings": ("F0A8", "F0FE"), "wingdings 2": ("00A3", "0052")}
 """An empty box and a ticked one, in each font."""
@@ -49,13 +49,9 @@ def _write_on_line(slot: Slot, text: str, tracker: Tracker | None) -> None:
     if blank.strip() or value(first, "rPr/u") not in (None, "none"):
         look = word_element("rPr") if look is None else look
         ensure(look, "u", val=value(look, "u") if value(look, "u") not in (None, "none") else "single")
-        room = max(_width(blank) - _width(text) - 1, 1)
+        room = max(text_width(blank) - text_width(text) - 1, 1)
         text = f" {text}" + ("\t" * blank.count("\t") or " " * room)
     overwrite_with(slot.paragraph, slot.start, slot.end, lambda _: new_runs(slot.paragraph, text, look), tracker)
-
-
-def _width(text: str) -> int:
-    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
 
 
 def _write_control(slot: Slot, control: Element, text: str, tracker: Tracker | None) -> None:

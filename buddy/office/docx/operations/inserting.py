@@ -18,12 +18,12 @@ from buddy.office.limits import storable
 from buddy.office.markdown.source import Source
 from buddy.office.markdown.unknown import refuse_unknown
 from buddy.office.ooxml.package import Element, local_name
+from buddy.office.ooxml.pictures import usable
 from buddy.office.ooxml.text import schema
 from buddy.office.ooxml.text.finding import Match, match_at
 from buddy.office.ooxml.text.markup import W, enclosing, first_child, is_word, remove, value, word_element
 from buddy.office.ooxml.text.operations import Markdown, Searching, Trackable, Where
 from buddy.office.ooxml.text.paragraphs import blank_like, delete_end, holds_objects, overwrite
-from buddy.office.ooxml.text.pictures import usable
 from buddy.office.ooxml.text.replacing import Change, carry_out
 from buddy.office.ooxml.text.runs import look_of, runs_between, text_of
 from buddy.office.ooxml.text.schema import measure

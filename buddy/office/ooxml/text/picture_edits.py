@@ -11,21 +11,21 @@ from pydantic import Field, model_validator
 from buddy.office.errors import DocumentError
 from buddy.office.limits import storable
 from buddy.office.ooxml.package import Element, local_name
+from buddy.office.ooxml.paint import CENTIMETRE, POINT
+from buddy.office.ooxml.pictures import usable
 from buddy.office.ooxml.text.document import Document
 from buddy.office.ooxml.text.markup import A, R, W, enclosing, remove
 from buddy.office.ooxml.text.numbers import Numbers
 from buddy.office.ooxml.text.operations import Number, Text, Trackable
 from buddy.office.ooxml.text.paragraphs import discard
-from buddy.office.ooxml.text.pictures import usable
 from buddy.office.ooxml.text.runs import alone
-from buddy.office.ooxml.text.slide_formats import EMU_PER_CM
 from buddy.office.ooxml.text.tracking import Tracker
 from buddy.office.operation import Example
 from buddy.text.i18n import tr
 
 _Centimetres = Annotated[float, Field(ge=0.1, le=140)]
 _VML_SIZE = re.compile(r"(?<![-\w])(width|height):\s*([\d.]+)(pt|in|cm|mm|px)")
-_EMU = {"pt": 12700, "in": 914400, "cm": EMU_PER_CM, "mm": EMU_PER_CM // 10, "px": 9525}
+_EMU = {"pt": POINT, "in": 72 * POINT, "cm": CENTIMETRE, "mm": CENTIMETRE // 10, "px": 9525}
 
 
 class EditPicture(Trackable):
@@ -129,7 +129,7 @@ def _change(document: Document, part: str, picture: Element, edit: EditPicture) 
     if edit.width_cm or edit.height_cm:
         if not (width and height):
             raise DocumentError("The picture takes its size from its placeholder or group. Size it as a shape.")
-        across, down = (edit.width_cm or 0) * EMU_PER_CM, (edit.height_cm or 0) * EMU_PER_CM
+        across, down = (edit.width_cm or 0) * CENTIMETRE, (edit.height_cm or 0) * CENTIMETRE
         width, height = round(across or down * width / height), round(down or across * height / width)
     if (width, height) != room:
         _resize(picture, width, height, room)
@@ -156,7 +156,7 @@ def _show(picture: Element, link: str) -> None:
 def _resize(picture: Element, width: int, height: int, room: tuple[int, int]) -> None:
     if local_name(picture) == "imagedata":
         sizes, shape = {"width": width, "height": height}, picture.getparent()
-        shape.set("style", _VML_SIZE.sub(lambda old: f"{old[1]}:{sizes[old[1]] / 12700:.1f}pt", shape.get("style")))
+        shape.set("style", _VML_SIZE.sub(lambda old: f"{old[1]}:{sizes[old[1]] / POINT:.1f}pt", shape.get("style")))
     for size in _extents(picture):
         size.attrib.update({"cx": str(width), "cy": str(height)})
     for corner in picture.iterfind(f"{{*}}spPr/{A}xfrm/{A}off") if enclosing(picture, "r") is None else ():

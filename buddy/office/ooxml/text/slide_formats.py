@@ -2,12 +2,12 @@
 
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element
+from buddy.office.ooxml.paint import POINT
 from buddy.office.ooxml.text.formats import NONE, Formats, length
 from buddy.office.ooxml.text.markup import OFF, A
 from buddy.office.ooxml.text.schema import FILLS, drop, ensure, reset
 from buddy.office.ooxml.text.word_formats import Described
 
-EMU_PER_POINT, EMU_PER_CM = 12_700, 360_000
 _ALIGNMENTS = {"left": "l", "center": "ctr", "right": "r", "justify": "just", "distribute": "dist"}
 _BASELINES = {"super": 30000, "sub": -25000, NONE: 0}
 _ONLY_IN_WORD = ("keep_with_next", "page_break_before", "fill", "line_below")
@@ -57,7 +57,7 @@ def write_paragraph(properties: Element, formats: Formats, size: float | None = 
         properties.set("algn", _ALIGNMENTS[formats.align])
     for key, given in (("marL", formats.indent_left), ("marR", formats.indent_right), ("indent", formats.indent)):
         if given is not None:
-            width = round(length(given).points(size) * EMU_PER_POINT)
+            width = round(length(given).points(size) * POINT)
             properties.set(key, str(width if key == "indent" else max(width, 0)))
             if key == "indent" and width < 0:
                 properties.set("marL", str(max(int(properties.get("marL", 0)), -width)))

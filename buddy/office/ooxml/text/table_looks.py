@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element
+from buddy.office.ooxml.paint import CENTIMETRE, POINT
 from buddy.office.ooxml.text.document import Document
 from buddy.office.ooxml.text.formats import NONE, Color, Fill
 from buddy.office.ooxml.text.grid import Cells, area, cells_in, columns_of, continues, members, set_widths, span_of
@@ -14,7 +15,7 @@ from buddy.office.ooxml.text.numbers import Numbers
 from buddy.office.ooxml.text.operations import Number, Trackable
 from buddy.office.ooxml.text.runs import PARAGRAPHS, text_of
 from buddy.office.ooxml.text.schema import TWIPS_PER_CM, drop, ensure, reset
-from buddy.office.ooxml.text.slide_formats import EMU_PER_CM, EMU_PER_POINT, paint
+from buddy.office.ooxml.text.slide_formats import paint
 from buddy.office.ooxml.text.table_cells import refit, rows_covered
 from buddy.office.ooxml.text.tracking import Tracker, changing
 from buddy.office.ooxml.text.word_formats import shade
@@ -81,7 +82,7 @@ def format_table(document: Document, edit: Table) -> None:
     tracker = document.tracker(edit)
     for table in document.by_number("table", edit.table, edit.slide):
         if edit.widths_cm:
-            scale = TWIPS_PER_CM if is_word(table) else EMU_PER_CM
+            scale = TWIPS_PER_CM if is_word(table) else CENTIMETRE
             if len(edit.widths_cm) != (count := len(area(table, None)[1])):
                 raise DocumentError(f"The table has {count} columns. Give a width for each.", "bad_arguments")
             set_widths(table, [round(width * scale) for width in edit.widths_cm], tracker)
@@ -173,7 +174,7 @@ def _format_on_slide(table: Element, edit: Table) -> None:
     if edit.borders:
         _draw_on_slide(table, rows, edit)
     for number in area(table, edit.cells)[0] if edit.height_cm else ():
-        rows[number].set("h", str(round((edit.height_cm or 0) * EMU_PER_CM)))
+        rows[number].set("h", str(round((edit.height_cm or 0) * CENTIMETRE)))
     for cell in cells_in(table, edit.cells):
         if edit.fill:
             paint(ensure(cell, "tcPr"), edit.fill)
@@ -201,7 +202,7 @@ def _draw_on_slide(table: Element, rows: list[Element], edit: Table) -> None:
                 "lnB": _HEADER_RULE if below == heads else lines.get("insideH" if below < len(rows) else "bottom"),
             }
             for side, points in sides.items():
-                line = reset(ensure(cell, "tcPr"), side, w=round((points or 0) * EMU_PER_POINT))
+                line = reset(ensure(cell, "tcPr"), side, w=round((points or 0) * POINT))
                 if points and not edit.border_color:
                     ensure(line, "solidFill/schemeClr", val="tx1")
                 else:

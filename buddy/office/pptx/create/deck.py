@@ -8,6 +8,7 @@ from buddy.office.errors import DocumentError
 from buddy.office.markdown.source import Source
 from buddy.office.markdown.spans import has_chinese, plain
 from buddy.office.ooxml.package import Package
+from buddy.office.ooxml.paint import POINT
 from buddy.office.pptx import layout_check
 from buddy.office.pptx import slide as stored
 from buddy.office.pptx.box import Box
@@ -166,7 +167,7 @@ def _area(shape: Any) -> float:
 
 
 def _box(shape: Any) -> Box:
-    return Box(*((side or 0) / 12700 for side in (shape.left, shape.top, shape.width, shape.height)))
+    return Box(*((side or 0) / POINT for side in (shape.left, shape.top, shape.width, shape.height)))
 
 
 def _title_size(layout: Any) -> int:

@@ -125,7 +125,7 @@ class Picture(OnSheet):
 def set_picture(book: Workbook, edit: Picture, report: Report) -> None:
     from PIL import Image
 
-    from buddy.office.ooxml.text.pictures import usable
+    from buddy.office.ooxml.pictures import usable
 
     sheet, area = _box(book, edit.sheet, edit.at)
     if not edit.path:

@@ -13,7 +13,7 @@ from buddy.office.xlsx.cells import Cell
 from buddy.office.xlsx.formulas import tokenizer
 from buddy.office.xlsx.operations.contents import bounded, check_visible, grow_table, make_room, write
 from buddy.office.xlsx.operations.fields import OnSheet
-from buddy.office.xlsx.reference_sites import Holder
+from buddy.office.xlsx.reference_sites import Site
 from buddy.office.xlsx.references import LAST_ROW, Area, stacked
 from buddy.office.xlsx.report import Report, label
 from buddy.office.xlsx.sheet import ORDER, Sheet
@@ -83,7 +83,7 @@ def _check_formulas(book: Workbook, sheet: Sheet, area: Area, report: Report) ->
         if any(table.area.overlap(array) and area.overlap(array) for array in sheet.arrays()):
             raise DocumentError(f'The table {table.name} cannot hold an array formula. Use "what": "values".')
     broken = [
-        Holder("cell", "", sheet, place, formula.text)
+        Site("cell", "", sheet, place, formula.text)
         for place, _, formula in sheet.formulas(area)
         if tokenizer.BROKEN in formula.text
     ]

@@ -14,7 +14,7 @@ from buddy.office.xlsx import printing, reference_sites, tables
 from buddy.office.xlsx.formulas import entry, tokenizer
 from buddy.office.xlsx.formulas.tokenizer import Reference, Token
 from buddy.office.xlsx.operations.fields import OnSheet
-from buddy.office.xlsx.reference_sites import Holder
+from buddy.office.xlsx.reference_sites import Site
 from buddy.office.xlsx.references import LAST_COLUMN, LAST_ROW, Area, letters
 from buddy.office.xlsx.report import Report
 from buddy.office.xlsx.sheet import Sheet
@@ -65,9 +65,9 @@ def _delete(book: Workbook, element: Element, name: str) -> None:
         raise DocumentError(f"The workbook has no name {name!r}. To define it, give a range.", "not_found")
     discard(element)
 
-    def refuse(holder: Holder, token: Token) -> Token:
+    def refuse(site: Site, token: Token) -> Token:
         if token.kind in ("name", "function") and token.text.lower() == name.lower():
-            raise DocumentError(f"{holder} uses {token.text}, which would be deleted. Change or clear it first.")
+            raise DocumentError(f"{site} uses {token.text}, which would be deleted. Change or clear it first.")
         return token
 
     reference_sites.rewrite_all(book, refuse, mentioning=name)

@@ -8,15 +8,14 @@ from typing import ClassVar
 from pydantic import Field
 
 from buddy.office.errors import DocumentError
+from buddy.office.ooxml.copying import copy_relations
 from buddy.office.ooxml.package import (
     MAIN,
     RELATION_ID,
-    Package,
+    Relation,
     add_child,
     discard,
     ensure_child,
-    relations_part,
-    relative,
 )
 from buddy.office.operation import Example
 from buddy.office.xlsx import layout, reference_sites, tables
@@ -25,7 +24,7 @@ from buddy.office.xlsx.formulas import tokenizer
 from buddy.office.xlsx.formulas.tokenizer import Token
 from buddy.office.xlsx.operations.fields import OnSheet
 from buddy.office.xlsx.pivots.definitions import drop_unused_caches
-from buddy.office.xlsx.reference_sites import Holder
+from buddy.office.xlsx.reference_sites import Site
 from buddy.office.xlsx.references import EVERYWHERE
 from buddy.office.xlsx.report import Report
 from buddy.office.xlsx.sheet import Sheet
@@ -102,7 +101,7 @@ def rename_sheet(book: Workbook, edit: RenameSheet, report: Report) -> None:
     check_sheet_name(edit.name, set(book.names) - {old})
     _mark_stale(book)
     reference_sites.rewrite_all(
-        book, lambda holder, token: _renamed(token, old, edit.name), mentioning=old.partition("'")[0]
+        book, lambda site, token: _renamed(token, old, edit.name), mentioning=old.partition("'")[0]
     )
     _rename_in_pivot_charts(book, old, edit.name)
     for source in reference_sites.pivot_sources(book):
@@ -128,7 +127,7 @@ def move_sheet(book: Workbook, edit: MoveSheet, report: Report) -> None:
     sheet, old, listing = book.sheet(edit.sheet), book.names, book.root.find("{*}sheets")
     runs = set[tuple[str, ...]]()
 
-    def collect(holder: Holder, token: Token) -> Token:
+    def collect(site: Site, token: Token) -> Token:
         runs.update([tuple(token.sheets)] * (len(token.sheets) > 1))
         return token
 
@@ -182,7 +181,7 @@ def copy_sheet(book: Workbook, edit: CopySheet, report: Report) -> None:
     source = book.sheet(edit.sheet)
     taken = tables.all_tables(book) if tables.tables_of(book, source) else {}
     sheet = add(book, edit.name, source.xml())
-    _copy_relations(book.package, source.part, sheet.part)
+    copy_relations(book.package, book.package, source.part, _shared, {source.part: sheet.part})
     for element, name in (("{*}sheetViews/*", "tabSelected"), ("{*}sheetPr", "codeName")):
         for found in sheet.root.iterfind(element):
             found.attrib.pop(name, None)
@@ -197,7 +196,7 @@ def copy_sheet(book: Workbook, edit: CopySheet, report: Report) -> None:
             own.set("localSheetId", str(len(book.names) - 1))
     new_names = _rename_tables(book, sheet, taken)
 
-    def change(holder: Holder, token: Token) -> Token:
+    def change(site: Site, token: Token) -> Token:
         if token.kind in ("table", "name") and (name := new_names.get(tables.table_name(token))):
             return token._replace(text=name + token.text[len(tables.table_name(token)) :])
         return _renamed(token, source.name, sheet.name) if len(token.sheets) == 1 else token
@@ -207,22 +206,11 @@ def copy_sheet(book: Workbook, edit: CopySheet, report: Report) -> None:
     report.note(f"Copied the sheet {source.name} to {sheet.name}.")
 
 
-def _copy_relations(package: Package, source: str, target: str) -> None:
-    """Give `target` its own copy of each part that `source` leads to."""
-    if relations_part(source) in package.parts:
-        package.parts[relations_part(target)] = package.read(relations_part(source))
-    originals = {relation.id: relation for relation in package.relations(source)}
-    for element in package.xml(relations_part(target)) if originals else ():
-        if not (relation := originals.get(element.get("Id"))):
-            continue
-        part = relation.part
-        if relation.kind in _NOT_COPIED:
-            raise DocumentError(f"The sheet has a {relation.kind}, which only Excel can copy. Copy its cells instead.")
-        if relation.kind not in _SHARED:
-            pattern = re.sub(r"[0-9]*(\.\w+)$", r"{}\1", relation.part)
-            part = package.add(pattern, package.read(relation.part), package.content_type(relation.part))
-            _copy_relations(package, relation.part, part)
-        element.set("Target", relative(target, part))
+def _shared(relation: Relation) -> str | None:
+    """Return the part that a sheet and its copy both use, or None for one that is copied."""
+    if relation.kind in _NOT_COPIED:
+        raise DocumentError(f"The sheet has a {relation.kind}, which only Excel can copy. Copy its cells instead.")
+    return relation.part if relation.kind in _SHARED else None
 
 
 def _rename_tables(book: Workbook, sheet: Sheet, others: dict[str, tables.Table]) -> dict[str, str]:
@@ -273,14 +261,14 @@ def delete_sheet(book: Workbook, edit: DeleteSheet, report: Report) -> None:
     if book.package.related(sheet.part, "pivotTable"):
         drop_unused_caches(book)
     _renumber(book, index, entry.get("sheetId"), book.entries.index(visible[0]))
-    broken: list[Holder] = []
+    broken: list[Site] = []
 
-    def change(holder: Holder, token: Token) -> Token:
+    def change(site: Site, token: Token) -> Token:
         is_table = token.kind in ("table", "name") and tables.table_name(token) in gone
         if not is_table and sheet.name.lower() not in map(str.lower, token.sheets):
             return token
-        broken.append(holder)
-        return Token("error", tokenizer.BROKEN, token.prefix if holder.kind == "pivot table" else "")
+        broken.append(site)
+        return Token("error", tokenizer.BROKEN, token.prefix if site.kind == "pivot table" else "")
 
     reference_sites.rewrite_all(book, change)
     reference_sites.refuse_broken(book, broken, f"the sheet {sheet.name}", report)

@@ -14,7 +14,7 @@ from buddy.office.xlsx.formulas.tokenizer import Token
 from buddy.office.xlsx.moves import Reordering
 from buddy.office.xlsx.operations.contents import bounded, check_writable
 from buddy.office.xlsx.operations.fields import Column, OnSheet, listed
-from buddy.office.xlsx.reference_sites import Holder
+from buddy.office.xlsx.reference_sites import Site
 from buddy.office.xlsx.references import Area, letters
 from buddy.office.xlsx.report import Report, label, value_text
 from buddy.office.xlsx.sheet import Sheet
@@ -57,7 +57,7 @@ def sort(book: Workbook, edit: Sort, report: Report) -> None:
     move = Reordering(area, order)
     dependencies.mark_stale(book, dependencies.Graph(book))
     with attachments.moving(book, sheet, move):
-        reference_sites.rewrite_all(book, lambda holder, token: _follow(holder, token, sheet, move))
+        reference_sites.rewrite_all(book, lambda site, token: _follow(site, token, sheet, move))
     _move_cells(sheet, move, report)
     keys = ", ".join(f"{letters(key.column)} {'↓' if key.descending else '↑'}" for key in edit.by)
     report.did(tr("{range}: sorted by {columns}", range=label(sheet, area), columns=keys))
@@ -88,25 +88,25 @@ def _check(book: Workbook, sheet: Sheet, area: Area, edit: Sort) -> None:
             )
 
 
-def _follow(holder: Holder, token: Token, sheet: Sheet, move: Reordering) -> Token:
+def _follow(site: Site, token: Token, sheet: Sheet, move: Reordering) -> Token:
     reference = token.reference
-    if not reference or not holder.means(token, sheet) or holder.kind == "table":
+    if not reference or not site.means(token, sheet) or site.kind == "table":
         return token
     area, relative = reference.area, not (reference.fixed[0] or reference.fixed[2])
-    if holder.kind in ("rule", "name") and not (reference.fixed[0] and reference.fixed[2]):
+    if site.kind in ("rule", "name") and not (reference.fixed[0] and reference.fixed[2]):
         return token  # it is relative to whichever cell it is used for
-    if holder.place and holder.sheet is sheet and holder.place[0] in move.rows:
-        row, moves = holder.place[0], move.within.holds(*holder.place)
+    if site.place and site.sheet is sheet and site.place[0] in move.rows:
+        row, moves = site.place[0], move.within.holds(*site.place)
         if relative and area.top == area.bottom == row:
             return token.pointing_at(reference.copied(move.rows[row] - row, 0)) if moves else token
         if moves and area.overlap(move.within) and area.height < move.within.height and not reference.fixed[2]:
             advice = 'Turn such formulas into values first, with copy and "what": "values".'
-            raise DocumentError(f"{holder} uses other rows of the range, so sorting would change its meaning. {advice}")
+            raise DocumentError(f"{site} uses other rows of the range, so sorting would change its meaning. {advice}")
     if area.height == 1 and move.within.covers(area):
         return token.pointing_at(reference._replace(area=move.area(area)))
     if move.scatters(area):
         raise DocumentError(
-            f"{holder} uses {area}, whose rows the sort would scatter. Sort a smaller range, or change it."
+            f"{site} uses {area}, whose rows the sort would scatter. Sort a smaller range, or change it."
         )
     return token
 

@@ -7,7 +7,7 @@ from buddy.office.ooxml.package import RELATION_ID, Element, discard
 from buddy.office.xlsx import reference_sites
 from buddy.office.xlsx.formulas import tokenizer
 from buddy.office.xlsx.formulas.tokenizer import Token
-from buddy.office.xlsx.reference_sites import Holder
+from buddy.office.xlsx.reference_sites import Site
 from buddy.office.xlsx.references import Area
 from buddy.office.xlsx.workbook import Workbook
 
@@ -30,7 +30,7 @@ def sweep(book: Workbook) -> None:
             _drop_unread(book.package.xml(part), now[number])
     numbers = {str(old): str(new) for new, old in enumerate(kept, 1) if old != new}
 
-    def renumbered(holder: Holder, token: Token) -> Token:
+    def renumbered(site: Site, token: Token) -> Token:
         return token._replace(prefix=_LINK_NUMBER.sub(lambda old: numbers.get(old[0], old[0]), token.prefix))
 
     if numbers:
@@ -41,7 +41,7 @@ def _citations(book: Workbook) -> dict[int, set[Token]]:
     """Return the references to other files, by the number of their link."""
     found: dict[int, set[Token]] = defaultdict(set)
 
-    def collect(holder: Holder, token: Token) -> Token:
+    def collect(site: Site, token: Token) -> Token:
         if number := _LINK_NUMBER.search(token.prefix):
             found[int(number[0])].add(token)
         return token

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
-from buddy.office.ooxml.package import CONTENT_TYPES, RELATED, Element, Package, add_child, discard, local_name
+from buddy.office.ooxml.copying import copy_alone
+from buddy.office.ooxml.package import RELATED, Element, Package, add_child, discard, local_name
 
 WEB_LINK = re.compile(r"(?i)https?://|mailto:")
 _DRAWN = {
@@ -17,13 +18,6 @@ Carry = Callable[[str], str | None]
 """Returns a formula as it reads in the target, or None if it cannot work there."""
 
 
-def copy_part(source: Package, target: Package, part: str, data: bytes | None = None) -> str:
-    """Copy one part without its relationships, and return its new name."""
-    suffix, defaults = part.rpartition(".")[2].lower(), source.xml(CONTENT_TYPES).iterfind("{*}Default")
-    usual = next((one.get("ContentType") for one in defaults if one.get("Extension", "").lower() == suffix), None)
-    return target.add_like(part, data or source.read(part), source.content_type(part) or usual)
-
-
 def note_boxes(xml: bytes) -> bytes:
     """Return a drawing in the old format with only the boxes of notes: no buttons, and no objects."""
     return _OUTSIDE.sub(b"", _OLD_SHAPE.sub(lambda shape: shape[0] * (b'ObjectType="Note"' in shape[0]), xml))
@@ -31,7 +25,7 @@ def note_boxes(xml: bytes) -> bytes:
 
 def copy_drawn(source: Package, target: Package, part: str, carry: Carry, lost: Counter[str]) -> str:
     """Copy a drawing or a chart with the pictures and charts in it, and return its new name."""
-    copied = copy_part(source, target, part)
+    copied = copy_alone(source, target, part)
     if not part.endswith(".xml"):
         return copied
     root, relations, addresses = target.xml(copied), {r.id: r for r in source.relations(part)}, source.addresses(part)

@@ -3,6 +3,7 @@
 import copy
 from collections import Counter
 
+from buddy.office.ooxml.copying import copy_alone
 from buddy.office.ooxml.package import (
     CONTENT_TYPES,
     MAIN,
@@ -66,7 +67,7 @@ def alone(source: Workbook, sheet: Sheet, report: Report) -> Workbook:
     package.xml(looks).find("{*}fonts")[0] = copy.deepcopy(source.styles.entry("fonts", 0))
     for theme in source.package.related(source.part, "theme"):
         if not source.package.relations(theme):
-            package.relate(part, "theme", attached.copy_part(source.package, package, theme))
+            package.relate(part, "theme", copy_alone(source.package, package, theme))
     if source.epoch.year == 1904:
         add_child(package.xml(part), "workbookPr", BOOK_ORDER, date1904=1)
     target = Workbook(package.zipped(compressed=False))
@@ -223,9 +224,9 @@ class Transfer:
                 attach(listing := ensure_child(new.root, "tableParts", ORDER), "tablePart", "", kind, table)
                 listing.set("count", str(len(listing)))
             elif kind == "comments":
-                target.relate(new.part, kind, attached.copy_part(source, target, part))
+                target.relate(new.part, kind, copy_alone(source, target, part))
             elif key in boxes and source.related(old.part, "comments"):
-                drawing = attached.copy_part(source, target, part, attached.note_boxes(source.parts[part]))
+                drawing = copy_alone(source, target, part, attached.note_boxes(source.parts[part]))
                 attach(new.root, "legacyDrawing", ORDER, kind, drawing)
             elif kind in _NAMED_LOSSES:
                 self._lost[_NAMED_LOSSES[kind]] += 1
@@ -233,7 +234,7 @@ class Transfer:
 
     def _copy_table(self, old: Sheet, part: str) -> str:
         number = max((int(table.root.get("id")) for table in tables.all_tables(self._target).values()), default=0) + 1
-        copied = attached.copy_part(self._source.package, self._target.package, part)
+        copied = copy_alone(self._source.package, self._target.package, part)
         root = self._target.package.xml(copied)
         name = self._formulas.tables[(root.get("displayName") or root.get("name")).lower()]
         root.attrib.update({"id": str(number), "name": name, "displayName": name})
