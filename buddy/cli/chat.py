@@ -23,15 +23,19 @@ async def run(flags: Namespace) -> int:
         raise UsageError(tr("The TUI needs a terminal. In a script or a pipe, use: buddy -p TEXT"))
     if not flags.demo:
         return await run_front_end(prepare(flags), row)
-    from buddy.cli.demo import demo_folder, demo_settings
+    from buddy.cli.demo import add_demo_files, demo_folder, demo_settings
 
+    folder = None
     if not (flags.cwd or flags.resume):
         if flags.latest:
             raise UsageError(
                 tr("Each demo starts in a new folder. To go on with one, use the command that it printed.")
             )
-        flags.cwd = str(demo_folder())
-    prepare(flags)  # the settings choose the language, which the script is then written in
+        folder = demo_folder()
+        flags.cwd = str(folder)
+    prepare(flags)  # the settings choose the language, which the files and the script are then written in
+    if folder:
+        add_demo_files(folder)
     return await run_front_end(prepare(flags, demo_settings()), row)
 
 

@@ -1,4 +1,4 @@
-"""`buddy --demo`: the main job in a temporary folder. Only the model is scripted."""
+"""`buddy --demo`: two small jobs in a temporary folder. Only the model is scripted."""
 
 import tempfile
 from pathlib import Path
@@ -6,11 +6,10 @@ from typing import Any
 
 from buddy.text.i18n import tr
 
-_FILES = {
+_PAGES = {
     "docs/getting-started.md": "# Getting started\n\nInstall the app and sign in.\n",
     "docs/faq.md": "# Questions and answers\n\nWhat people ask most.\n",
     "docs/部署指南.md": "# 部署指南\n\n如何把服务部署到生产环境。\n",
-    "old-notes.log": "Notes that nobody needs any more.\n",
 }
 _INDEX = """\
 # Index
@@ -22,32 +21,39 @@ _INDEX = """\
 
 
 def demo_folder() -> Path:
-    """Create a temporary folder with the demo's files.
+    """Create an empty temporary folder.
 
     It is left in place, so that the session can be resumed and its files looked at."""
-    folder = Path(tempfile.mkdtemp(prefix="buddy-demo-"))
+    return Path(tempfile.mkdtemp(prefix="buddy-demo-"))
+
+
+def add_demo_files(folder: Path) -> None:
     (folder / "docs").mkdir()
-    for name, text in _FILES.items():
+    files = {**_PAGES, "sales.csv": _sales_csv(), "old-notes.log": "Notes that nobody needs any more.\n"}
+    for name, text in files.items():
         (folder / name).write_text(text, encoding="utf-8")
-    return folder
 
 
 def demo_settings() -> dict[str, Any]:
-    tasks = [tr("List the docs folder"), tr("Read each file"), tr("Write INDEX.md"), tr("Chart their lengths")]
+    """Return the settings that put the demo's script in the model's place."""
+    tasks = [tr("List the docs folder"), tr("Read each file"), tr("Write INDEX.md"), tr("Write the sales report")]
 
     def todo(done: int) -> dict[str, Any]:
         statuses = ["done"] * done + ["active"] + ["pending"] * len(tasks)
         return _call("todo", items=[{"text": text, "status": statuses[n]} for n, text in enumerate(tasks)])
 
-    summary = tr("`docs` holds **3** Markdown files. I wrote `INDEX.md`:")
-    workbook = tr("`INDEX.xlsx` has their lengths, with formulas and a chart. Open it in Excel or WPS.")
-    invitation = tr("Now ask me to delete `old-notes.log`, and see me wait for your key.")
+    name = tr("Sales report.docx")
+    answer = [
+        tr("`docs` holds **3** Markdown files, and `INDEX.md` lists them."),
+        tr("`{name}` is one page, with a table and a chart. To see it, press F3, choose it and press `v`.", name=name),
+        tr("Now ask me to delete `old-notes.log`, and see me wait for your key."),
+    ]
     replies = [
         {"text": tr("I'll see what is there first."), "calls": [todo(0), _call("list_dir", path="docs")]},
-        {"calls": [_call("read_file", path=name) for name in _FILES if name.endswith(".md")]},
+        {"calls": [_call("read_file", path=path) for path in [*_PAGES, "sales.csv"]]},
         {"calls": [_call("write_file", path="INDEX.md", content=_INDEX), todo(3)]},
-        {"calls": [*_workbook_calls(), todo(4)]},
-        {"text": f"{summary}\n\n```markdown\n{_INDEX}```\n\n{workbook}\n\n{invitation}"},
+        {"calls": [_call("write_file", path=name, content=_report()), todo(4)]},
+        {"text": "\n\n".join(answer)},
         {"calls": [_call("delete_file", path="old-notes.log")]},
         {"text": tr("That was your decision. `/undo` takes back file changes, a turn at a time.")},
     ]
@@ -55,21 +61,40 @@ def demo_settings() -> dict[str, Any]:
     return {"model": {"plugin": "scripted", "replies": replies, "ending": ending, "pause": 0.02}}
 
 
-def _workbook_calls() -> list[dict[str, Any]]:
-    lengths = [f"{Path(name).name},{len(text)}" for name, text in _FILES.items() if name.endswith(".md")]
-    rows = [",".join([tr("File"), tr("Characters"), tr("Share")]), *lengths, tr("Total")]
-    edits = [
-        {"op": "formula", "range": "B5", "formula": "=SUM(B2:B4)"},
-        {"op": "formula", "range": "C2:C5", "formula": "=B2/$B$5"},
-        {"op": "format", "range": "C2:C5", "number_format": "0%"},
-        {"op": "format", "range": "A5:C5", "bold": True},
-        {"op": "format", "range": "C1", "align": "right"},
-        {"op": "chart", "kind": "column", "data": "A1:B4", "at": "A7", "title": tr("Characters in each file")},
+def _sales() -> list[tuple[str, int, int]]:
+    """Return each region's sales in two quarters. The report's sentences quote these figures."""
+    return [(tr("East"), 390, 507), (tr("South"), 380, 418), (tr("North"), 300, 324), (tr("West"), 200, 194)]
+
+
+def _sales_csv() -> str:
+    rows = [(tr("Region"), tr("Q2"), tr("Q3")), *_sales()]
+    return "".join(f"{region},{before},{after}\n" for region, before, after in rows)
+
+
+def _sales_table() -> str:
+    def row(name: str, before: int, after: int, mark: str = "") -> list[str]:
+        return [f"{mark}{cell}{mark}" for cell in (name, f"{before:,}", f"{after:,}", f"{after / before - 1:+.0%}")]
+
+    sales = _sales()
+    total = row(tr("Total"), sum(entry[1] for entry in sales), sum(entry[2] for entry in sales), mark="**")
+    heading = [tr("Region"), tr("Q2"), tr("Q3"), tr("Growth")]
+    rows = [heading, ["---", "--:", "--:", "--:"], *(row(*entry) for entry in sales), total]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in rows)
+
+
+def _report() -> str:
+    """Return the report as Markdown, which is how a model writes a Word file."""
+    parts = [
+        tr("# Third-quarter sales"),
+        tr("Sales rose by **14%** to $1,443,000. The East brought two thirds of the growth. Only the West fell."),
+        tr("## By region, in thousands of dollars"),
+        _sales_table(),
+        f"```chart\ncolumn: {tr('The East grew fastest')}\n{_sales_csv()}```",
+        tr("## Next steps"),
+        tr("1. Find out what worked in the East, and try it in the South and the North."),
+        tr("2. Visit the West's largest customers before the next quarter's targets are set."),
     ]
-    return [
-        _call("write_file", path="INDEX.xlsx", content="\n".join(rows)),
-        _call("edit_document", path="INDEX.xlsx", edits=edits),
-    ]
+    return "\n\n".join(parts)
 
 
 def _call(name: str, **arguments: Any) -> dict[str, Any]:

@@ -1,12 +1,12 @@
 import os
 import subprocess
 
+import docx
 import pytest
 
 from buddy.cli.parser import build_parser
 from buddy.frontends.stdin import decode_piped
 from buddy.text import units
-from tests.support import workbooks
 from tests.support.program import step
 
 
@@ -58,10 +58,9 @@ def test_bad_usage_exits_2_and_says_what_to_do(program, arguments, hint):
 def test_the_demo_does_the_job_with_real_tools_and_no_key(program):
     run = program.run("--demo", "-p", "index the docs", "--json", "--cwd", program.work)
     assert run.status == 0 and "部署指南" in (program.work / "INDEX.md").read_text()
-    workbook = (program.work / "INDEX.xlsx").read_bytes()
-    formulas, values = (workbooks.opened(workbook, values).active for values in (False, True))
-    assert (formulas["C5"].value, values["C5"].value) == ("=B5/$B$5", 1)
-    assert any(part.startswith("xl/charts/") for part in workbooks.parts(workbook))
+    report = docx.Document(program.work / "Sales report.docx")
+    assert [cell.text for cell in report.tables[0].rows[-1].cells] == ["Total", "1,270", "1,443", "+14%"]
+    assert "rose by 14% to $1,443,000" in report.paragraphs[1].text and len(report.inline_shapes) == 1
     program.env["TMPDIR"] = str(program.root)
     assert {result["error"] for result in program.run("--demo", "-p", "go", "--json").of("tool/result")} == {None}
 

@@ -118,3 +118,20 @@ async def swipe(page, across, down):
         point = {"x": 195 + across * (stage / 5 - 0.5), "y": 420 + down * (stage / 5 - 0.5)}
         await finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
     await finger.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
+@pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")
+async def test_the_demo_ends_on_its_report_beside_the_conversation(program):
+    program.env["TMPDIR"] = str(program.root)
+    served = Served(program, "--demo")
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+        page = await browser.new_page(viewport={"width": 1400, "height": 900}, locale="en-US")
+        tab = Tab(page)
+        screen = await tab.visit(page.goto(served.link))
+        await screen.shows("write INDEX.md")
+        await page.keyboard.press("Enter")
+        viewer = page.frame_locator("iframe")
+        await expect(viewer.get_by_text("Sales report.docx")).to_be_visible()
+        await expect(viewer.locator("canvas").first).to_be_visible()
+        await browser.close()

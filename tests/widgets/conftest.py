@@ -130,7 +130,7 @@ class Tui(Folders):
 @pytest.fixture
 def tui(tmp_path, monkeypatch, caplog):
     monkeypatch.setenv("BUDDY_LOCAL_SERVERS", "")
-    for name in ("NO_COLOR", "DISPLAY", "WAYLAND_DISPLAY", "SSH_CONNECTION", "SSH_TTY"):
+    for name in ("NO_COLOR", "BROWSER", "DISPLAY", "WAYLAND_DISPLAY", "SSH_CONNECTION", "SSH_TTY"):
         monkeypatch.delenv(name, raising=False)
     yield Tui(tmp_path.resolve())
     assert not [record for record in caplog.get_records("call") if record.exc_info]

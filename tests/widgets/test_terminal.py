@@ -27,11 +27,16 @@ def open_terminal(program):
 
 def test_the_demo_runs_and_its_parting_command_brings_it_back(program, open_terminal):
     program.env["TMPDIR"] = str(program.root)
+    opened = program.root / "opened"
+    browser = program.write(program.root / "browser", f'#!/bin/sh\necho "$1" >> {shlex.quote(str(opened))}\n')
+    browser.chmod(0o755)
+    program.env["BROWSER"] = str(browser)
     terminal = open_terminal("--demo")
     terminal.see("write INDEX.md")
     terminal.see("scripted model")
     terminal.type(ENTER)
     terminal.see("see me wait")
+    terminal.see("Opened it in your browser")
     terminal.until(lambda: "Working" not in terminal.text)
     terminal.type(f"delete it{ENTER}")
     terminal.see("Press a letter")
@@ -47,12 +52,16 @@ def test_the_demo_runs_and_its_parting_command_brings_it_back(program, open_term
     again = open_terminal(*shlex.split(re.search(r": buddy (.*)", terminal.parting_words)[1]))
     again.see("That was your decision")
     again.see("scripted model")
+    [address] = opened.read_text().split()
+    assert "viewer.html" in address
 
 
 def test_the_demo_speaks_the_language_of_the_settings(program):
     program.env["TMPDIR"] = str(program.root)
     program.configure(ui={"language": "zh"})
     assert re.search("[\u4e00-\u9fff]", program.run("--demo", "-p", "go").out.splitlines()[0])
+    [folder] = program.root.glob("buddy-demo-*")
+    assert "华东" in (folder / "sales.csv").read_text("utf-8") and (folder / "销售报告.docx").exists()
 
 
 def test_the_demo_has_no_latest_session_and_makes_no_folder_to_say_so(program):

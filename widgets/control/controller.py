@@ -99,7 +99,9 @@ class Controller:
         if wanted == "":
             self._workers.start(pick_session(main.app, service, self.selection, self._switcher))
         elif flags.get("demo") and not (main.early or main.composer.text):
-            main.composer.put(tr("Count the Markdown files in docs and write INDEX.md, then chart their lengths"))
+            main.composer.put(
+                tr("Count the Markdown files in docs and write INDEX.md, then make a report from sales.csv")
+            )
             main.composer.select_all()  # so that typing replaces it
         while main.early:
             self._sender.send(main.early.pop(0))
@@ -117,6 +119,8 @@ class Controller:
             return
         if isinstance(event, TurnEnd):  # it may have queued or scheduled something
             self._watcher.look()
+            if self._flags.get("demo") and event.session == self.selection.root:
+                self._end_demo(event)
         in_background = event.session != self.selection.root
         if isinstance(event, StatusChanged):
             self._approvals.review()
@@ -128,6 +132,12 @@ class Controller:
                 self.selection.unread.add(event.session)
             if not self._main.app.app_focus:
                 self._appearance.ring_bell()
+
+    def _end_demo(self, end: TurnEnd) -> None:
+        """Open the viewer on the demo's report, if this is the turn that made it."""
+        made = end.changes["made"]["names"] if end.reason == "done" and "made" in end.changes else []
+        if report := next((name for name in made if name.endswith(".docx")), None):
+            self._workers.start(self._view.view_result(report))
 
     def _on_switched(self) -> None:
         self._stop_following_reloads()

@@ -77,8 +77,17 @@ class SessionView:
         self._main.status.flash(await open_link(self._main.app, address))
 
     def browse_results(self, at: str = "") -> Worker[None]:
-        actions = ResultActions(self._service, self._selection.root, self._main, self.transcript.note_undo)
-        return self._workers.start(actions.browse(at))
+        return self._workers.start(self._result_actions().browse(at))
+
+    async def view_result(self, name: str) -> None:
+        """Open the viewer on the result that is listed under this name."""
+        actions = self._result_actions()
+        for file in await self._service.changes.files(actions.session):
+            if file.name == name and (outcome := await actions.view(file)):
+                self.note(outcome)
+
+    def _result_actions(self) -> ResultActions:
+        return ResultActions(self._service, self._selection.root, self._main, self.transcript.note_undo)
 
     def _list_files_soon(self) -> None:
         if not self._files_due:
