@@ -72,7 +72,7 @@ class Gateway:
             await uninterrupted(self._stop_tasks())
 
     async def _round(self) -> None:
-        if time.monotonic() >= self._review_at:
+        if reviewing := time.monotonic() >= self._review_at:
             self._review_at = time.monotonic() + _REVIEW_SECONDS
             self._leading = await asyncio.to_thread(self._lead)
             await self._guarded(("settings", ""), self._reload)
@@ -81,8 +81,9 @@ class Gateway:
             return
         for name in self._channels:
             self._start(self._stay_connected, name)
-        for person in await asyncio.to_thread(self._messages.people_waiting):
-            self._start(self._converse, person)
+        for person, at_work in (await asyncio.to_thread(self._messages.people_waiting)).items():
+            if reviewing or not at_work:  # /stop and the working notice can wait that long
+                self._start(self._converse, person)
         for person in await asyncio.to_thread(self._queue.replies.people_due):
             self._start(self._deliver, person)
         if time.monotonic() >= self._clean_at:

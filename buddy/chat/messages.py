@@ -56,9 +56,14 @@ class Messages:
         )
         return int(row["n"])
 
-    def people_waiting(self) -> list[str]:
-        rows = self._db.rows("SELECT DISTINCT person FROM buddy_chat_messages WHERE state IN ('new', 'begun')")
-        return [row["person"] for row in rows]
+    def people_waiting(self) -> dict[str, bool]:
+        """Return who has messages that are not dealt with, and whether a run of theirs is queued or running."""
+        rows = self._db.rows(
+            "SELECT DISTINCT m.person, r.status FROM buddy_chat_messages m"
+            " LEFT JOIN buddy_chat_sessions s ON s.person = m.person LEFT JOIN buddy_queue_runs r ON r.id = s.session"
+            " WHERE m.state IN ('new', 'begun')"
+        )
+        return {row["person"]: row["status"] in ("queued", "running") for row in rows}
 
     def unfinished(self, person: str) -> list[Message]:
         """Return a person's messages that are not dealt with, oldest first."""

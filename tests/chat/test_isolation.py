@@ -142,6 +142,7 @@ async def test_nothing_of_the_owners_is_handed_over_and_their_own_files_set_noth
             "grep",
         ),
         *("shell", "job", "run_code", "script", "todo", "ask_user", "get_current_time", "skill", "remember", "rates"),
+        *("pack", "unpack"),
     }
     await guests.service.submit(li, "/remember li likes tea")
     assert "li likes tea" not in await guests.say(wang, "context")

@@ -68,6 +68,7 @@ async def team(request, tmp_path, monkeypatch):
     monkeypatch.setattr(worker, "_ROUND_SECONDS", 0.15)
     monkeypatch.setattr(runner, "_LINGER_SECONDS", 0.5)
     monkeypatch.setattr(gateway, "_ROUND_SECONDS", 0.1)
+    monkeypatch.setattr(gateway, "_REVIEW_SECONDS", 0.7)
     monkeypatch.setattr(gateway, "_FIRST_RECONNECT_SECONDS", 0.05)
     monkeypatch.setattr(replies, "_RETRY_SECONDS", [0.2] * 50)
     async with request.param() as app:
