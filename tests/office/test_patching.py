@@ -11,7 +11,7 @@ from lxml import etree
 from buddy import office
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.archive import zipped
-from buddy.office.ooxml.patching import graft
+from buddy.office.ooxml.patching import update_in_place
 from buddy.office.types import View
 from tests.office.edited_files import edited, op, parts, saved
 
@@ -125,7 +125,7 @@ def test_a_formula_is_judged_as_if_typed_and_stripping_one_asks():
             edited("xlsx", data, patch(SHEET, "A1*2", formula))
 
 
-def test_grafting_makes_any_tree_like_any_other():
+def test_an_update_in_place_makes_any_tree_like_any_other():
     chance = random.Random(1)
 
     def tree(depth):
@@ -136,5 +136,5 @@ def test_grafting_makes_any_tree_like_any_other():
 
     for _ in range(500):
         old, new = (f"<r>{tree(2)}{tree(1)}</r>" for _ in range(2))
-        graft(root := etree.fromstring(old), etree.fromstring(new))
+        update_in_place(root := etree.fromstring(old), etree.fromstring(new))
         assert etree.tostring(root) == etree.tostring(etree.fromstring(new))

@@ -18,7 +18,9 @@ _STYLE_USES = tuple(f"{W}{name}" for name in ("pStyle", "rStyle", "tblStyle"))
 _THEME_COLOR = re.compile(r"\}theme(?:Color|Tint|Shade|Fill\w*)$")
 
 
-class Graft:
+class BodyMerger:
+    """Makes blocks of one Word file fit into another, with the styles, lists, notes and parts that they use."""
+
     def __init__(self, source: WordFile, target: WordFile, part: str, *, own_look: bool = False) -> None:
         """`part` is the one that takes the blocks. Where both files have a style of one name, the target's wins,
         unless the text is to keep its `own_look`."""

@@ -3,7 +3,7 @@
 import itertools
 
 from buddy.office.docx.document import WordFile
-from buddy.office.docx.merge_body import Graft
+from buddy.office.docx.merge_body import BodyMerger
 from buddy.office.docx.merge_styles import canonical
 from buddy.office.docx.sections import MARGINS, PAGES, SIDES, Margins, Slot, has_even_pages, pages_in_use, sections_of
 from buddy.office.ooxml.package import Element, Package
@@ -43,11 +43,11 @@ def _content(package: Package, part: str) -> tuple[object, ...]:
 class JoinedMargins:
     """Made before two files are joined, it gives each section the headers and footers that it had."""
 
-    def __init__(self, document: WordFile, source: WordFile, graft: Graft | None) -> None:
-        """Without a graft, the source's sections take those of the section that they are put into."""
+    def __init__(self, document: WordFile, source: WordFile, merger: BodyMerger | None) -> None:
+        """Without a merger, the source's sections take those of the section that they are put into."""
         self._document, self._parts = document, Margins(document).parts
-        if graft:
-            theirs = {slot: part and graft.part(part) for slot, part in Margins(source).parts.items()}
+        if merger:
+            theirs = {slot: part and merger.part(part) for slot, part in Margins(source).parts.items()}
             if has_even_pages(source) != has_even_pages(document):  # the switch holds for a whole document
                 plain = self._parts if has_even_pages(source) else theirs
                 plain |= {(section, kind, "even"): plain[section, kind, "default"] for section, kind, _ in plain}

@@ -9,7 +9,7 @@ from functools import cached_property
 from lxml import etree
 
 from buddy.office.docx.document import WordFile, thread_id
-from buddy.office.docx.merge_body import Graft
+from buddy.office.docx.merge_body import BodyMerger
 from buddy.office.ooxml.package import Element, relations_part
 from buddy.office.ooxml.text.markup import CONTENT_TYPE, MC, W, attribute, remove, word_element
 from buddy.office.ooxml.text.runs import text_of
@@ -88,7 +88,7 @@ class Threads:
         return document.existing("commentsExtended")[0]
 
 
-def bring_comments(source: WordFile, target: WordFile, graft: Graft, *, shared: bool = False) -> None:
+def bring_comments(source: WordFile, target: WordFile, merger: BodyMerger, *, shared: bool = False) -> None:
     """Copy the source's comments with their threads, and renumber their marks in the source.
 
     With `shared`, a comment that the target has too is not copied, and loses its marks."""
@@ -105,7 +105,7 @@ def bring_comments(source: WordFile, target: WordFile, graft: Graft, *, shared: 
         twins[comment] = copies[comment.get(f"{W}id")] = twin = copy.deepcopy(comment)
         twin.set(f"{W}id", str(next(target.comment_ids)))
         target.ensure("comments").append(twin)
-        graft.adopt(twin, *(side.package.related(side.main, "comments")[0] for side in (source, target)))
+        merger.adopt(twin, *(side.package.related(side.main, "comments")[0] for side in (source, target)))
     for comment, twin in twins.items():
         if (first := twins.get(theirs.first_of(comment), twin)) is not twin:
             ours.attach(twin, first)

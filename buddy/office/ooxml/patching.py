@@ -103,7 +103,7 @@ def patch_part(package: Package, edit: Patch) -> tuple[Element, Element]:
     return old, new
 
 
-def graft(old: Element, new: Element) -> None:
+def update_in_place(old: Element, new: Element) -> None:
     """Make one tree like another in place. Unchanged elements stay, since the editor knows them by identity."""
     if not new.nsmap.items() <= old.nsmap.items():
         prefixes = {prefix for one in (old, new) for node in one.iter("{*}*") for prefix in node.nsmap if prefix}
@@ -117,7 +117,7 @@ def graft(old: Element, new: Element) -> None:
             del olds[end], news[end]
     if len(olds) == len(news) == 1 and olds[0].tag == news[0].tag and isinstance(olds[0].tag, str):
         olds[0].tail = news[0].tail
-        graft(olds[0], news[0])
+        update_in_place(olds[0], news[0])
     elif olds or news:
         start = old.index(olds[0]) if olds else new.index(news[0])
         old[start : start + len(olds)] = news

@@ -99,7 +99,7 @@ class Blocks:
                     self.compare(inside(ours), inside(theirs), sides)
 
     def _compare_paragraphs(self, old: Element, new: Element, sides: Sides) -> None:
-        self._redline.graft.lists.equate(value(new, "pPr/numPr/numId"), value(old, "pPr/numPr/numId"))
+        self._redline.merger.lists.equate(value(new, "pPr/numPr/numId"), value(old, "pPr/numPr/numId"))
         self._paired.append((old, new))
         if (section := old.find(f"{W}pPr/{W}sectPr")) is not None:
             self.sections.append((section, new.find(f"{W}pPr/{W}sectPr")))

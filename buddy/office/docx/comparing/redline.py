@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from buddy.office.docx.comparing.tokens import Tokenizer
 from buddy.office.docx.document import WordFile
-from buddy.office.docx.merge_body import Graft
+from buddy.office.docx.merge_body import BodyMerger
 from buddy.office.docx.merge_styles import canonical
 from buddy.office.docx.notes import notes_by_id
 from buddy.office.docx.placing import track_all
@@ -28,7 +28,7 @@ class Sides(NamedTuple):
 class Redline:
     def __init__(self, old: WordFile, new: WordFile, tracker: Tracker) -> None:
         self.old, self.new, self.tracker = old, new, tracker
-        self.graft = Graft(new, old, old.main)
+        self.merger = BodyMerger(new, old, old.main)
         self.changes: list[tuple[Element, str]] = []
         """Each change of wording, with the paragraph of the old version that it is in."""
         self.format_count = 0
@@ -45,9 +45,9 @@ class Redline:
 
     def finish(self) -> None:
         for element, sides in self._added:
-            self.graft.adopt(element, sides.new.part, sides.old.part)
+            self.merger.adopt(element, sides.new.part, sides.old.part)
             track_all(element, self.tracker, "ins")
-        for note in self.graft.notes:
+        for note in self.merger.notes:
             track_all(note, self.tracker, "ins")
 
     def delete(self, element: Element) -> None:
@@ -61,7 +61,7 @@ class Redline:
         holder = word_element(local_name(owner))
         holder.extend(copy.deepcopy(owner.findall(f"{W}{name}")))
         remove(*holder.iterfind(f"{W}pPr/{W}sectPr"))
-        self.graft.restyle(holder)
+        self.merger.restyle(holder)
         return holder[0] if len(holder) else word_element(name)
 
     def reformat(self, owner: Element, wanted: Element) -> bool:

@@ -54,7 +54,7 @@ def compare(document: WordFile, edit: Compare) -> str:
     accept_all(newer)
     _prepare(document, newer)
     redline = Redline(document, newer, Tracker(edit.author))
-    bring_comments(newer, document, redline.graft, shared=True)
+    bring_comments(newer, document, redline.merger, shared=True)
     blocks = Blocks(redline)
     ours, theirs = Margins(document), Margins(newer)
     last = ours.sections[-1], theirs.sections[-1]

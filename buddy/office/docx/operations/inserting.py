@@ -12,7 +12,7 @@ from pydantic import Field, model_validator
 
 from buddy.office.docx import create
 from buddy.office.docx.document import WordFile
-from buddy.office.docx.merge_body import Graft
+from buddy.office.docx.merge_body import BodyMerger
 from buddy.office.errors import DocumentError
 from buddy.office.limits import storable
 from buddy.office.markdown.source import Source
@@ -87,7 +87,7 @@ def insert(document: WordFile, edit: Insert) -> None:
     if not blocks:
         raise DocumentError("The Markdown holds nothing to insert.", "bad_arguments")
     like = paragraph_at(document, edit.like, Searching()) if edit.like else _body_text_near(document, place.block)
-    model, graft = blank_like(like if is_word(like) else word_element("p")), Graft(source, document, place.part)
+    model, merger = blank_like(like if is_word(like) else word_element("p")), BodyMerger(source, document, place.part)
     headings = _heading_styles(source)
     for block in blocks:
         style = value(block, "pPr/pStyle") or "Normal"
@@ -95,7 +95,7 @@ def insert(document: WordFile, edit: Insert) -> None:
         is_plain = local_name(block) == "p" and style == "Normal" and block.find(f"{W}pPr/{W}pBdr") is None
         if is_plain:
             remove(block.find(f"{W}pPr"))
-        graft.adopt(block)
+        merger.adopt(block)
         if is_plain:
             block.insert(0, copy.deepcopy(model.find(f"{W}pPr")))
         if starts_page:
@@ -119,7 +119,7 @@ def picture(document: WordFile, edit: Picture) -> None:
     paragraph = source.root.find(f"{W}body/{W}p")
     for names in paragraph.iter("{*}docPr", "{*}cNvPr"):
         names.set("descr", storable(PureWindowsPath(edit.path).name))
-    Graft(source, document, place.part).adopt(paragraph)
+    BodyMerger(source, document, place.part).adopt(paragraph)
     if edit.instead_of and place.match:
         run = paragraph.find(f"{W}r")
         runs_between(*place.match.spans[0])[0].addprevious(run)

@@ -8,7 +8,7 @@ from pydantic import Field
 from buddy.office.docx import other_file
 from buddy.office.docx.document import WordFile
 from buddy.office.docx.fields import Bookmarks, fields_in
-from buddy.office.docx.merge_body import Graft
+from buddy.office.docx.merge_body import BodyMerger
 from buddy.office.docx.merge_sections import JoinedMargins, appearance, end_section
 from buddy.office.docx.operations.inserting import Placed, place_of
 from buddy.office.docx.placing import start_page, track_all
@@ -52,16 +52,16 @@ def append(document: WordFile, edit: Append) -> str:
     other_file.rename_bookmarks(source, document)
     gap, tracker, last = _gap(document, edit), document.tracker(edit), sections_of(source)[-1]
     around = next(one for block in (gap, *gap.itersiblings()) for one in block.iter(f"{W}sectPr"))
-    graft = Graft(source, document, document.main, own_look=edit.own_look)
-    bring_comments(source, document, graft)
+    merger = BodyMerger(source, document, document.main, own_look=edit.own_look)
+    bring_comments(source, document, merger)
     blocks = [block for block in last.getparent().iterchildren("{*}*") if block is not last]
     if not (first := [block for block in blocks if block.tag in _BLOCKS][:1]):
         raise DocumentError(f"{edit.path} is empty.", "bad_arguments")
     if is_apart := _needs_sections(source, document, around, edit):
-        margins = JoinedMargins(document, source, graft if edit.own_look else None)
+        margins = JoinedMargins(document, source, merger if edit.own_look else None)
         _prepare_sections(source, edit)
     for block in blocks:
-        graft.adopt(block)
+        merger.adopt(block)
     if is_apart:
         blocks = _insert_as_sections(gap, blocks, around, last, tracker)
         margins.store(around)
@@ -70,12 +70,12 @@ def append(document: WordFile, edit: Append) -> str:
         start_page(first[0] if edit.new_page else None, None)
     _confine_contents(document, blocks)
     if tracker:
-        for block in (*blocks, *graft.notes):
+        for block in (*blocks, *merger.notes):
             track_all(block, tracker, "ins")
     document.forget_stories()
     document.touch(*(story.root for story in (*document.stories(), *document.side_stories())))
     notes = [f"Added {edit.path}{' with its own page set-up' * is_apart}{' and headers' * is_apart * edit.own_look}."]
-    if renamed := graft.styles.renamed:
+    if renamed := merger.styles.renamed:
         notes.append(f"Styles that look different here came along as: {', '.join(renamed[:12])}.")
     return " ".join([*notes, left_out]).strip()
 

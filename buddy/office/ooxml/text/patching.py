@@ -2,7 +2,7 @@
 
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Element, local_name
-from buddy.office.ooxml.patching import Patch, graft, patch_part
+from buddy.office.ooxml.patching import Patch, patch_part, update_in_place
 from buddy.office.ooxml.text.document import Document
 from buddy.office.ooxml.text.markup import W
 from buddy.office.ooxml.text.operations import Trackable
@@ -14,7 +14,7 @@ def patch(document: Document, edit: Patch) -> None:
     old, new = patch_part(document.package, edit)
     if document.tracker(Trackable()) and _content(old) != _content(new):
         raise DocumentError("Track Changes is on, and a patch is not tracked. Change the text with replace or insert.")
-    graft(old, new)
+    update_in_place(old, new)
 
 
 def _content(root: Element) -> str:

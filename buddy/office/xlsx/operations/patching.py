@@ -2,7 +2,7 @@
 
 from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import RELATION_ID, Element, local_name, serialize
-from buddy.office.ooxml.patching import Patch, graft, patch_part
+from buddy.office.ooxml.patching import Patch, patch_part, update_in_place
 from buddy.office.xlsx import shared_strings
 from buddy.office.xlsx.cells import Cell, text_of
 from buddy.office.xlsx.formulas import entry
@@ -23,7 +23,7 @@ def patch(book: Workbook, edit: Patch, report: Report) -> None:
         if _sheets(old) != _sheets(new):
             raise DocumentError("Use add_sheet, rename_sheet or delete_sheet, which formulas follow.", "bad_arguments")
         affects_results = local_name(old) in ("table", "externalLink") or _settings(old) != _settings(new)
-        graft(old, new)
+        update_in_place(old, new)
         for cached in ("styles", "epoch"):
             vars(book).pop(cached, None)
         for sheet in book.sheets_with_formulas() if affects_results else ():
@@ -57,7 +57,7 @@ def _patch_sheet(book: Workbook, sheet: Sheet, edit: Patch, report: Report) -> N
         cells = {number: patched.row(number).cells for number in changed}
     except (ValueError, KeyError):
         raise DocumentError("The result is not a worksheet that Excel can read.", "bad_arguments") from None
-    graft(sheet.root, patched.root)
+    update_in_place(sheet.root, patched.root)
     sheet.reindex()
     for number in changed:
         row = sheet.row(number)
