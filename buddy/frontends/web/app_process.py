@@ -17,8 +17,10 @@ from buddy.common.errors import BuddyError
 from buddy.common.watchdog import Cleanup
 
 # The real stdout carries the screen, and a plugin may print. The first argument is the browser's language.
+# The link leaves standard input: on Windows, a library or a child that examines a pipe waits for any read of it to end.
 _RUN_BUDDY = (
-    "import sys; sys.stdout = sys.stderr; "
+    "import os, sys; sys.stdout = sys.stderr; "
+    "sys.__stdin__ = open(os.dup(0)); os.dup2(os.open(os.devnull, os.O_RDONLY), 0); "
     "from buddy.text.i18n import set_auto_language; set_auto_language(sys.argv.pop(1)); "
     "import buddy.__main__"
 )
@@ -67,6 +69,7 @@ class AppProcess(AppService):
 
     async def _note_leaving(self) -> None:
         self.leaving = True
+        self.stdin.close()  # on Windows nothing else ends the app's read, and it would never exit
 
     async def redraw(self, width: int, height: int) -> None:
         """Have the app draw the whole screen again.
