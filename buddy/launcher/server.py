@@ -60,7 +60,8 @@ class Server:
     async def _open(self, typed: str) -> _Site:
         folder = await asyncio.to_thread(folders.find, typed)
         async with self._opening:
-            site = self._sites[folder] = self._sites.pop(folder, None) or await self._serve(folder)
+            site = self._sites.pop(folder) if folder in self._sites else await self._serve(folder)
+            self._sites[folder] = site
             await asyncio.to_thread(folders.remember, self._home, folder)
         return site
 

@@ -1,7 +1,4 @@
-"""One launch: it starts the server unless one is running, opens the browser, and exits.
-
-On Windows it runs under `pythonw`, with no console. The server gets a hidden one, which all that it starts inherits:
-a console program whose parent has none would open a window."""
+"""One launch: it starts the server unless one is running, opens the browser, and exits."""
 
 import argparse
 import asyncio
@@ -17,7 +14,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
-from buddy.common import desktop, system
+from buddy.common import desktop, hidden_console, system
 from buddy.common.errors import BuddyError, explain
 from buddy.config.home import Home, log_to_file
 from buddy.launcher.instance import Instance
@@ -72,7 +69,7 @@ def _start_server(instance: Instance, home: Home) -> None:
     chosen_home = {"BUDDY_HOME": str(home.data)} if os.environ.get("BUDDY_HOME") else {}  # it may be relative
     with instance.output.open("wb") as output:
         server = subprocess.Popen(
-            [sys.executable.replace("pythonw.exe", "python.exe"), "-P", "-m", "buddy.launcher.server"],
+            [hidden_console.PYTHON, "-P", "-m", "buddy.launcher.server"],
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
