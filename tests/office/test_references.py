@@ -9,6 +9,7 @@ from tests.office.edited_files import edited, op
 from tests.office.prose_files import para, run, word
 from tests.office.rich_files import field, holding, row, table
 
+pytestmark = pytest.mark.usefixtures("no_libreoffice")  # which would number the pages afresh
 HEADINGS = ("Plans", "Layoffs", "Outlook")
 BEGIN, SEPARATE, END = (f'<w:r><w:fldChar w:fldCharType="{kind}"/></w:r>' for kind in ("begin", "separate", "end"))
 

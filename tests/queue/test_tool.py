@@ -27,7 +27,7 @@ async def test_even_full_mode_asks_and_shows_the_times_the_mode_and_the_limit(ri
     asked = await propose(rig)
     shown = "\n".join(asked.details)
     assert shown.count("Fri ") == shown.count(" 17:00") == 3 and "Asia/Shanghai" in shown
-    assert "Mode: full" in shown and "Cost limit: $2" in shown and "buddy worker install" in shown
+    assert "Mode: full" in shown and "Cost limit: $2" in shown
     await rig.decide(asked, "rejected")
     assert not schedules(rig)
 

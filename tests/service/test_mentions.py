@@ -1,8 +1,9 @@
 """A mention, and any other read on a tool's behalf, is a call of that tool to hooks and rules."""
 
+import re
+
 import pytest
 
-from buddy.common.errors import BuddyError
 from buddy.service.mentions import attachments_for
 from buddy.toolkit.pipeline import read_as
 
@@ -38,8 +39,10 @@ async def test_hooks_mask_a_mention_which_never_asks_and_is_not_logged_as_a_call
 
 @pytest.mark.parametrize("name", ["hr/list.txt", "hr/photo.png"])
 async def test_hooks_refuse_a_mention(session, name):
-    with pytest.raises(BuddyError, match="Staff files are private"):
-        await attachments_for(session, f"@{name}")
+    [attached] = await attachments_for(session, f"@{name}")
+    assert attached.keys() == {"name", "text"} and re.fullmatch(
+        r"\[Not attached: .*Staff files are private.*", attached["text"]
+    )
 
 
 async def test_another_body_is_hooked_logged_once_and_not_trimmed(rig, session):
