@@ -48,18 +48,25 @@ async def run_command(line: Line, message: Message, job: Job) -> None:
             await transfers.send(line, key, argument)
     elif name in ("memory", "remember"):
         async with line.opened(job):
+            if name == "memory" and argument:
+                await _only_once(line, message, name)
             shown = await line.service.submit(line.session, f"/{name} {argument}".strip())
         await line.say(key, shown or tr("Done."), markdown=True)
     elif name in ("undo", "redo") and not argument:
-        if message.begun:  # a second /undo would take back another turn
-            raise BuddyError(tr("Buddy restarted during /{name}. Check the result before you repeat it.", name=name))
         async with line.opened(job):
-            await asyncio.to_thread(line.messages.begin, message)
+            await _only_once(line, message, name)
             result = await line.service.undo(line.session, redo=name == "redo")
         await line.say(key, "\n".join(result.lines))
     else:
         lines = [f"{usage}  {tr(purpose)}" for usage, purpose in _HELP.items()]
         await line.say(key, "\n".join([tr("Send a request, or files to work on. The commands here are:"), *lines]))
+
+
+async def _only_once(line: Line, message: Message, name: str) -> None:
+    """Refuse a command that a restart cut short. Done again, it would take back another turn or remove another note."""
+    if message.begun:
+        raise BuddyError(tr("Buddy restarted during /{name}. Check the result before you repeat it.", name=name))
+    await asyncio.to_thread(line.messages.begin, message)
 
 
 async def _cost(line: Line, job: Job) -> str:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import logging
+import os
 import time
 from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
@@ -31,10 +32,12 @@ log = logging.getLogger(__name__)
 
 
 class Conversation:
-    """`new_job` returns a job without text for this person. It blocks, and raises if they cannot be served."""
+    """`folder` is the one that the person has now, and `new_job` returns a job there, without text.
 
-    def __init__(self, line: Line, new_job: Callable[[], Job]) -> None:
-        self._line, self._new_job = line, new_job
+    That blocks, and raises if they cannot be served."""
+
+    def __init__(self, line: Line, folder: str, new_job: Callable[[], Job]) -> None:
+        self._line, self._folder, self._new_job = line, folder, new_job
 
     async def advance(self) -> bool:
         """Take the next step, and tell whether there was one."""
@@ -43,11 +46,13 @@ class Conversation:
             return False
         current = next((one for one in waiting if one.begun and not command_in(one)[0]), None)
         run = await asyncio.to_thread(line.queue.runs.get, line.session)
-        if urgent := next((one for one in waiting if command_in(one)[0] in AT_ONCE), None):
+        if run and run.unfinished and await self._began_elsewhere(run):
+            await self._cancel(run)
+        elif urgent := next((one for one in waiting if command_in(one)[0] in AT_ONCE), None):
             if command_in(urgent)[0] == "stop":
                 await self._stop(urgent, [one for one in waiting[: waiting.index(urgent)] if not one.begun], run)
             else:
-                await self._take(urgent, None)
+                await self._take(urgent, run)
         elif current and run and run.unfinished:
             return await self._attend(current, run, [one for one in waiting if not one.begun])
         elif current:
@@ -71,12 +76,23 @@ class Conversation:
         for message in await asyncio.to_thread(line.messages.unfinished, line.person):
             await self._finish(message)
 
+    async def _is_theirs(self, folder: str) -> bool:
+        """Tell whether a folder is still the person's. The owner may have given it to somebody else."""
+        return Path(folder) == Path(await asyncio.to_thread(os.path.realpath, self._folder))
+
+    async def _began_elsewhere(self, run: Run | None) -> bool:
+        records, session = self._line.service.records, self._line.session
+        if run:
+            return not await self._is_theirs(run.job.folder)
+        # The queue forgets a run after a month, and the session goes on.
+        return await records.exists(session) and not await self._is_theirs((await records.find(session)).workspace)
+
     async def _take(self, message: Message, run: Run | None) -> None:
         """Carry out a command, or save a message's files and queue its turn."""
         line = self._line
         async with self._reporting(f"{message.id}/answer"):
             job = await asyncio.to_thread(self._new_job)
-            if run and run.job.folder != job.folder:  # the owner has given them another
+            if command_in(message)[0] not in AT_ONCE and await self._began_elsewhere(run):
                 await asyncio.to_thread(line.messages.new_session, line.person)
                 return
             if command_in(message)[0]:
@@ -184,10 +200,11 @@ class Conversation:
         else:
             text = tr("I could not finish: {reason}", reason=(end and end.message) or (run and run.message) or "-")
         await line.say(key, text, markdown=bool(end and end.reason == "done"))
-        if run and start:
+        has_files = run and run.status != "cancelled" and not await self._began_elsewhere(run)
+        if run and start and (not end or (has_files and end.changes)):  # opening a session reads all of it
             async with self._reporting(f"{message.id}/unsent"), line.opened(run.job):
                 await line.service.cancel(line.session)  # closes a turn that was parked, and its question
-                if run.status != "cancelled":
+                if has_files:
                     await transfers.send_changed(line, message.id, start.id)
         await self._finish(message)
 

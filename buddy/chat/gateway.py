@@ -10,7 +10,7 @@ from typing import Any
 
 from buddy.chat.conversation import Conversation
 from buddy.chat.line import Line
-from buddy.chat.messages import Messages
+from buddy.chat.messages import Messages, Standing
 from buddy.chat.people import People, Person
 from buddy.chat.reception import Reception
 from buddy.chat.settings import Config, chat_settings
@@ -55,6 +55,9 @@ class Gateway:
         self._reception = Reception(self._people, self._messages, queue.replies)
         self._tasks: dict[tuple[str, str], asyncio.Task[None]] = {}
         self._faults: dict[tuple[str, str], str] = {}
+        self._settled: dict[str, Standing] = {}
+        """How each person's conversation stood when it last had no step to take."""
+        self._standings: dict[str, Standing] = {}
         self._news = asyncio.Event()
         self._leading = False
         self._review_at = self._clean_at = 0.0
@@ -81,8 +84,9 @@ class Gateway:
             return
         for name in self._channels:
             self._start(self._stay_connected, name)
-        for person, at_work in (await asyncio.to_thread(self._messages.people_waiting)).items():
-            if reviewing or not at_work:  # /stop and the working notice can wait that long
+        self._standings = await asyncio.to_thread(self._messages.people_waiting)
+        for person, standing in self._standings.items():
+            if reviewing or standing != self._settled.get(person):  # a question may wait for a whole day
                 self._start(self._converse, person)
         for person in await asyncio.to_thread(self._queue.replies.people_due):
             self._start(self._deliver, person)
@@ -142,9 +146,9 @@ class Gateway:
                 self._warn(tr("{who} asks to use Buddy. To agree, run: buddy people add {code}", who=who, code=code))
 
         async def press(person: str, value: str) -> PressOutcome:
-            if (key := f"{name}:{person}") not in await asyncio.to_thread(self._people.listed):
+            if not (listed := (await asyncio.to_thread(self._people.listed)).get(f"{name}:{person}")):
                 return PressOutcome(tr("That question is not yours to answer."))
-            return await (await self._conversation(key)).press(value)
+            return await (await self._conversation(listed)).press(value)
 
         pause = _FIRST_RECONNECT_SECONDS
         while True:
@@ -156,17 +160,21 @@ class Gateway:
             pause = min(2 * pause, _LONGEST_RECONNECT_SECONDS)
 
     async def _converse(self, key: str) -> None:
-        if key not in await asyncio.to_thread(self._people.listed):
-            await (await self._conversation(key)).dismiss()
+        standing = self._standings.get(key)
+        if not (person := (await asyncio.to_thread(self._people.listed)).get(key)):
+            await (await self._conversation(Person(key))).dismiss()
             return
         with contextlib.suppress(SessionBusy):  # its run is just ending, or the owner is looking at it
-            while await (await self._conversation(key)).advance():
+            while await (await self._conversation(person)).advance():
                 self._start(self._deliver, key)
+            if standing:
+                self._settled[key] = standing
 
-    async def _conversation(self, key: str) -> Conversation:
+    async def _conversation(self, person: Person) -> Conversation:
+        key = person.key
         session = await asyncio.to_thread(self._messages.session_of, key)
         line = Line(self._service, self._queue, self._messages, self._channels[key.partition(":")[0]], key, session)
-        return Conversation(line, lambda: self._job_for(self._people.listed().get(key, Person(key))))
+        return Conversation(line, person.folder, lambda: self._job_for(person))
 
     def _job_for(self, person: Person) -> Job:
         try:

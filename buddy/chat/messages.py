@@ -4,6 +4,7 @@ import json
 import secrets
 import time
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from buddy.plugins.chat_channel import ChatFile, ChatMessage
 from buddy.queue.job import Job
@@ -22,6 +23,14 @@ class Message:
     begun: bool
     """Its run was queued, or its command was started."""
     created: float
+
+
+class Standing(NamedTuple):
+    """While this stays the same, only the passing of time gives a conversation a step to take."""
+
+    latest_message: int
+    run_status: str | None
+    run_attempt: int | None
 
 
 class Messages:
@@ -56,14 +65,14 @@ class Messages:
         )
         return int(row["n"])
 
-    def people_waiting(self) -> dict[str, bool]:
-        """Return who has messages that are not dealt with, and whether a run of theirs is queued or running."""
+    def people_waiting(self) -> dict[str, Standing]:
+        """Return who has messages that are not dealt with, and how their conversation stands."""
         rows = self._db.rows(
-            "SELECT DISTINCT m.person, r.status FROM buddy_chat_messages m"
+            "SELECT m.person, max(m.position) AS latest, r.status, r.attempt FROM buddy_chat_messages m"
             " LEFT JOIN buddy_chat_sessions s ON s.person = m.person LEFT JOIN buddy_queue_runs r ON r.id = s.session"
-            " WHERE m.state IN ('new', 'begun')"
+            " WHERE m.state IN ('new', 'begun') GROUP BY m.person, r.status, r.attempt"
         )
-        return {row["person"]: row["status"] in ("queued", "running") for row in rows}
+        return {row["person"]: Standing(row["latest"], row["status"], row["attempt"]) for row in rows}
 
     def unfinished(self, person: str) -> list[Message]:
         """Return a person's messages that are not dealt with, oldest first."""

@@ -2,8 +2,11 @@
 
 import json
 import sys
+import zipfile
 
+import docx
 import pytest
+from PIL import Image
 
 from buddy.config.home import Home
 from buddy.config.workspace_config import Composition
@@ -83,6 +86,37 @@ async def test_the_file_tools_reach_only_their_own_folder(guests):
     assert [path.name for path in guests.wang.iterdir()] == ["pay.txt"] and guests.pay.read_text() == PAY
     assert sorted(path.name for path in guests.li.iterdir()) == ["door", "link.txt", "mine.txt"]
     assert "mine" in await guests.call(li, "read_file", path="mine.txt")
+
+
+@needs_sandbox
+async def test_archives_and_documents_take_in_nothing_from_outside(guests):
+    li, wang = guests.li, guests.wang
+    Image.new("RGB", (9, 9)).save(wang / "seal.png")
+    for folder in (li, wang):
+        docx.Document().save(folder / "a.docx")
+    (li / "door").symlink_to(wang)
+    with zipfile.ZipFile(li / "in.zip", "w") as archive:
+        archive.writestr("door/new.txt", "x")
+    before = {path: path.read_bytes() for path in [*wang.iterdir(), li / "a.docx"]}
+    session = await guests.open(li)
+    await guests.call(session, "read_file", path="a.docx")
+    for tool, arguments in [
+        ("pack", {"paths": ["door/pay.txt"], "to": "out.zip"}),
+        ("pack", {"paths": ["a.docx"], "to": "door/out.zip"}),
+        ("unpack", {"path": "in.zip", "to": "door"}),
+        ("read_file", {"path": "door/a.docx", "look": True}),
+        ("write_file", {"path": "b.docx", "content": "![seal](door/seal.png)"}),
+        ("edit_document", {"path": "a.docx", "edits": [{"op": "picture", "path": "door/seal.png"}]}),
+        ("edit_document", {"path": "a.docx", "edits": [{"op": "append", "path": "door/a.docx"}]}),
+        ("edit_document", {"path": "a.docx", "edits": [], "save_as": "door/b.docx"}),
+    ]:
+        result = await guests.call(session, tool, **arguments)
+        assert "own folder" in result or "does not exist" in result, result
+    await guests.call(session, "unpack", path="in.zip", to=".")
+    await guests.call(session, "pack", paths=["."], to="all.zip")
+    with zipfile.ZipFile(li / "all.zip") as archive:
+        assert "pay.txt" not in str(archive.namelist())
+    assert {path: path.read_bytes() for path in [*wang.iterdir(), li / "a.docx"]} == before
 
 
 @needs_sandbox

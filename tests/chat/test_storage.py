@@ -57,7 +57,7 @@ def test_limits_refuse_once_and_a_repeat_counts_for_nothing(tmp_path, request, s
             desk.receive(number, str(number))
         desk.receive(6, "/stop")
         assert [message.text for message in desk.messages.unfinished(LI)] == ["1", "2", "3", "/stop"]
-        assert desk.messages.people_waiting() == {LI: False}
+        assert desk.messages.people_waiting() == {LI: (8, None, None)}
         assert [reply.text.split()[3] for reply in desk.sent()] == ["20,000", "10", "3"]
         assert desk.people.add(desk.receive(7, person="ou_new")).key == "feishu:ou_new"
 

@@ -8,6 +8,7 @@ import re
 import pytest
 
 from buddy.chat import conversation, gateway
+from buddy.chat.messages import Messages
 from buddy.chat.roster import Roster, require_chat
 from buddy.chat.serving import serving
 from buddy.config.home import Home
@@ -23,6 +24,9 @@ from tests.support import puppet
 from tests.support.chat_services import SECRET, DingTalk, Feishu
 from tests.support.folders import Folders
 from tests.support.rig import until
+
+
+on_one_service = pytest.mark.parametrize("team", [DingTalk], indirect=True)
 
 
 def call(tool, **arguments):
@@ -41,7 +45,8 @@ class Team(Folders):
         self.config = locate(self.work, Home.at(self.home), Composition())
 
     @contextlib.asynccontextmanager
-    async def working(self):
+    async def chatting(self):
+        """The chat's half of a worker, of which a process can have several."""
         rows = load_settings(self.config)
         with contextlib.closing(Queue(require_queue(self.config, rows))) as self.queue:
             async with (
@@ -49,14 +54,25 @@ class Team(Folders):
                 serving(service, self.queue, require_chat(rows), self.warnings.append),
             ):
                 self.roster = Roster(self.queue, self.config, require_chat(rows))
-                running = worker.Worker(service, self.queue, 4, lambda line: None, self.warnings.append)
-                task = asyncio.create_task(running.run())
-                try:
-                    yield
-                finally:
-                    running.stop()
-                    running.stop()
-                    await task
+                yield service
+
+    @contextlib.asynccontextmanager
+    async def working(self):
+        async with self.chatting() as service:
+            running = worker.Worker(service, self.queue, 4, lambda line: None, self.warnings.append)
+            task = asyncio.create_task(running.run())
+            try:
+                yield
+            finally:
+                running.stop()
+                running.stop()
+                await task
+
+    async def give(self, person, folder):
+        """Change a person's folder, and wait until the chat has taken that up."""
+        self.folders[person] = folder
+        self.configure(chat={"people": {one: {"folder": str(at)} for one, at in self.folders.items()}})
+        await asyncio.sleep(2 * gateway._REVIEW_SECONDS)
 
     async def ask(self, person, text, expected):
         await self.app.send(person, text)
@@ -151,3 +167,38 @@ async def test_a_question_is_one_persons_and_nothing_is_lost_or_repeated(team):
         await app.answer(li, asked, "四月" if asked.buttons else "２")
         await app.see(li, "result: The user answered: 四月")
     assert app.connections == 3 and not [text for text in app.texts(wang) if "not open" not in text]
+
+
+@on_one_service
+async def test_a_folder_that_is_taken_from_a_person_is_out_of_their_reach(team):
+    app, li, first, second = team.app, team.li, team.folders[team.li], team.root / "people" / "second"
+    team.write(first / "old.txt", "old")
+    async with team.working():
+        question = await team.ask(li, call("delete_file", paths=["old.txt"]), "May Buddy")
+        await team.give(li, second)
+        await app.see(li, "Stopped.")
+        await app.answer(li, question, True)
+        await team.ask(li, "hello", "#1 hello")
+        assert (first / "old.txt").exists()
+
+        team.queue.database.rows("DELETE FROM buddy_queue_runs")  # as after a month of silence
+        team.write(second / "pay.txt", "the next person's")
+        await team.give(li, team.root / "people" / "third")
+        await team.ask(li, "/file pay.txt", "no longer there")
+
+
+@on_one_service
+async def test_a_second_worker_takes_over_and_removes_no_note_twice(team, monkeypatch):
+    app, li = team.app, team.li
+    async with contextlib.AsyncExitStack() as first:
+        await first.enter_async_context(team.chatting())
+        await app.send(li, "/remember tea")
+        await team.ask(li, "/remember coffee", "Remembered: coffee")
+        async with team.chatting():
+            with monkeypatch.context() as dying:
+                dying.setattr(Messages, "finish", lambda *_: 1 / 0)
+                await team.ask(li, "/memory remove 1", "Removed the note: tea")
+                assert app.connections == 1
+                await first.aclose()
+            await team.ask(li, "/memory", "1. coffee")
+    assert app.connections == 2 and len(app.texts(li)) == 4
