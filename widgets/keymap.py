@@ -37,6 +37,8 @@ ACTIONS = {
     "results": Action("f3", later("Preview, open or take back the files that changed")),
     "panel": Action("ctrl+t", later("Show or hide results, tasks, tools and cost")),
 }
+IN_A_BROWSER = {"clear": later("Copy the selection"), "editor": "", "suspend": ""}
+"""The help that differs there. An action with none needs a terminal."""
 
 _MODIFIER = "(?:ctrl|alt|shift|super)"
 _NAMED = "enter|escape|tab|backspace|delete|insert|home|end|pageup|pagedown|up|down|left|right|f[1-9][0-9]?"

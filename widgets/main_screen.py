@@ -62,7 +62,7 @@ class MainScreen(Screen[None]):
         """What was sent before there were `actions`."""
         self.last_key_time = 0.0
         self.left, self.right = Vertical(id="left", classes="pane"), Vertical(id="right", classes="pane")
-        self.title_line, self.status, self.footer = TextBar(id="title"), StatusLine(), TextBar()
+        self.title_line, self.status, self.footer = TextBar(id="title"), StatusLine(self._repeat_hint), TextBar()
         self.welcome = Welcome(keymap)
         self.stage = Container(self.welcome, id="stage")
         self.queued = Static(id="queued", markup=False)
@@ -114,6 +114,10 @@ class MainScreen(Screen[None]):
         self.status.visible = not rows
         if rows:
             self.composer.completions.offer(())
+
+    def _repeat_hint(self, hint: Content) -> None:
+        """Show a hint in the footer while a dialog stands where the status line was."""
+        self.footer.cover(Content() if self.status.visible else hint)
 
     async def show_help(self, page: HelpPage) -> None:
         self.close_help()

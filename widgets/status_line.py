@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 
 from textual.content import Content
 from textual.timer import Timer
@@ -25,6 +26,10 @@ class StatusLine(TextBar):
     _ticker: Timer | None = None
     _hint_timer: Timer | None = None
 
+    def __init__(self, on_hint: Callable[[Content], None]) -> None:
+        super().__init__()
+        self._on_hint = on_hint
+
     def report(
         self, state: Content = NOTHING, aside: Content = NOTHING, *, since: float | None = None, retry_at: float = 0
     ) -> None:
@@ -42,6 +47,7 @@ class StatusLine(TextBar):
             self._hint_timer.stop()
         self._hint = hint
         self._hint_timer = self.set_timer(_HINT_SECONDS, lambda: self.flash("")) if hint else None
+        self._on_hint(Content.styled(hint, "$warning"))
         self._draw()
 
     def _draw(self) -> None:

@@ -22,14 +22,21 @@ class TextBar(Widget):
     ALLOW_SELECT = False
 
     _ends = (NOTHING, NOTHING)
+    _cover = NOTHING
 
     def show(self, left: Content = NOTHING, right: Content = NOTHING) -> None:
         if not (left.is_same(self._ends[0]) and right.is_same(self._ends[1])):
             self._ends = left, right
             self.refresh()
 
+    def cover(self, text: Content) -> None:
+        """Show a text in place of both ends, until it is an empty one."""
+        if not text.is_same(self._cover):
+            self._cover = text
+            self.refresh()
+
     def render(self) -> Content:
-        left, right = self._ends
+        left, right = (self._cover, NOTHING) if self._cover else self._ends
         width = self.size.width
         crowded = left.cell_length + right.cell_length >= width and right.cell_length > width // 3
         return left_and_right(left, NOTHING if crowded else right, width)

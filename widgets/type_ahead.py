@@ -8,9 +8,9 @@ import contextlib
 import re
 import unicodedata
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, Protocol, cast
 
 from textual import events
 from textual.app import App
@@ -57,7 +57,17 @@ class Keyboard:
         self._app, self._deliver = app, deliver
         self._waiting: deque[events.Event] = deque()
         self._echoed, self._echoed_at = "", 0.0
+        self._holds = 0
         self.busy = False
+
+    @contextlib.contextmanager
+    def held(self) -> Iterator[None]:
+        """Keep keys back for the length of the block."""
+        self._holds += 1
+        try:
+            yield
+        finally:
+            self._holds -= 1
 
     def put(self, event: events.Key | events.Paste) -> None:
         self._waiting.append(event)
@@ -68,6 +78,9 @@ class Keyboard:
 
     async def _work_off(self) -> None:
         while self._waiting:
+            if self._holds:
+                await asyncio.sleep(_SECONDS_BETWEEN)
+                continue
             for event in await self._next():
                 await self._hand_over(event)
         self.busy = False
@@ -129,10 +142,15 @@ async def _caught_up(nodes: Iterable[DOMNode]) -> None:
                     await reached.wait()
 
 
+class _HasKeyboard(Protocol):
+    keyboard: Keyboard
+
+
 async def hold_keys(reached: Widget, worker: Worker[None]) -> None:
-    """Await it in a key's handler: the next key then waits, briefly, for `worker` to end or to open its dialog."""
+    """Await it after a key or a click: the next key then waits, briefly, for `worker` to end or open its dialog."""
     app = reached.app
-    for _ in range(_CHECKS):
-        if worker.is_finished or (app.screen is not reached.screen and app.focused):
-            return
-        await asyncio.sleep(_SECONDS_BETWEEN)
+    with cast(_HasKeyboard, app).keyboard.held():
+        for _ in range(_CHECKS):
+            if worker.is_finished or (app.screen is not reached.screen and app.focused):
+                return
+            await asyncio.sleep(_SECONDS_BETWEEN)

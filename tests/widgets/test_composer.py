@@ -185,6 +185,14 @@ async def test_help_lies_over_the_conversation_and_scrolls(tui):
         await tui.see("an answer")
 
 
+async def test_help_in_a_browser_leaves_out_what_needs_a_terminal(tui, monkeypatch):
+    async with tui.running():
+        monkeypatch.setattr(type(tui.app), "is_web", True)
+        await tui.press("f1")
+        await tui.see("Copy the selection", "Cycle the mode")
+        assert "twice, quit" not in tui.text and "Suspend" not in tui.text
+
+
 async def test_a_bang_runs_the_users_own_command_unasked(tui):
     async with tui.running():
         await tui.send("!echo mine > made.txt")

@@ -1,12 +1,15 @@
 """The queue in the list of sessions, with a real worker."""
 
 import asyncio
+import sys
 
 import pytest
+from textual import events
 
 from buddy.events.calls import ApprovalDecided
 from buddy.queue.cron import Cron
 from buddy.widgets.control import queue_watcher
+from buddy.widgets.control.worker_offer import WorkerOffer
 from tests.queue.conftest import office  # noqa: F401
 from tests.support.program import step
 from tests.support.rig import call, say
@@ -145,6 +148,36 @@ async def test_while_a_question_shows_results_open_and_one_click_opens_another_s
         assert tui.draft == "more"
         await tui.click("r rename")
         await tui.see("Rename the session")
+
+
+async def test_a_hint_shows_beside_a_question_and_keys_after_a_click_wait_for_the_other_session(tui):
+    async with tui.running():
+        await tui.ask("first job", say("first answer"))
+        await tui.press("ctrl+n")
+        tui.model.queue += [call("shell", command="touch m")]
+        await tui.send("second job")
+        await tui.question("touch m")
+        await tui.press("f3")
+        await tui.see("No changes to files")
+        async with tui.app.controller.selection.lock:  # as if the session were slow to open
+            await tui.click("first job")
+            await tui.until(lambda: tui.app.screen is tui.app.main)
+            tui.app.post_message(events.Key("x", "x"))
+            await asyncio.sleep(0.1)
+        await tui.see("first answer")
+        await tui.until(lambda: tui.draft == "x")
+
+
+async def test_a_worker_that_cannot_start_says_why(tui, queue, monkeypatch):
+    failing = [sys.executable, "-c", "raise SystemExit('buddy: FEISHU_SECRET is not set.')"]
+    monkeypatch.setattr(WorkerOffer, "_command", lambda self: failing)
+    queue.script("finished")
+    queue.add("Weekly report")
+    async with tui.running():
+        await tui.click("Weekly report")
+        await tui.question("No worker is running")
+        await tui.press("s", "enter")
+        await tui.see("could not start: FEISHU_SECRET is not set.")
 
 
 async def test_without_a_queue_nothing_is_made_and_nothing_polls(tui):

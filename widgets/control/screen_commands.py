@@ -22,7 +22,7 @@ from ..appearance import Appearance
 from ..composer.suggestions import summary, synopsis
 from ..dialogs.picker import Picker, choose_line, filtering
 from ..help import HelpPage
-from ..keymap import ACTIONS
+from ..keymap import ACTIONS, IN_A_BROWSER
 from ..main_screen import MainScreen
 from ..theming import load_theme, theme_files
 from .selection import Selection
@@ -66,8 +66,11 @@ class ScreenCommands:
 
     async def _help(self, _: str) -> None:
         labels = {name: ", ".join(self.main.keymap.labels(name)[:2]) for name in ACTIONS}
+        purposes = {name: action.help for name, action in ACTIONS.items()}
+        if self.main.app.is_web:
+            purposes |= IN_A_BROWSER
         keys = [
-            *((labels[name], tr(action.help)) for name, action in ACTIONS.items() if labels[name]),
+            *((labels[name], tr(purpose)) for name, purpose in purposes.items() if labels[name] and purpose),
             ("Up", tr("Recall an earlier message")),
             ("@", tr("Attach a file")),
             ("!", tr("Run a command of your own")),

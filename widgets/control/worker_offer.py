@@ -3,6 +3,7 @@
 import asyncio
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from textual.widgets import Static
 from textual.worker import Worker
 
 from buddy.common import system
+from buddy.common.errors import BuddyError
 from buddy.config.workspace_config import WorkspaceConfig
 from buddy.text.decoding import decode_text
 from buddy.text.i18n import tr
@@ -19,6 +21,8 @@ from ..dialogs.question import Answer, Question
 from ..main_screen import MainScreen
 from .selection import Selection
 from .workers import Workers
+
+_CHECKS, _SECONDS_BETWEEN = 300, 0.2
 
 
 @dataclass
@@ -54,13 +58,25 @@ class WorkerOffer:
             answer = await question.ask(self.main.app)
         finally:
             self._asking = None
-        if answer:
-            self.note(await asyncio.to_thread(self._install if answer == "install" else self._start))
+        if answer == "install":
+            self.note(await asyncio.to_thread(self._install))
+        elif answer:
+            await self._start()
 
-    def _start(self) -> str:
+    async def _start(self) -> None:
+        """Start a worker. Raises BuddyError with its own words if it ends at once, as it does on a wrong setting."""
         quiet = subprocess.DEVNULL
-        self._started = subprocess.Popen(self._command(), stdin=quiet, stdout=quiet, stderr=quiet, **system.DETACHED)
-        return tr("A worker is starting.")
+        with tempfile.TemporaryFile() as errors:  # a pipe would break when Buddy quits
+            worker = self._started = await asyncio.to_thread(
+                lambda: subprocess.Popen(self._command(), stdin=quiet, stdout=quiet, stderr=errors, **system.DETACHED)
+            )
+            self.note(tr("A worker is starting."))
+            for _ in range(_CHECKS):
+                await asyncio.sleep(_SECONDS_BETWEEN)
+                if worker.poll():
+                    errors.seek(0)
+                    reason = retold(decode_text(errors.read()).strip().removeprefix("buddy: "))
+                    raise BuddyError(tr("The worker could not start: {reason}", reason=reason))
 
     def _install(self) -> str:
         done = subprocess.run(self._command("install"), input=b"", capture_output=True, **system.DETACHED)
