@@ -25,7 +25,6 @@ from tests.support.chat_services import SECRET, DingTalk, Feishu
 from tests.support.folders import Folders
 from tests.support.rig import until
 
-
 on_one_service = pytest.mark.parametrize("team", [DingTalk], indirect=True)
 
 
