@@ -31,7 +31,7 @@ InstallDirRegKey HKCU "${LISTING}" InstallLocation
 !define MUI_WELCOMEPAGE_TEXT "$(Welcome)"
 !define MUI_FINISHPAGE_TEXT "$(Finished)"
 !define MUI_FINISHPAGE_RUN "${LAUNCHER}"
-!define MUI_FINISHPAGE_RUN_PARAMETERS "-m buddy.launcher"
+!define MUI_FINISHPAGE_RUN_PARAMETERS "-P -m buddy.launcher"
 !define MUI_UNCONFIRMPAGE_TEXT_TOP "$(Kept)"
 !insertmacro MUI_PAGE_WELCOME
 !insertmacro MUI_PAGE_INSTFILES
@@ -76,8 +76,9 @@ InstallDirRegKey HKCU "${LISTING}" InstallLocation
 !macro AddFolderMenu key
   WriteRegStr HKCU "${key}" "" "$(OpenWith)"
   WriteRegStr HKCU "${key}" Icon "${ICON}"
+  ; Explorer starts it in that folder, and -P keeps a file there from being imported.
   ; Without the dot, the backslash that ends a drive's name would escape the quote.
-  WriteRegStr HKCU "${key}\command" "" '"${LAUNCHER}" -m buddy.launcher "%V\."'
+  WriteRegStr HKCU "${key}\command" "" '"${LAUNCHER}" -P -m buddy.launcher "%V\."'
 !macroend
 
 !macro AnnouncePath
@@ -129,8 +130,8 @@ Section
 
   Delete "${MENU}\*Buddy.lnk"
   CreateDirectory "${MENU}"
-  CreateShortcut "${MENU}\Buddy.lnk" "${LAUNCHER}" "-m buddy.launcher" "${ICON}"
-  CreateShortcut "${MENU}\$(Quit).lnk" "${LAUNCHER}" "-m buddy.launcher --quit" "${ICON}"
+  CreateShortcut "${MENU}\Buddy.lnk" "${LAUNCHER}" "-P -m buddy.launcher" "${ICON}"
+  CreateShortcut "${MENU}\$(Quit).lnk" "${LAUNCHER}" "-P -m buddy.launcher --quit" "${ICON}"
   !insertmacro AddFolderMenu "${FOLDER_MENU}"
   !insertmacro AddFolderMenu "${BACKGROUND_MENU}"
   WriteUninstaller "${UNINSTALLER}"

@@ -127,7 +127,7 @@ class Trial:
         before = wine.pythons()
         run(self.installer, "/S")
         wine.work_round_wine(PROGRAM)
-        assert len(before) > 3 and not any(process.is_running() for process in before)
+        assert len(before) > 3 and set(before).isdisjoint(wine.pythons())
         assert sorted(path.name for path in INSTALLED.iterdir()) == ["buddy-python", "uninstall-buddy.exe"]
         assert not (PROGRAM / "left-by-the-old-version").exists()
         assert registry("Environment", "Path").count("buddy-python") == 1
@@ -164,4 +164,5 @@ class Trial:
         assert (HOME / "buddy.db").exists() and (WORK / "汇总.xlsx").exists()
 
 
-asyncio.run(main(windows_path(Path(sys.argv[1]))))
+if __name__ == "__main__":
+    asyncio.run(main(windows_path(Path(sys.argv[1]))))
