@@ -47,7 +47,7 @@ with tempfile.TemporaryDirectory() as folder:
             wait_for(terminal, "--resume")
         finally:
             app.kill()
-    [index] = Path(folder).glob("buddy-demo-*/INDEX.md")
+    [index], [report] = (Path(folder).glob(f"buddy-demo-*/{name}") for name in ("INDEX.md", "*.docx"))
 
     def run(*arguments: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run([BUDDY, *arguments], cwd=folder, env=env, input="", capture_output=True, encoding="utf-8")
@@ -57,4 +57,4 @@ with tempfile.TemporaryDirectory() as folder:
     for extra, arguments in NEED_AN_EXTRA:
         said = run(*arguments).stderr
         assert f"buddy-work-agent[{extra}] @ " in said and "Traceback" not in said, said
-    print(f"Python {sys.version.split()[0]}: wrote {index.name}")
+    print(f"Python {sys.version.split()[0]}: wrote {index.name} and {report.name}")
