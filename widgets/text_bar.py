@@ -22,7 +22,7 @@ class TextBar(Widget):
     ALLOW_SELECT = False
 
     _ends = (NOTHING, NOTHING)
-    _cover = NOTHING
+    _overlay = NOTHING
 
     def show(self, left: Content = NOTHING, right: Content = NOTHING) -> None:
         if not (left.is_same(self._ends[0]) and right.is_same(self._ends[1])):
@@ -31,12 +31,12 @@ class TextBar(Widget):
 
     def cover(self, text: Content) -> None:
         """Show a text in place of both ends, until it is an empty one."""
-        if not text.is_same(self._cover):
-            self._cover = text
+        if not text.is_same(self._overlay):
+            self._overlay = text
             self.refresh()
 
     def render(self) -> Content:
-        left, right = (self._cover, NOTHING) if self._cover else self._ends
+        left, right = (self._overlay, NOTHING) if self._overlay else self._ends
         width = self.size.width
         crowded = left.cell_length + right.cell_length >= width and right.cell_length > width // 3
         return left_and_right(left, NOTHING if crowded else right, width)
