@@ -1,5 +1,8 @@
 """Where plugins are found by name: built in, installed by a package, or a file in `plugins/`."""
 
+import functools
+import os
+import sys
 from pathlib import Path
 
 from buddy.config.workspace_config import WorkspaceConfig
@@ -63,6 +66,12 @@ BUILT_IN = {
 
 def installed_plugins() -> dict[str, str]:
     """Return the modules that packages offer under the `buddy.plugins` entry point. One runs once settings name it."""
+    return dict(_installed(tuple((path, os.stat(path).st_mtime_ns) for path in sys.path if os.path.exists(path))))
+
+
+@functools.lru_cache(1)
+def _installed(_folders: tuple[tuple[str, int], ...]) -> dict[str, str]:
+    """Read every package's entry points, again only once a package has been added to a folder or removed."""
     from importlib.metadata import entry_points
 
     return {point.name: point.module for point in entry_points(group="buddy.plugins")}

@@ -57,9 +57,9 @@ class Worker:
         """Work until `stop`; or with `drain`, until nothing that this worker could do is left."""
         queue = self._queue
         handlers = {
-            "run": self._handler(self._runner.attempt, lambda: self._folders, self._places),
-            "announce": self._handler(self._announce, lambda: [outbox.LANE]),
-            "tick": self._handler(self._tick, lambda: self._folders),
+            "run": self._handler(self._runner.attempt, self._lanes_of_run, self._places),
+            "announce": self._handler(self._announce, lambda _: [outbox.LANE]),
+            "tick": self._handler(self._tick, lambda _: self._folders),
         }
         await asyncio.to_thread(queue.presence.hold)
         await asyncio.to_thread(lambda: queue.database.producer)
@@ -90,21 +90,23 @@ class Worker:
     # The engine's tasks.
 
     def _handler(
-        self, work: Handler, lanes: Callable[[], list[str]], places: asyncio.Semaphore | None = None
+        self, work: Handler, lanes: Callable[[str], list[str]], places: asyncio.Semaphore | None = None
     ) -> Handler:
         """Wrap a task's function for the engine.
 
         The engine takes a task that returns or raises for finished. So one that could not be done never returns,
-        and passes to another worker when this one has gone. After each task, `lanes` are looked at for the next."""
-        wake_calls: list[asyncio.TimerHandle] = []
+        and passes to another worker when this one has gone. `lanes` takes a task's first argument, and returns the
+        lanes in which to look for the next task. It may block."""
+        wake_calls: dict[str, list[asyncio.TimerHandle]] = {}
 
-        def wake_after(delays: Sequence[float]) -> None:
-            for earlier in wake_calls:
-                earlier.cancel()
-            wake_calls[:] = [asyncio.get_running_loop().call_later(delay, self._wake, lanes()) for delay in delays]
+        def wake_after(delays: Sequence[float], due: list[str]) -> None:
+            for lane in due:
+                for earlier in wake_calls.get(lane, ()):
+                    earlier.cancel()
+                wake_calls[lane] = [asyncio.get_running_loop().call_later(one, self._wake, [lane]) for one in delays]
 
         async def handle(*arguments: object) -> None:
-            wake_after(_WAKE_AFTER_SECONDS[-1:])
+            wake_after(_WAKE_AFTER_SECONDS[-1:], due := await asyncio.to_thread(lanes, str(arguments[0])))
             async with places or contextlib.nullcontext():
                 while not self._stopping.is_set():
                     task = asyncio.create_task(work(*arguments))
@@ -114,12 +116,19 @@ class Worker:
                     if task.cancelled():
                         break
                     if (error := task.exception()) is None:
-                        return wake_after(_WAKE_AFTER_SECONDS)
+                        return wake_after(_WAKE_AFTER_SECONDS, due)
                     self._warn_once(error)
                     await self._rest(10 * _ROUND_SECONDS)
             return await asyncio.Future[None]()
 
         return handle
+
+    def _lanes_of_run(self, run_id: str) -> list[str]:
+        """Return the one lane in which a run frees a place. Each look at a lane is a transaction."""
+        with contextlib.suppress(Exception):  # the attempt meets the same fault, and reports it
+            if run := self._queue.runs.get(run_id):
+                return [run.job.folder]
+        return []
 
     async def _announce(self, delivery_id: str, tries: int) -> None:
         if delivery := await asyncio.to_thread(self._queue.outbox.get, delivery_id, tries):
@@ -204,8 +213,8 @@ class Worker:
             # Where machines share the queue, a folder that was never here is another's.
             if folder in self._folders or not self._queue.database.location.url:
                 await asyncio.to_thread(self._queue.runs.announce_missing_folder, folder, text)
+        self._wake([outbox.LANE, *(set(here) - set(self._folders))])  # the engine looks at the others each second
         self._folders, self._lacking = here, lacking
-        self._wake([outbox.LANE, *here])
         return here
 
     async def _drained(self) -> bool:

@@ -1,5 +1,6 @@
 """A tool's parameters: the JSON schema that the model sees, and checking what it sends."""
 
+from functools import lru_cache
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -12,8 +13,11 @@ class Arguments(BaseModel):
 
 
 def schema_of(parameters: Any) -> dict[str, Any]:
-    if isinstance(parameters, dict):
-        return parameters
+    return parameters if isinstance(parameters, dict) else _schema_of_model(parameters)
+
+
+@lru_cache(256)  # a worker makes its tools anew for each message in a chat
+def _schema_of_model(parameters: Any) -> dict[str, Any]:
     schema = parameters.model_json_schema()
     schema.pop("description", None)
     return _plain(schema, schema.get("$defs", {}))
