@@ -122,7 +122,7 @@ def _launchd_agent(command: Sequence[str], environment: Mapping[str, str]) -> Au
 def _windows_task(arguments: Sequence[str], environment: Mapping[str, str], home: Home) -> Autostart:
     # A task has the user's PATH and no variables of its own, so Python sets them. The scheduler would expand a %.
     variables = ascii({name: value for name, value in environment.items() if name != "PATH"}).replace("%", r"\x25")
-    code = f"import os, runpy; os.environ.update({variables}); runpy.run_module('buddy', run_name='__main__')"
+    code = f"import os; os.environ.update({variables}); from buddy.common.hidden_console import run_buddy; run_buddy()"
     path = home.data / f"{_NAME}.xml"
     task = _TASK.format(
         user=escape("\\".join(filter(None, [os.environ.get("USERDOMAIN"), getpass.getuser()]))),
