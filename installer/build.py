@@ -85,7 +85,7 @@ def add_python(program: Path, conda: Path) -> None:
         if (licences := Path(package["extracted_package_dir"], "info", "licenses")).is_dir():
             shutil.copytree(licences, program / "licences" / package["name"])
     # With this file, Python ignores PYTHONHOME, PYTHONPATH and the registry, which may be set for another Python.
-    (program / f"python{PYTHON.replace('.', '')}._pth").write_text("Lib\nDLLs\nimport site\n")
+    (program / f"python{PYTHON.replace('.', '')}._pth").write_text("Lib\nDLLs\nLib/site-packages\nimport site\n")
     [stub] = conda.glob("lib/*/site-packages/pip/_vendor/distlib/t64.exe")
     (program / "bin").mkdir()  # only this folder goes on the PATH, so that our Python hides nobody else's
     (program / "bin" / "buddy.exe").write_bytes(stub.read_bytes() + command_script())

@@ -35,8 +35,10 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
 def require_extra(module: str, extra: str) -> None:
     """Refuse to go on without an optional dependency, giving the command that adds it."""
     if find_spec(module) is None:
-        from buddy.common.installation import command_to_add
+        from buddy.common.installation import command_to_add, is_from_installer
 
+        if is_from_installer():
+            raise UsageError(tr("The Windows installer lacks {extra}. Install Buddy with uv to get it.", extra=extra))
         raise UsageError(
             tr("This needs the {extra} extra. Add it with: {command}", extra=extra, command=command_to_add(extra))
         )

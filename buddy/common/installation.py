@@ -10,6 +10,11 @@ from pathlib import Path
 DISTRIBUTION = "buddy-work-agent"
 
 
+def is_from_installer() -> bool:
+    """Tell whether this is the Windows installer's own Python, to which nothing can be added."""
+    return Path(sys.prefix).name == "buddy-python"
+
+
 def command_to_add(extra: str) -> str:
     receipt = Path(sys.prefix, "uv-receipt.toml")
     if receipt.exists():  # uv installs a tool afresh, and drops the extras that are not named again

@@ -92,7 +92,9 @@ async def test_a_folder_is_chosen_and_changed_and_buddy_is_quit(program, link, m
 @pytest.mark.skipif(sys.platform == "win32", reason="the browser is a shell script")
 def test_launches_share_one_server_which_is_replaced_if_it_is_killed(program):
     home, opened = Home.at(program.home), program.root / "opened"
-    browser = program.write(program.root / "browser", f'#!/bin/sh\necho "$1" >>"{opened}"\n')
+    browser = program.write(
+        program.root / "browser", f'#!/bin/sh\ngrep -o \'http://[^"]*\' "${{1#file://}}" >>"{opened}"\n'
+    )
     browser.chmod(0o755)
 
     def start(*arguments):
