@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
@@ -11,6 +12,7 @@ from textual.containers import Container, Vertical
 from textual.content import Content
 from textual.reactive import var
 from textual.screen import Screen
+from textual.timer import Timer
 from textual.widgets import Static
 
 from buddy.text.i18n import tr
@@ -27,6 +29,7 @@ _COLUMNS_FOR_PANEL, _COLUMNS_FOR_BOTH = 110, 140
 _COLUMNS_BESIDE_SESSIONS = 60
 _ROWS_KEPT = 4
 _TWICE_SECONDS = 1.5
+_REPAINT_SECONDS = 0.002
 
 
 class Actions(Protocol):
@@ -71,6 +74,11 @@ class MainScreen(Screen[None]):
         self.title_line.show(right=muted(short_path(folder, 40)))
         self._last_press = ("", 0.0)
         self._panes_that_fit = -1
+
+    @cached_property
+    def _update_timer(self) -> Timer:
+        """Repaint soon after a change. Textual waits for its next frame, and the transcript paces itself anyway."""
+        return self.set_interval(_REPAINT_SECONDS, self._on_timer_update, name="screen_update", pause=True)
 
     def compose(self) -> ComposeResult:
         self._fit(self.app.size.width)

@@ -27,7 +27,7 @@ from buddy.text.plain import one_line
 from buddy.text.secrets import redact
 from buddy.toolkit.gate import APPROVER
 from buddy.toolkit.options import RunOptions
-from buddy.toolkit.pipeline import Wanted, offered_tools, run_calls
+from buddy.toolkit.pipeline import Wanted, offered_tool, offered_tools, run_calls
 from buddy.toolkit.progress import Parked
 from buddy.toolkit.tool import Tool
 
@@ -205,6 +205,9 @@ class Session(Journal):
     @property
     def tools(self) -> Mapping[str, Tool[Any]]:
         return offered_tools(self.workspace.kernel, self)
+
+    def tool(self, name: str) -> Tool[Any] | None:
+        return offered_tool(self.workspace.kernel, self, name)
 
     def get(self, service: Service[T]) -> T:
         return self.workspace.get(service)

@@ -44,6 +44,11 @@ def offered_tools(kernel: Kernel, session: Caller) -> Mapping[str, Tool[Any]]:
     return {name: tool for name, tool in sorted(kernel.items(TOOLS).items()) if _is_offered(tool, session)}
 
 
+def offered_tool(kernel: Kernel, session: Caller, name: str) -> Tool[Any] | None:
+    tool = kernel.items(TOOLS).get(name)
+    return tool if tool and _is_offered(tool, session) else None
+
+
 def _is_offered(tool: Tool[Any], session: Caller) -> bool:
     only = session.options.tools
     return (only is None or tool.name in only) and (tool.offered is None or tool.offered(session))
@@ -92,8 +97,7 @@ class _CallRun:
     ) -> None:
         self._kernel, self._session = kernel, session
         call, name, self._given = wanted
-        tool = kernel.items(TOOLS).get(name)
-        self._found = tool if tool and _is_offered(tool, session) else None
+        self._found = offered_tool(kernel, session, name)
         self._call = Call(call, name, {}, session, kernel.get(HOST), by_user=by_user, by_program=by_program)
         self._progress = session.progress_of(call)
         self._refusal: Result | None = None

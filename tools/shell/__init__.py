@@ -61,7 +61,7 @@ def apply(ctx: PluginContext, config: Config) -> None:
 async def _describe_sandbox(session: Session) -> None:
     """Tell the model the sandbox's limits, so that it spends no step on a command that the sandbox would
     stop."""
-    if "shell" not in session.tools:
+    if not session.tool("shell"):
         return
     host = session.get(HOST)
     if limits := await host.sandbox_limits(session.options.mode == "auto"):

@@ -62,7 +62,7 @@ def apply(ctx: PluginContext, config: Config) -> None:
 def _has_run_a_command(session: Session) -> bool:
     """Tell whether the last step started a process. Until one does, the model need not know the secrets' names."""
     started = {call.called.name for call in session.state.calls.values() if call.called and call.started}
-    return bool(started) and any(tool.risk == "execute" for name, tool in session.tools.items() if name in started)
+    return any(tool and tool.risk == "execute" for tool in map(session.tool, started))
 
 
 async def _describe(host: Host, zone: str | None) -> str:
