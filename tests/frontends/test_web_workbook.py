@@ -86,6 +86,9 @@ async def test_a_workbook_goes_in_is_edited_and_comes_out(program, device, local
         x, y = await tab.place_of("(y)")
         await press(x, y + 21 * phone)  # a finger's target is at least 44 pixels high
 
+        # Until the turn has ended, the link may move, and the one in the user's message may be the only one.
+        await screen.shows("Tea is 15")
+        await screen.shows(words["ask"])
         await press(*await tab.place_of("http://"))
         await until(lambda: [other for other in page.context.pages if other.url == address], PATIENCE)
         await page.bring_to_front()
