@@ -2,12 +2,15 @@
 
 import asyncio
 import contextlib
+import tempfile
 from collections.abc import Callable, Coroutine
+from pathlib import Path
 from typing import Any
 
 from textual.app import App
 
 from buddy.common.desktop import open_in_browser
+from buddy.common.private_address import private_address
 from buddy.office.viewer.server import ViewerServer
 from buddy.text.i18n import tr
 
@@ -21,13 +24,15 @@ async def open_viewer(app: App[Any], answer: Callable[[bytes], Coroutine[Any, An
         return ""
     loop = asyncio.get_running_loop()
     server = ViewerServer(lambda _, request: asyncio.run_coroutine_threadsafe(answer(request), loop).result())
-    app.run_worker(_keep_until_exit(server), description="")
+    folder = tempfile.TemporaryDirectory(prefix="buddy-viewer-")
+    app.run_worker(_keep_until_exit(server, folder), description="")
     address = server.address_of("viewer.html")
-    if await open_in_browser(address):
-        return tr("Opened it in your browser.")
+    if await open_in_browser(await asyncio.to_thread(private_address, address, Path(folder.name))):
+        # A browser that was installed as a snap cannot read the private page.
+        return tr("Opened it in your browser. If it does not show, open {address}", address=address)
     return tr("No browser opens from here. On this computer, open {address}", address=address)
 
 
-async def _keep_until_exit(server: ViewerServer) -> None:
-    with contextlib.closing(server):
+async def _keep_until_exit(server: ViewerServer, folder: tempfile.TemporaryDirectory[str]) -> None:
+    with contextlib.closing(server), folder:
         await asyncio.Event().wait()

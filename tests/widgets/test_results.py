@@ -4,6 +4,7 @@ import os
 import sys
 import webbrowser
 import zipfile
+from pathlib import Path
 
 import aiohttp
 import pytest
@@ -102,8 +103,17 @@ async def test_opening_takes_only_data_and_a_preview_keeps_the_rules(tui, opened
 
 async def test_one_key_opens_the_viewer_behind_a_token_and_under_the_rules_of_a_download(tui, monkeypatch):
     monkeypatch.setenv("BROWSER", "stand-in")
-    monkeypatch.setattr(webbrowser, "open", lambda address: not addresses.append(address))
     addresses = []
+
+    def browser(argument):
+        """Other users can read its command line, so that names only a private page, which leads to the viewer."""
+        if sys.platform != "win32":
+            page = Path(argument.removeprefix("file://"))
+            assert not page.stat().st_mode & 0o077
+            argument = page.read_text().split("url=")[1].split('"')[0]
+        return not addresses.append(argument)
+
+    monkeypatch.setattr(webbrowser, "open", browser)
     tui.configure(model={"plugin": "scripted"}, permissions={"deny": ["read_file(d.txt)"]})
     for name in ("b.txt", "d.txt", "e.env"):
         (tui.work / name).write_text(f"old {name}")

@@ -28,7 +28,9 @@ def open_terminal(program):
 def test_the_demo_runs_and_its_parting_command_brings_it_back(program, open_terminal):
     program.env["TMPDIR"] = str(program.root)
     opened = program.root / "opened"
-    browser = program.write(program.root / "browser", f'#!/bin/sh\necho "$1" >> {shlex.quote(str(opened))}\n')
+    browser = program.write(
+        program.root / "browser", f'#!/bin/sh\ncat "${{1#file://}}" >> {shlex.quote(str(opened))}\n'
+    )
     browser.chmod(0o755)
     program.env["BROWSER"] = str(browser)
     terminal = open_terminal("--demo")
@@ -52,8 +54,7 @@ def test_the_demo_runs_and_its_parting_command_brings_it_back(program, open_term
     again = open_terminal(*shlex.split(re.search(r": buddy (.*)", terminal.parting_words)[1]))
     again.see("That was your decision")
     again.see("scripted model")
-    [address] = opened.read_text().split()
-    assert "viewer.html" in address
+    assert opened.read_text().count("viewer.html") == 1
 
 
 def test_the_demo_speaks_the_language_of_the_settings(program):

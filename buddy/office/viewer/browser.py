@@ -6,7 +6,9 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
+from buddy.common.private_address import private_address
 from buddy.common.process_tree import end_trees
 from buddy.common.programs import find_program
 from buddy.office.viewer.server import ViewerServer
@@ -51,7 +53,8 @@ def showing(browser: str, server: ViewerServer, page: str) -> Iterator["subproce
     with tempfile.TemporaryDirectory(prefix="browser-", ignore_cleanup_errors=True) as folder:
         proxy = [f"--proxy-server=http://{server.host}", f"--proxy-bypass-list=<-loopback>;{server.host}"]
         as_root = ["--no-sandbox"] if sys.platform == "linux" and os.geteuid() == 0 else []  # it would not start
-        command = [browser, *_FLAGS, *proxy, *as_root, f"--user-data-dir={folder}", server.address_of(page)]
+        address = private_address(server.address_of(page), Path(folder))
+        command = [browser, *_FLAGS, *proxy, *as_root, f"--user-data-dir={folder}", address]
         # It makes a socket in TMPDIR, and a socket's path may have only about a hundred characters.
         environment = os.environ | {"TMPDIR": ".", "CHROME_CONFIG_HOME": folder}
         quiet = subprocess.DEVNULL
