@@ -32,12 +32,12 @@ log = logging.getLogger(__name__)
 
 
 class Conversation:
-    """`folder` is the one that the person has now, and `new_job` returns a job there, without text.
+    """`new_job` returns a job in the person's folder, without text.
 
     That blocks, and raises if they cannot be served."""
 
-    def __init__(self, line: Line, folder: str, new_job: Callable[[], Job]) -> None:
-        self._line, self._folder, self._new_job = line, folder, new_job
+    def __init__(self, line: Line, new_job: Callable[[], Job]) -> None:
+        self._line, self._new_job = line, new_job
 
     async def advance(self) -> bool:
         """Take the next step, and tell whether there was one."""
@@ -78,7 +78,7 @@ class Conversation:
 
     async def _is_theirs(self, folder: str) -> bool:
         """Tell whether a folder is still the person's. The owner may have given it to somebody else."""
-        return Path(folder) == Path(await asyncio.to_thread(os.path.realpath, self._folder))
+        return Path(folder) == Path(await asyncio.to_thread(os.path.realpath, self._line.folder))
 
     async def _began_elsewhere(self, run: Run | None) -> bool:
         records, session = self._line.service.records, self._line.session
@@ -186,7 +186,8 @@ class Conversation:
     async def _decide(self, asked: ApprovalAsked, decided: ApprovalDecided) -> PressOutcome:
         line = self._line
         if await control.decide(line.service, line.queue, line.session, decided):
-            return PressOutcome(questions.outcome(asked, decided), questions.description(asked))
+            description = await line.without_owners_paths(questions.description(asked))
+            return PressOutcome(questions.outcome(asked, decided), description)
         return PressOutcome(_not_open())
 
     async def _answer(self, message: Message, run: Run | None) -> None:

@@ -173,8 +173,9 @@ class Gateway:
     async def _conversation(self, person: Person) -> Conversation:
         key = person.key
         session = await asyncio.to_thread(self._messages.session_of, key)
-        line = Line(self._service, self._queue, self._messages, self._channels[key.partition(":")[0]], key, session)
-        return Conversation(line, person.folder, lambda: self._job_for(person))
+        channel = self._channels[key.partition(":")[0]]
+        line = Line(self._service, self._queue, self._messages, channel, key, person.folder, session)
+        return Conversation(line, lambda: self._job_for(person))
 
     def _job_for(self, person: Person) -> Job:
         try:

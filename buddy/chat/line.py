@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,13 +21,23 @@ class Line:
     messages: Messages
     channel: ChatChannel
     person: str
+    folder: str
+    """The one that the person has now."""
     session: str
     """Its id is its run's too. Each request puts that run on the queue again."""
 
     async def say(self, key: str, text: str, *, markdown: bool = False, buttons: Sequence[ChatButton] = ()) -> None:
         """Store a reply for delivery. One with the same `key` is never stored again, so a step may be repeated."""
-        reply = ChatReply(key, self.person, text, markdown, buttons)
+        reply = ChatReply(key, self.person, await self.without_owners_paths(text), markdown, buttons)
         await asyncio.to_thread(self.queue.replies.add, reply, self.session)
+
+    async def without_owners_paths(self, text: str) -> str:
+        """Replace with … where the person's folder and Buddy's own lie. Errors, undo and the model all name them."""
+        home, folder = self.service.config.home, await asyncio.to_thread(Path(self.folder).resolve)
+        for path, shown in ((folder, f"…/{folder.name}"), (home.data, "…"), (home.config, "…")):
+            pattern = r"[\\/]+".join(map(re.escape, path.as_posix().split("/")))  # an OSError doubles backslashes
+            text = shown.join(re.split(rf"{pattern}(?![\w-])", text, flags=re.ASCII))
+        return text
 
     async def send_file(self, key: str, name: str, data: bytes) -> None:
         reply = ChatReply(key, self.person, file_name=name, data=data)

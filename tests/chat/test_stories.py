@@ -187,6 +187,17 @@ async def test_a_folder_that_is_taken_from_a_person_is_out_of_their_reach(team):
 
 
 @on_one_service
+async def test_a_person_is_not_told_where_things_lie_on_the_owners_computer(team):
+    li = team.li
+    async with team.working():
+        await team.ask(li, "/remember tea", "Remembered")
+        await team.ask(li, "/memory", "and its number.")
+        await team.ask(li, call("write_file", path=str(team.folders[li] / "a.txt"), content="a"), "a.txt")
+        await team.ask(li, "/undo", "days in …")
+    assert not [text for text in team.app.texts(li) if team.root.name in text]
+
+
+@on_one_service
 async def test_a_second_worker_takes_over_and_removes_no_note_twice(team, monkeypatch):
     app, li = team.app, team.li
     async with contextlib.AsyncExitStack() as first:

@@ -111,6 +111,8 @@ class Memory:
         here = " (" + tr("this folder") + ")"
         lines = [f"{number}. {note.text}{here if note.folder else ''}" for number, note in enumerate(notes, 1)]
         advice = tr("Remove one with /memory remove and its number, or edit {path}.", path=f"`{self._notebook.path}`")
+        if self._ctx.get(WORKSPACE_CONFIG).composition.guest:  # who cannot reach that file
+            advice = tr("Remove one with /memory remove and its number.")
         return "\n".join([*map(markdown_escaped, lines), "", advice])
 
     def _note(self, text: str, *, here: bool) -> Note:
