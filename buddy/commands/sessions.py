@@ -115,7 +115,7 @@ async def _users_command(session: DrivenSession) -> str:
     turn = session.state.turn
     assert turn is not None
     async with session.step():
-        arguments = {"command": turn.input["command"], "timeout": 3600}
+        arguments = {"command": turn.input["command"], "timeout": 3600, "unconfined": True}
         result = await session.call(f"call_user_{session.id}_{turn.id}", "shell", arguments, by_user=True)
     await session.record(Reminder(text=f"The user ran that command themselves. Its output:\n{result.content}"))
     return result.content
