@@ -2,6 +2,7 @@
 
 import pytest
 
+from buddy.office.errors import DocumentError
 from buddy.office.ooxml.package import Package
 from buddy.office.ooxml.text.markup import W
 from buddy.office.ooxml.text.runs import text_of
@@ -73,17 +74,54 @@ def test_entries_without_links_tell_equal_headings_apart():
     assert list(filter(None, lines(after))) == ["Notes\t2", "Text.", "Notes", "Text."]
 
 
-@pytest.mark.parametrize("new", ["Staff", ""])
 @pytest.mark.parametrize("around", [True, False])
-def test_a_cross_reference_follows_its_source(new, around):
+def test_a_cross_reference_follows_its_source(around):
     simple = f'<w:fldSimple w:instr="REF _Toc1">{run("Layoffs")}</w:fldSimple>'
     copies = field(" REF _Toc1 \\h ", "Layoffs"), simple, field(' STYLEREF "Heading 1" ', "Layoffs")
     body = "".join(para("See ", one) for one in (*copies, field(" REF _Toc1 \\r \\h ", "2.1")))
     before = word(styled("Heading1", marked(1, "Layoffs", around=around)) + body)
-    after = edited("docx", before, op("replace", old="Layoffs", new=new, occurrence=1)).data
-    assert lines(after)[-4:] == [f"See {new}"] * 3 + ["See 2.1"] and not holding(after, "Layoffs")
+    after = edited("docx", before, op("replace", old="Layoffs", new="Staff", occurrence=1)).data
+    assert lines(after)[-4:] == ["See Staff"] * 3 + ["See 2.1"] and not holding(after, "Layoffs")
 
 
-def test_a_cross_reference_to_a_deleted_row_is_emptied():
+def test_a_row_that_is_referred_to_goes_only_with_its_reference():
     before = word(table(row("Ann"), row("Bob", para(marked(1, "9,000")))) + para("Pay ", field(" REF _Toc1 ", "9,000")))
-    assert not holding(edited("docx", before, op("delete_rows", on="Bob")).data, "9,000")
+    with pytest.raises(DocumentError, match='"9,000" in "Pay 9,000"'):
+        edited("docx", before, op("delete_rows", on="Bob"))
+    edits = op("delete_rows", on="Bob"), op("replace", old="Pay 9,000", new="No pay")
+    assert not holding(edited("docx", before, *edits, validate=False).data, "9,000")
+
+
+def citing(code, *, around=True):
+    headings = styled("Heading1", marked(1, "Layoffs", around=around)) + styled("Heading1", "Outlook")
+    return word(headings + para("See ", field(code, "that"), "."))
+
+
+@pytest.mark.parametrize("code", ["REF _Toc1 \\h", "REF _Toc1 \\r", "PAGEREF _Toc1"])
+@pytest.mark.parametrize("around", [True, False])
+@pytest.mark.parametrize("track", [True, False])
+@pytest.mark.parametrize("deletion", [op("delete_paragraphs", paragraphs="1"), op("replace", old="Layoffs", new="")])
+def test_a_deletion_that_would_break_a_reference_is_refused(code, around, track, deletion):
+    with pytest.raises(DocumentError, match=r'"that" in "See that\."'):
+        edited("docx", citing(code, around=around), deletion | {"track": track})
+
+
+@pytest.mark.parametrize("track", [True, False])
+@pytest.mark.parametrize(
+    ("mend", "last"),
+    [
+        (op("replace", old="that", new="below"), "See below."),
+        (op("replace", old="See that.", new="None."), "None."),
+        (op("cross_reference", on="that", to="Outlook"), "See Outlook."),
+        (op("delete_paragraphs", paragraphs="3"), "Outlook"),
+    ],
+)
+def test_a_target_goes_once_its_reference_is_mended(mend, last, track):
+    before, edits = citing("REF _Toc1 \\h"), (op("delete_paragraphs", paragraphs="1"), mend)
+    after = edited("docx", before, *(edit | {"track": track} for edit in edits), validate=False).data
+    if track:
+        assert b"REF _Toc1" in Package(edited("docx", after, op("reject"), validate=False).data).read(
+            "word/document.xml"
+        )
+        after = edited("docx", after, op("accept"), validate=False).data
+    assert list(filter(None, lines(after)))[-1] == last and not holding(after, "REF _Toc1")

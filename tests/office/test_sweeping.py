@@ -124,7 +124,7 @@ def test_a_comment_and_a_cited_bookmark_outlast_a_change_of_their_text():
         para(file.comment("thirty days", "why")) + para(file.bookmark("Terms", "mark")) + para(field("REF mark", "3"))
     )
     after = edited(
-        "docx", data, op("replace", old="thirty days", new="a month"), op("replace", old="Terms", new="")
+        "docx", data, op("replace", old="thirty days", new="a month"), op("replace", old="Terms", new="Rules")
     ).data
     assert "(why) why" in read(after) and b'w:name="mark"' in parts(after)["word/document.xml"]
 

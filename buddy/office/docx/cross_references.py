@@ -16,7 +16,7 @@ _LEADS_TO = re.compile(r'\s*(?:PAGEREF|HYPERLINK\s+\\l)\s+"?([^\s"\\]+)', re.IGN
 _SHOWS_A_NUMBER = re.compile(r"\\[fnprsw]\b", re.IGNORECASE)
 
 
-class _Paragraph:
+class FollowedParagraph:
     """A paragraph that is known by its properties, since those stay with it when an edit joins two."""
 
     def __init__(self, element: Element) -> None:
@@ -47,8 +47,8 @@ class References:
         entries = dict.fromkeys(enclosing(run, "p") for table in tables for run in table.runs if text_of(run))
         has_copies = tables or self._cited or any(field.kind == "STYLEREF" for field in fields)
         styled = (enclosing(style, "p") for style in (document.everywhere(f"{W}pStyle") if has_copies else ()))
-        self._headings: dict[str, list[_Paragraph]] = {}
-        for heading in (_Paragraph(one) for one in dict.fromkeys(styled) if one not in entries):
+        self._headings: dict[str, list[FollowedParagraph]] = {}
+        for heading in (FollowedParagraph(one) for one in dict.fromkeys(styled) if one not in entries):
             for text in set(heading.texts) - {""}:
                 self._headings.setdefault(text, []).append(heading)
         self._entries = list(self._with_headings(list(entries), fields))
@@ -69,7 +69,7 @@ class References:
 
     def _with_headings(
         self, entries: list[Element], fields: list[Field]
-    ) -> Iterator[tuple[_Paragraph, _Paragraph, str]]:
+    ) -> Iterator[tuple[FollowedParagraph, FollowedParagraph, str]]:
         """Yield each entry with its heading, which it leads to or else repeats, and with its present text."""
         starts = self._document.everywhere(f"{W}bookmarkStart") if entries else []
         places = {start.get(f"{W}name"): enclosing(start, "p") for start in starts}
@@ -78,11 +78,11 @@ class References:
         unused = {text: iter(headings) for text, headings in self._headings.items()}
         for entry in entries:
             names = [*(link.get(f"{W}anchor") for link in entry.iter(f"{W}hyperlink")), cited.get(entry)]
-            linked = (_Paragraph(place) for name in names if (place := places.get(name)) is not None)
+            linked = (FollowedParagraph(place) for name in names if (place := places.get(name)) is not None)
             texts = map(str.strip, text_of(entry).rsplit("\t", 1)[0].split("\t"))
             repeated = (next(unused[text], None) for text in texts if text in unused)
             if heading := next(filter(None, itertools.chain(linked, repeated)), None):
-                yield _Paragraph(entry), heading, text_of(entry)
+                yield FollowedParagraph(entry), heading, text_of(entry)
 
 
 def _fields(document: WordFile) -> list[Field]:

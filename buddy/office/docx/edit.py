@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from buddy.office.docx.broken_references import ReferenceCheck
 from buddy.office.docx.document import WordFile
 from buddy.office.docx.operations import (
     charts,
@@ -45,9 +46,11 @@ OPERATIONS = Operations[Step[WordFile]](
 
 def apply(data: bytes, edits: Sequence[Operation], files: Mapping[str, bytes]) -> Edited:
     document = WordFile(data, files)
-    sweep = Sweep(document)
+    sweep, references = Sweep(document), ReferenceCheck(document)
 
     def finish() -> str:
+        if not document.is_redline:
+            references.enforce()
         return f"{revisions.finish(document)}\n{sweep.run()}".strip()
 
     return apply_edits(document, edits, OPERATIONS, sweep=finish, protected=Protection(document).broken)
