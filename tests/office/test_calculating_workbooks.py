@@ -268,3 +268,25 @@ def test_a_pdf_shows_our_results_and_not_libreoffice_s_own_or_a_library_s_zeros(
     book = by_a_library([["1001", 410], ["1001", 37], [("=SUMIF(A1:A2,1001,B1:B2)", 0)]])
     pdf = converting.convert("bill.xlsx", book, ".pdf").data
     assert "447" in pypdf.PdfReader(io.BytesIO(pdf)).pages[0].extract_text()
+
+
+@pytest.mark.parametrize("saved_by", [build, by_excel])
+@pytest.mark.parametrize(
+    ("code", "saved"),
+    [("mmmm", ["marzo", "abril"]), ("MMMM", ["März", "April"]), ("dd/mm/aaaa", ["01/03/2024", "01/04/2024"])],
+)
+def test_text_from_an_excel_in_another_language_never_turns_english(saved_by, code, saved):
+    formulas = [f'=TEXT(A{row},"{code}")' for row in (1, 2, 3)]
+    data = saved_by([[45352, (formulas[0], saved[0])], [45383, (formulas[1], saved[1])], [45413]])
+    result = edit(data, op("set", at="A2", values=[[45566]]), op("formula", range="B3", formula=formulas[2]))
+    assert column(result.data, "B1:B3") == [saved[0], None, None] and "language" in result.summary
+    assert column(edit(data, op("calculate")).data, "B1:B2") == saved
+    emptied = edit(data, op("set", at="A1", values=[[45566], [45566]])).data
+    assert column(edit(emptied, op("set", at="D1", values=[[1]])).data, "B1:B2") == [None, None]
+
+
+@pytest.mark.parametrize(("saved", "is_kept"), [("As of diciembre 2001", True), ("As of December 2001", False)])
+def test_todays_month_is_renewed_only_in_the_engines_language(saved, is_kept):
+    data = by_excel([[1, ('="As of "&TEXT(TODAY(),"mmmm yyyy")', saved)]])
+    [result] = column(edit(data, op("calculate")).data, "B1:B1")
+    assert result.startswith("As of") and (result == saved) == is_kept

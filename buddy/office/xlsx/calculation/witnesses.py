@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from buddy.office.xlsx.calculation import dependencies, disputes
+from buddy.office.xlsx.calculation import dependencies, disputes, languages
 from buddy.office.xlsx.calculation.calculator import Calculator, same
 from buddy.office.xlsx.calculation.dependencies import Graph, Node
 from buddy.office.xlsx.calculation.extract import Grid, area_of
@@ -18,6 +18,7 @@ from buddy.office.xlsx.formulas import functions
 from buddy.office.xlsx.workbook import Workbook
 
 CIRCULAR = "circular reference"
+_FOREIGN = "TEXT follows the language of the Excel that saved this workbook, which the engine may not speak"
 _DIGITS = re.compile("[0-9]+")
 _CHECKED_IN_FULL, _TAKEN_APART, _SAMPLE = 1000, 30, 100
 
@@ -40,6 +41,7 @@ def evaluate(book: Workbook, graph: Graph, original: Original, nodes: Collection
             results = {node: engine.result(entry) for node, entry in calculator.entries.items()}
             rings = dependencies.circular(node for node, grid in results.items() if grid[0][0] == "#REF!")
             causes = _unconfirmed(calculator, engine, original, results, now)
+        causes |= dict.fromkeys(languages.in_another_language(book, results, now), _FOREIGN)
         causes |= calculator.causes | dict.fromkeys(rings, CIRCULAR)
         lost = graph.affected((), causes, surely=True) & set(nodes)
         lost |= graph.affected((), _hidden_readers(calculator, results, lost), surely=True)
