@@ -10,6 +10,7 @@ from buddy.agent.state import SessionState
 from buddy.agent.workspace import SessionWorkspace
 from buddy.common.tasks import uninterrupted
 from buddy.events.base import Event, from_json
+from buddy.events.calls import FilesSeen, ToolCall
 from buddy.events.conversation import Usage
 from buddy.events.sessions import TurnStart
 from buddy.store.base import STORE, SessionInfo, Store
@@ -28,6 +29,7 @@ class Journal:
         self.spent, self.turn_spent = Spending(), Spending()
         """Children's requests count too."""
         self._writing = asyncio.Lock()
+        self._staged: list[Event] = []
 
     @property
     def root(self) -> Self:
@@ -42,7 +44,7 @@ class Journal:
 
     async def load(self) -> None:
         """Rebuild the state at the current head."""
-        self.state = SessionState()
+        self.state, self._staged = SessionState(), []
         for event in await self.store.since_compaction(self.info.head) if self.info.head else ():
             self.state.apply(event)
         self.spent = await self.store.spending(root=self.id)
@@ -61,6 +63,14 @@ class Journal:
                 return
         await self.record(event)
 
+    def stage(self, event: ToolCall | FilesSeen) -> None:
+        """Apply an event now, and commit and announce it with the next one that is recorded.
+
+        That saves a commit, and a kill in between loses nothing: the call is worked out, or the file read, again."""
+        vars(event).update(vars(_storable(event)))
+        self.state.apply(event)
+        self._staged.append(event)
+
     async def record_all(self, *events: Event) -> None:
         """Commit events together, then apply and announce them. A cancellation waits until all that is done."""
         await uninterrupted(self._record(events))
@@ -69,11 +79,13 @@ class Journal:
         for event in events:
             vars(event).update(vars(_storable(event)))
         async with self._writing:
-            await self.store.append(self.info, *events)
+            staged = list(self._staged)
+            await self.store.append(self.info, *staged, *events)
+            del self._staged[: len(staged)]
             for event in events:
                 self.state.apply(event)
                 self._count(event)
-            for event in events:
+            for event in (*staged, *events):
                 self.emit(event)
 
     def emit(self, event: Event) -> None:

@@ -130,7 +130,7 @@ class _CallRun:
             self._refusal = _failure(error)
         if self._logged and not self._progress.called:
             title = call.preview.title or next((v for v in call.arguments.values() if isinstance(v, str)), "")
-            await self._session.record(
+            self._session.stage(
                 ToolCall(call=call.id, name=call.name, arguments=call.arguments, title=one_line(redact(title), 200))
             )
 
@@ -209,17 +209,17 @@ class _CallRun:
             result = Result(f"The call ran, but its result was withheld. {_failure(error).content}", "failed")
         if str(output) not in str(result.content):
             result.images = []  # what a hook hid in the text may show in them
-            await self._take_back_seen(known)
+            self._take_back_seen(known)
         return result
 
-    async def _take_back_seen(self, before: Mapping[str, str | None]) -> None:
+    def _take_back_seen(self, before: Mapping[str, str | None]) -> None:
         """Forget what the call showed of files.
 
         A hook has masked what the call read, so the model does not know those files as they are."""
         seen = self._session.seen
         masked = {path: Seen.parse(seen[path]) for path, known in before.items() if seen.get(path, known) != known}
         if hashes := {path: str(replace(now, spans=(), total=None)) for path, now in masked.items()}:
-            await self._session.record(FilesSeen(hashes=hashes))
+            self._session.stage(FilesSeen(hashes=hashes))
 
     async def _pass_gate(self) -> None:
         call, progress = self._call, self._progress

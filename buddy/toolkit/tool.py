@@ -9,7 +9,7 @@ from pathlib import PurePath
 from typing import Any, Generic, Literal, Protocol, TypeVar
 
 from buddy.events.base import Event
-from buddy.events.calls import ErrorKind, ToolOutput
+from buddy.events.calls import ErrorKind, FilesSeen, ToolCall, ToolOutput
 from buddy.host.base import Host, PathSet, Process, Spawn
 from buddy.kernel.keys import Registry
 from buddy.model.base import Model
@@ -102,12 +102,15 @@ class Caller(Protocol):
     def options(self) -> RunOptions: ...
     @property
     def seen(self) -> Mapping[str, str]:
-        """Hashes of the files that the model has read; record FilesSeen to change them."""
+        """Hashes of the files that the model has read; stage FilesSeen to change them."""
 
     def progress_of(self, call: str) -> CallProgress: ...
 
     async def record(self, event: E) -> E:
         """Commit an event to the log, then announce it."""
+
+    def stage(self, event: ToolCall | FilesSeen) -> None:
+        """Apply an event now, and commit and announce it with the next one that is recorded."""
 
     def emit(self, event: Event) -> None:
         """Announce an event without logging it."""

@@ -216,3 +216,22 @@ async def test_a_plugins_odd_result_is_made_to_fit(rig):
     offer(rig, odd, risk="read")
     result = await rig.use("odd")
     assert (result.content, result.error) == ("42", "failed")
+
+
+async def test_a_read_takes_two_commits_and_its_call_is_stored_before_it_runs(rig):
+    rig.write("a.txt", "a")
+    await rig.start()
+    stored = []
+
+    async def look() -> str:
+        """Look at the log."""
+        stored.extend(event.type for event in await rig.store.history(rig.session.id))
+        return "seen"
+
+    offer(rig, look, risk="read")
+    await rig.turn(call("read_file", path="a.txt"), call("look"), say("done"))
+    assert stored[-2:] == ["tool/call", "tool/start"]
+    history = await rig.store.history(rig.session.id)
+    assert [event.id for event in rig.events if event.id] == [event.id for event in history]
+    commits = [[event.type for event in group] for _, group in itertools.groupby(history, lambda event: event.time)]
+    assert commits[commits.index(["tool/call", "tool/start"]) + 1] == ["files/seen", "tool/result"]

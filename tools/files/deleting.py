@@ -100,7 +100,7 @@ async def _delete(call: Call, arguments: DeleteFile) -> str:
                 raise ToolError(f"{stop}: {explain(error)}") from None
             forgotten |= dict.fromkeys(map(str, read_tracking.seen_under(call, path)), "")
     finally:
-        await read_tracking.remember(call, forgotten)
+        read_tracking.remember(call, forgotten)
     return f"Deleted {host.shown(paths[0])}." if len(paths) == 1 else f"Deleted all {len(paths)} paths."
 
 

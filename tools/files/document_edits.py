@@ -260,7 +260,7 @@ async def _remember(call: Call, job: _Job, path: PurePath, data: bytes) -> None:
     entry = await regular_file(call.host, path)
     version = await read_tracking.version(entry, data if len(data) <= read_tracking.WHOLE_LIMIT else None)
     known = read_tracking.seen(call, path) if path == job.source else None
-    await read_tracking.remember(call, {str(path): str(replace(known, version=version)) if known else version})
+    read_tracking.remember(call, {str(path): str(replace(known, version=version)) if known else version})
 
 
 async def _diff(call: Call, job: _Job, edited: Edited) -> str:

@@ -101,7 +101,7 @@ async def _move(call: Call) -> str:
             raise ToolError(f"{stopped}: {error}") from None
         known = read_tracking.seen_under(call, source)
         carried = {str(target / path.relative_to(source)): version for path, version in known.items()}
-        await read_tracking.remember(call, dict.fromkeys(map(str, known), "") | carried)
+        read_tracking.remember(call, dict.fromkeys(map(str, known), "") | carried)
     return f"Moved {call.preview.title}." if len(moves) == 1 else f"Made all {len(moves)} moves."
 
 

@@ -44,7 +44,7 @@ def known_encoding(call: Call, path: PurePath, version: str | None = None) -> st
     return known.encoding if known and known.encoding and version in (None, known.version) else None
 
 
-async def remember_read(
+def remember_read(
     call: Call, path: PurePath, version: str, lines: Iterable[int], total: int | None, encoding: str | None = None
 ) -> None:
     """Note which of the file's `total` lines were shown uncut and unredacted. Pages of one version add up.
@@ -53,13 +53,13 @@ async def remember_read(
     known = seen(call, path)
     if known is None or known.version != version:
         known = Seen(version, spans=())
-    await remember(call, {str(path): str(replace(known, encoding=encoding or "").with_lines(lines, total))})
+    remember(call, {str(path): str(replace(known, encoding=encoding or "").with_lines(lines, total))})
 
 
 async def remember_edit(call: Call, path: PurePath, data: bytes) -> None:
     """Note what an edit made of a file. A file that was seen only in part stays so."""
     known = seen(call, path) or Seen("", spans=())
-    await remember(call, {str(path): str(replace(known, version=await digest(data)))})
+    remember(call, {str(path): str(replace(known, version=await digest(data)))})
 
 
 def unseen_loss(call: Call, entry: Entry) -> str:
@@ -84,9 +84,9 @@ def unseen_loss(call: Call, entry: Entry) -> str:
     )
 
 
-async def remember(call: Call, hashes: dict[str, str]) -> None:
+def remember(call: Call, hashes: dict[str, str]) -> None:
     if changed := {path: known for path, known in hashes.items() if call.session.seen.get(path, "") != known}:
-        await call.session.record(FilesSeen(hashes=changed))
+        call.session.stage(FilesSeen(hashes=changed))
 
 
 def seen_under(call: Call, top: PurePath) -> dict[PurePath, str]:

@@ -68,12 +68,12 @@ class Reading:
                 opened = await decrypted(self._ctx, call, call.preview.title, await _load(call, entry, data))
                 page = await _document_page(documents, entry.path.name, opened.data, view, arguments)
             except ToolError:  # only the user can now agree to its being replaced
-                await read_tracking.remember_read(call, entry.path, version, (), None)
+                read_tracking.remember_read(call, entry.path, version, (), None)
                 raise
         else:
             encoding = arguments.encoding or read_tracking.known_encoding(call, entry.path, version)
             page = await _text_page(call, entry, data, encoding, arguments)
-        await read_tracking.remember_read(call, entry.path, version, page.lines, page.total, encoding)
+        read_tracking.remember_read(call, entry.path, version, page.lines, page.total, encoding)
         return Result(page.text, images=page.images)
 
 

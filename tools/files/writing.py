@@ -122,7 +122,7 @@ class Writing:
             elif change.places and (before := read_tracking.seen(call, path)):  # an edit shows no more of the file
                 growth = (change.new.count("\n") - (change.old or "").count("\n")) // len(change.places)
                 known = replace(before.edited(change.places, growth), version=known.version, encoding=known.encoding)
-            await read_tracking.remember(call, {str(path): str(known)})
+            read_tracking.remember(call, {str(path): str(known)})
         return Result(" ".join([change.summary, *(made.notes if made else [])]), diff=call.preview.diff)
 
     async def _plan(self, call: Call, path: PurePath, arguments: WriteFile | EditFile) -> _Change:

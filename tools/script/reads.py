@@ -207,9 +207,9 @@ async def _remember(call: Call, data: bytes, text: str, *, whole: bool, encoding
         held = data if len(data) <= read_tracking.WHOLE_LIMIT else None
         version = await read_tracking.version(await regular_file(call.host, path), held)
         if whole and redact(text) == text:
-            await read_tracking.remember(call, {str(path): str(Seen(version, encoding))})
+            read_tracking.remember(call, {str(path): str(Seen(version, encoding))})
         else:
-            await read_tracking.remember_read(call, path, version, (), None, encoding)
+            read_tracking.remember_read(call, path, version, (), None, encoding)
 
 
 async def _matching_entries(call: Call, pattern: str) -> list[Entry]:
