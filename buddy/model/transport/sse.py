@@ -7,6 +7,7 @@ from typing import Any
 
 _LINE_END = re.compile(rb"[\r\n]")
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+_LENIENT = json.JSONDecoder(strict=False)  # `json.loads` would build one for every delta
 
 
 class EventReader:
@@ -58,7 +59,7 @@ class EventReader:
 def parse(text: bytes | bytearray | str) -> dict[str, Any] | None:
     """Return the JSON object in `text`, or None if it holds anything else."""
     try:
-        value = json.loads(text if isinstance(text, str) else text.decode(errors="replace"), strict=False)
+        value = _LENIENT.decode(text if isinstance(text, str) else text.decode(errors="replace"))
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None
