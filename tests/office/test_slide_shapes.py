@@ -155,6 +155,11 @@ def test_a_connector_that_runs_through_a_shape_is_told(blank, left, is_cut):
     assert ("runs through rect" in summary) == is_cut
 
 
+def test_a_connector_meets_a_shape_that_was_added_since_the_last_one(blank):
+    boxes, line = (box("a", 5, 22, 10, 10), box("b", 80, 80, 10, 10)), connect("a", "b", kind="straight")
+    assert edit(blank, *boxes, line, box("c", 42, 45, 10, 20), line).summary.count("runs through rect") == 1
+
+
 def test_figures_with_units_fit_their_cards():
     cards = "\n".join(f"指标 | {figure} | 同比增长14%" for figure in ("18.6亿元", "1.52亿元", "97.3%", "4,200家"))
     made = create("pptx", f"## 标题\n```cards\n{cards}\n```\n- 一\n- 二\n- 三", {})

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from lxml import etree
 
 from buddy.office.ooxml import paint
+from buddy.office.ooxml.package import Element
 from buddy.office.ooxml.paint import DRAW
 from buddy.office.ooxml.parts import setting, whole
 from buddy.office.ooxml.text.markup import A, P
@@ -15,12 +16,7 @@ from buddy.office.pptx.sites import sites_of
 from buddy.office.pptx.slide import DEGREE, Shape, Slide
 
 _ENDS = ("stCxn", "endCxn")
-_SPACES = {"p": P[1:-1]}
-_ATTACHED = etree.XPath(
-    ".//p:cxnSp[*/p:cNvCxnSpPr/*[@id][contains($ids, concat(' ', @id, ' '))]]",
-    namespaces=_SPACES,
-)
-_NAMED = etree.XPath("p:sp[p:nvSpPr/p:cNvPr/@name = $name]", namespaces=_SPACES)
+_NAMED = etree.XPath("p:sp[p:nvSpPr/p:cNvPr/@name = $name]", namespaces={"p": P[1:-1]})
 _TAKEN_THE_OTHER_WAY, _TAKEN_BY_A_LABEL, _KEPT = 400, 150, -70
 """What a site costs in points of length, by its use so far."""
 
@@ -32,7 +28,8 @@ def attachments(connector: Shape) -> list[tuple[str | None, int]]:
 
 
 def attached_to(slide: Slide, ids: set[str]) -> list[Shape]:
-    return [Shape(slide, element) for element in _ATTACHED(slide.tree, ids=f" {' '.join(ids)} ")]
+    ends = (end for end in slide.tree.iter(*(f"{A}{name}" for name in _ENDS)) if end.get("id") in ids)
+    return [Shape(slide, one) for one in dict.fromkeys(one for end in ends for one in end.iterancestors(f"{P}cxnSp"))]
 
 
 def label_name(connector: Shape) -> str:
@@ -43,19 +40,38 @@ def labels_of(connector: Shape) -> list[Shape]:
     return [Shape(connector.slide, element) for element in _NAMED(connector.slide.tree, name=label_name(connector))]
 
 
+def obstacles_on(slide: Slide) -> dict[Element, Box]:
+    """Return the bounds of the shapes that a connector goes round. This is slow, and no connector changes them."""
+    return {one.element: one.bounds for one in slide.all_shapes() if _is_obstacle(one)}
+
+
 def join(
-    connector: Shape, shapes: tuple[Shape, Shape], sides: tuple[Side | None, Side | None], style: str
+    connector: Shape,
+    shapes: tuple[Shape, Shape],
+    sides: tuple[Side | None, Side | None],
+    style: str,
+    obstacles: Mapping[Element, Box],
 ) -> list[Shape]:
     """Attach a connector to two shapes, draw it, and return the shapes that it could not avoid.
 
     Where no side is given, the best is chosen."""
     slide, boxes = connector.slide, [shape.bounds for shape in shapes]
-    others = {one: one.bounds for one in slide.all_shapes() if _is_obstacle(one) and one not in shapes}
-    # A lane or a panel that holds one of the two is not in the way.
-    others = {one: box for one, box in others.items() if all(own.excess(box) for own in boxes)}
-    obstacles = [*others.values(), *(box.inset(box.width * 0.26, box.height * 0.11) for box in boxes)]
+    cores = [box.inset(box.width * 0.26, box.height * 0.11) for box in boxes]
+
+    def others_in(reach: Box) -> dict[Element, Box]:
+        """Return the obstacles there, but for the two shapes, and for a lane or a panel that holds one of them."""
+        left, top, right, bottom = reach.left, reach.top, reach.right, reach.bottom
+        return {
+            one: box
+            for one, box in obstacles.items()
+            if box.left <= right and box.top <= bottom and box.right >= left and box.bottom >= top
+            if all(own.excess(box) for own in boxes)
+        }
+
     starts, ends = (_ends(connector, number, shapes[number], sides[number]) for number in (0, 1))
-    route = best_route(starts, ends, obstacles, slide.size, straight=style == "straight")
+    route = best_route(
+        starts, ends, lambda reach: [*others_in(reach).values(), *cores], slide.size, straight=style == "straight"
+    )
     holder = connector.element.find(f"*/{P}cNvCxnSpPr")
     for name, shape, end in zip(_ENDS, shapes, route[:2], strict=True):
         paint.put(holder, DRAW(name, id=shape.id, idx=str(end.site)), "cxnSpLocks stCxn endCxn extLst")
@@ -64,7 +80,8 @@ def join(
         start = attachments(connector)[0]
         is_shared = sum(start in attachments(one) for one in attached_to(slide, {shapes[0].id})) > 1
         label.move(_label_box(label.box, route.points, is_shared=is_shared))
-    return [one for one, box in others.items() if crosses(route.points, _core(one, box))]
+    near = others_in(Box.around(Box(*point, 0, 0) for point in route.points))
+    return [Shape(slide, one) for one, box in near.items() if crosses(route.points, _core(Shape(slide, one), box))]
 
 
 def _core(shape: Shape, box: Box) -> Box:
@@ -146,8 +163,10 @@ def _label_box(label: Box, points: list[Point], *, is_shared: bool) -> Box:
 
 def follow(slide: Slide, old: Mapping[str, Box]) -> None:
     """Redraw the connectors of the shapes that have moved from these boxes, unless they moved along with both."""
-    shapes = {shape.id: shape for shape in slide.all_shapes()}
-    for connector in attached_to(slide, set(old)):
+    if not (attached := attached_to(slide, set(old))):
+        return
+    shapes, obstacles = {shape.id: shape for shape in slide.all_shapes()}, obstacles_on(slide)
+    for connector in attached:
         first, last = ends = [shapes.get(key or "") for key, _ in attachments(connector)]
         if connector.id in old and all(not end or end.id in old for end in ends):
             continue
@@ -159,7 +178,7 @@ def follow(slide: Slide, old: Mapping[str, Box]) -> None:
         is_slanted = connector.preset.startswith(("straight", "line")) and min(was[2:]) > 2
         style = "straight" if is_slanted else "curved" if connector.preset.startswith("curved") else "elbow"
         if first and last:
-            join(connector, (first, last), (None, None), style)
+            join(connector, (first, last), (None, None), style, obstacles)
         elif connector.preset.startswith(("straight", "line")):
             draw(connector, points)
         else:

@@ -30,6 +30,9 @@ class Deck(Document):
         """By its part, what each copied slide is a copy of: a part of this deck, or a slide of another."""
         self.is_redesigned = False
         """An edit has changed the fonts, the masters or the size, which bears on every slide."""
+        self.obstacles: dict[str, dict[Element, Box]] = {}
+        """What connectors go round, by the slide's part. It lasts for as long as each edit sets `keeps_obstacles`."""
+        self.keeps_obstacles = False
         self._parts = {link.id: link.part for link in self.package.relations(self.main)}
         self._ids = {link: entry.get("id") for entry in self.entries if (link := self._parts.get(entry.get(f"{R}id")))}
         """Slide ids, by part."""
@@ -113,6 +116,7 @@ class Deck(Document):
         return [*comments, *self.linked(self.main, "commentAuthors", "authors"), own]
 
     def _follow(self, roots: set[Element] | None) -> None:
+        self.obstacles, self.keeps_obstacles = self.obstacles if self.keeps_obstacles else {}, False
         for root in self.animations.keys() if roots is None else self.animations.keys() & roots:
             self.animations[root].follow()
 

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from buddy.office.pptx.box import Box
@@ -34,10 +34,9 @@ class Route(NamedTuple):
 
 
 def best_route(
-    starts: Sequence[End], ends: Sequence[End], obstacles: Sequence[Box], slide: Box, *, straight: bool
+    starts: Sequence[End], ends: Sequence[End], obstacles_in: Callable[[Box], list[Box]], slide: Box, *, straight: bool
 ) -> Route:
     """Return the shortest route with the fewest bends that passes through no obstacle, if there is one."""
-    inner = [box.inset(1, 1) for box in obstacles]
     pairs = itertools.product(starts, ends)
     routes = [Route(a, b, path) for a, b in pairs for path in ([[a.point, b.point]] if straight else _paths(a, b))]
     best, least = routes[0], math.inf
@@ -45,7 +44,9 @@ def best_route(
         if (cost := _cost(route)) >= least:  # nor can any later one be cheaper
             break
         reach = Box.around(Box(*point, 0, 0) for point in route.points)
-        crossings = sum(crosses(route.points, box) for box in inner if reach.overlap(box)) + bool(reach.excess(slide))
+        crossings = sum(crosses(route.points, box.inset(1, 1)) for box in obstacles_in(reach)) + bool(
+            reach.excess(slide)
+        )
         if cost + _CROSSING * crossings < least:
             best, least = route, cost + _CROSSING * crossings
     return best

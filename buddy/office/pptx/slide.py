@@ -91,8 +91,13 @@ class Slide:
 
     def find(self, key: int | str) -> "Shape":
         """Return the shape of this name, or else of this id."""
+        wanted = str(key)
+        names = (one for one in self.root.iter(f"{P}cNvPr") if wanted in (one.get("id"), one.get("name")))
+        named = [one.getparent().getparent() for one in names]
+        if len(named) == 1 and named[0].getparent() is self.tree:  # the usual case, found without listing every shape
+            return Shape(self, named[0])
         shapes = self.all_shapes()
-        found = [one for one in shapes if one.name == key] or [one for one in shapes if one.id == str(key)]
+        found = [one for one in shapes if one.name == key] or [one for one in shapes if one.id == wanted]
         if len(found) != 1:
             known = ", ".join(map(str, (found or shapes)[:30])) or "none"
             problem = f"Several shapes are called {key!r}" if found else f"The slide has no shape {key!r}"
@@ -100,7 +105,8 @@ class Slide:
         return found[0]
 
     def free_id(self) -> int:
-        return 1 + max((whole(names.get("id")) for names in self.root.iter(f"{P}cNvPr")), default=1)
+        ids = [names.get("id", "") for names in self.root.iter(f"{P}cNvPr")]
+        return 1 + max(map(int, filter(str.isdecimal, ids)), default=1)
 
     def add(self, element: Element) -> "Shape":
         """Put a shape in front of the others."""

@@ -45,7 +45,9 @@ def connect(deck: Deck, edit: Connect) -> str | None:
     set_line(connector, edit.model_copy(update={"arrow": edit.arrow or "end"}))
     if edit.text:
         _add_label(connector, edit.text)
-    cut = connectors.join(connector, (start, end), (edit.from_side, edit.to_side), edit.kind)
+    obstacles = deck.obstacles[slide.part] = deck.obstacles.get(slide.part) or connectors.obstacles_on(slide)
+    deck.keeps_obstacles = True
+    cut = connectors.join(connector, (start, end), (edit.from_side, edit.to_side), edit.kind, obstacles)
     deck.record_look(deck.subject(start), {tr("joined to"): f"“{end.label}”"})
     if not cut:
         return None
