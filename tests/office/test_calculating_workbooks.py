@@ -290,3 +290,13 @@ def test_todays_month_is_renewed_only_in_the_engines_language(saved, is_kept):
     data = by_excel([[1, ('="As of "&TEXT(TODAY(),"mmmm yyyy")', saved)]])
     [result] = column(edit(data, op("calculate")).data, "B1:B1")
     assert result.startswith("As of") and (result == saved) == is_kept
+
+
+@pytest.mark.parametrize(
+    "formula", ['=XLOOKUP(C1,$A$1:$A$1000,$B$1:$B$1000,"none")', '=IFERROR(VLOOKUP(C1,$A:$B,2,0),"none")']
+)
+def test_a_long_column_of_different_lookups(formula):
+    sought = [row * 7 % 1100 for row in range(1000)]
+    book = build([[f"k{row}", row or None, f"K{key}"] for row, key in enumerate(sought)])
+    data = edit(book, op("formula", range="D1:D1000", formula=formula)).data
+    assert column(data, "D1:D1000") == [key if key < 1000 else "none" for key in sought]

@@ -82,12 +82,26 @@ def _as_one(run: list[Node], entry: Entry) -> list[Entry]:
                 columns[child.text(entry.text)] = f"{child.token.prefix}{area}"
     if not columns:
         return []
+    if len(columns) == 1 and (sought := _sought(tree)):
+        text = parser.rebuilt(entry.text, tree, lambda one: columns[one.text(entry.text)] if one is sought else None)
+        return [Entry(entry.sheet, Area(*run[0].place, *run[-1].place), text, is_array=True)]
     names = {text: f"_xlpm.cell_{at}" for at, text in enumerate(columns)}
     body = tokenizer.rewritten(
         entry.text, lambda t: tokenizer.Token("name", names[key]) if (key := t.prefix + t.text) in names else t
     )
     text = f"{MAP}({','.join(columns.values())},_xlfn.LAMBDA({','.join(names.values())},{body}))"
     return [Entry(entry.sheet, Area(*run[0].place, *run[-1].place), text, is_array=True)]
+
+
+def _sought(tree: parser.Node) -> parser.Node | None:
+    """Return the cell that the formula looks up, if it is a lookup alone and nothing else in it moves.
+
+    Given all the sought values at once, formulon reads the table once instead of once for each."""
+    lookup = tree.children[0] if tree.function in ("IFERROR", "IFNA") else tree
+    if lookup.function not in ("VLOOKUP", "XLOOKUP"):
+        return None
+    moving = [one for one in tree.walk() if (reference := one.token.reference) and not reference.fixed[0]]
+    return moving[0] if moving == [lookup.children[0]] else None
 
 
 def _takes_a_value(parent: parser.Node, argument: int, *, is_outermost: bool) -> bool:

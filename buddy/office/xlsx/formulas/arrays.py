@@ -75,6 +75,8 @@ class Shape:
 def _may_give_many(node: Node) -> bool:
     """Return whether only calculating can tell how many results there are."""
     name = node.function
+    if name == "XLOOKUP" and _looks_up_one_cell(node):
+        return False
     if name in functions.MAY_GIVE_ARRAYS or (node.kind == "call" and name not in functions.KNOWN):
         return True
     if node.kind == "reference":
@@ -83,6 +85,18 @@ def _may_give_many(node: Node) -> bool:
         _may_give_many(child)
         for at, child in enumerate(node.children)
         if not name or functions.takes_one_value(name, at)
+    )
+
+
+def _looks_up_one_cell(call: Node) -> bool:
+    """Tell whether XLOOKUP plainly seeks one value in a column, and answers from one column."""
+    if len(call.children) < 3:
+        return False
+    sought, keys, answers, *options = call.children
+    columns = (one.token.reference for one in (keys, answers))
+    singles = ((one.kind, one.token.reference) for one in (sought, *options))
+    return all(one and one.area.width == 1 < one.area.height for one in columns) and all(
+        kind in ("constant", "omitted") or (cell and cell.area.size == 1) for kind, cell in singles
     )
 
 
