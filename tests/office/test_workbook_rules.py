@@ -348,3 +348,14 @@ def test_many_insertions_do_not_each_rewrite_every_formula(monkeypatch):
     data = build([[row, (f"=A{row}*2", row * 2)] for row in range(1, 201)])
     edited = edit(data, *(op("insert_rows", at=row) for row in range(200, 0, -4)))
     assert formula(edited.data, "B250") == "=A250*2" and len(seen) < 2000
+
+
+def test_references_follow_a_series_of_renames_that_swaps_two_names():
+    def more(book, sheet):
+        book.add_worksheet("Other").write("A1", 5)
+
+    steps = ("Data", "Spare"), ("Other", "Data"), ("Spare", "Other")
+    renames = (op("rename_sheet", sheet=old, name=new) for old, new in steps)
+    before = build([[7, ("=Data!A1-Other!A1", 2)]], more)
+    result = edit(before, *renames, op("set", sheet="Data", at="A1", values=[[1]]), validate=False)
+    assert b"<f>Other!A1-Data!A1</f><v>6</v>" in parts(result.data)["xl/worksheets/sheet1.xml"]

@@ -62,7 +62,7 @@ def add_child(parent: Element, name: str, /, order: str = "", **attributes: obje
     child.attrib.update({key: str(value) for key, value in attributes.items()})
     names = order.split()
     later = names[names.index(name) + 1 :] if names else []
-    if (following := next((other for other in parent if local_name(other) in later), None)) is not None:
+    if later and (following := next((other for other in parent if local_name(other) in later), None)) is not None:
         following.addprevious(child)
     return child
 

@@ -89,6 +89,8 @@ def _change(book: Workbook, edits: Sequence[Operation], report: Report) -> str:
     protection = Protection(book)
     for number, edit in deferring(book, _steps(edits)):
         with numbered(number, edit):
+            if not isinstance(edit, sheet_list.RenameSheet):
+                sheet_list.follow_renames(book)
             if not isinstance(edit, contents.Set | formatting.Format):
                 resizing.follow_tables(book, report)
             protection.before(edit)
@@ -97,6 +99,7 @@ def _change(book: Workbook, edits: Sequence[Operation], report: Report) -> str:
                 tables.match_definitions(book, sheet)
                 protection.after(edit, sheet)
             book.touched.clear()
+    sheet_list.follow_renames(book)
     resizing.follow_tables(book, report)
     calculation.calculate(book, report)
     refresh_all(book, report)

@@ -64,10 +64,9 @@ def fit(sheet: Sheet, across: int, down: int) -> None:
 
 def own_name(book: Workbook, sheet: Sheet, name: str) -> Element:
     """Return one of the names that belong to a sheet, such as its print area, or None."""
-    scope = str(book.names.index(sheet.name))
-    return next(
-        (one for one in book.defined_names if (one.get("name"), one.get("localSheetId")) == (name, scope)), None
-    )
+    named = [one for one in book.defined_names if one.get("name") == name]
+    scope = str(book.names.index(sheet.name)) if named else ""
+    return next((one for one in named if one.get("localSheetId") == scope), None)
 
 
 def named_areas(book: Workbook, sheet: Sheet, name: str) -> list[Area]:

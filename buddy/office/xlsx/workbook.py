@@ -47,6 +47,8 @@ class Workbook:
         """Those that the current edit has asked for."""
         self.grown_tables: dict[tuple[Sheet, Place], tuple[Area, Area]] = {}
         """By where it starts, the old and new rows of each table that references have yet to follow."""
+        self.renamed: dict[Sheet, str] = {}
+        """The old name of each sheet that references have yet to follow."""
         self.deleted: list[Sheet] = []
         self.blank_sheets: list[Sheet] = []
         """The sheets that the edits added empty."""

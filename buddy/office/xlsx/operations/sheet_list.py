@@ -62,8 +62,9 @@ def add(book: Workbook, name: str, xml: bytes = _EMPTY) -> Sheet:
     return book.sheet(name)
 
 
-def _renamed(token: Token, old: str, new: str) -> Token:
-    names = [new if name.lower() == old.lower() else name for name in token.sheets]
+def _renamed(token: Token, new_names: dict[str, str]) -> Token:
+    """Return the reference with the new names of its sheets, which are listed by their old ones in lower case."""
+    names = [new_names.get(name.lower(), name) for name in token.sheets]
     return token if names == token.sheets else token._replace(prefix=tokenizer.sheet_prefix(*names))
 
 
@@ -99,19 +100,26 @@ def rename_sheet(book: Workbook, edit: RenameSheet, report: Report) -> None:
     sheet = book.sheet(edit.sheet)
     old = sheet.name
     check_sheet_name(edit.name, set(book.names) - {old})
-    _mark_stale(book)
-    reference_sites.rewrite_all(
-        book, lambda site, token: _renamed(token, old, edit.name), mentioning=old.partition("'")[0]
-    )
+    if not book.renamed:
+        _mark_stale(book)
+    book.renamed.setdefault(sheet, old)
     _rename_in_pivot_charts(book, old, edit.name)
     for source in reference_sites.pivot_sources(book):
-        if source.get("sheet") == old:
+        if source.get("sheet") == old and not source.get("ref"):  # with a range, it is a reference like any other
             source.set("sheet", edit.name)
     book.entries[book.names.index(old)].set("name", edit.name)
     book.relist(old, edit.name, sheet.part)
     sheet.name = edit.name
     report.did(tr("{sheet}: renamed to {name}", sheet=old, name=edit.name))
     report.note(f"Renamed {old} to {edit.name}.")
+
+
+def follow_renames(book: Workbook) -> None:
+    """Give references the sheets' new names. This reads every formula, so it is done once for a series of renames."""
+    if new_names := {old.lower(): sheet.name for sheet, old in book.renamed.items()}:
+        mentioning = "!" if len(new_names) > 1 else next(iter(new_names)).partition("'")[0]
+        reference_sites.rewrite_all(book, lambda site, token: _renamed(token, new_names), mentioning=mentioning)
+        book.renamed.clear()
 
 
 class MoveSheet(OnSheet):
@@ -199,7 +207,7 @@ def copy_sheet(book: Workbook, edit: CopySheet, report: Report) -> None:
     def change(site: Site, token: Token) -> Token:
         if token.kind in ("table", "name") and (name := new_names.get(tables.table_name(token))):
             return token._replace(text=name + token.text[len(tables.table_name(token)) :])
-        return _renamed(token, source.name, sheet.name) if len(token.sheets) == 1 else token
+        return _renamed(token, {source.name.lower(): sheet.name}) if len(token.sheets) == 1 else token
 
     reference_sites.rewrite_all(book, change, only=sheet)
     report.did(tr("{source}: copied to {target}", source=source.name, target=sheet.name))
