@@ -23,7 +23,7 @@ from buddy.frontends.web.server import add_terminal, guarded_application
 from buddy.frontends.web.terminal import Terminal
 from buddy.launcher import folders, page
 from buddy.launcher.instance import Instance
-from buddy.text.i18n import set_language, speaking, tr
+from buddy.text.i18n import set_language, tr
 from buddy.text.secrets import redact
 
 _ADDRESS = "127.0.0.1"
@@ -91,6 +91,7 @@ class Server:
         return _Site(runner, f"http://{_ADDRESS}:{runner.addresses[0][1]}/?token={guard.token}", terminal)
 
     async def _obey(self, request: web.Request, terminal: Terminal | None) -> object:
+        set_language(browser_language(request))  # for good, since errors arise in threads and every tab is one person's
         match await request.json():
             case {"do": "show"}:
                 return {"link": [*self._sites.values()][-1].link}
@@ -98,8 +99,7 @@ class Server:
                 return {"link": (await self._open(typed)).link}
             case {"do": "places"}:
                 recent, places = await asyncio.to_thread(lambda: (folders.recent(self._home), folders.places()))
-                with speaking(browser_language(request)):
-                    named = [(tr(name), path) for name, path in places]
+                named = [(tr(name), path) for name, path in places]
                 return {"recent": [(Path(path).name or path, path) for path in recent], "places": named}
             case {"do": "list", "folder": str(typed)}:
                 folder = await asyncio.to_thread(folders.find, typed)
@@ -107,8 +107,7 @@ class Server:
                 return {"folder": str(folder), "parent": str(folder.parent), "inside": inside}
             case {"do": "explain"} if terminal and terminal.failed:
                 reason, path = await asyncio.to_thread(self._instance.last_output), self._instance.output
-                with speaking(browser_language(request)):
-                    fault = tr("Buddy stopped: {reason}\nThe details are in {path}.", reason=reason, path=path)
+                fault = tr("Buddy stopped: {reason}\nThe details are in {path}.", reason=reason, path=path)
                 return {"fault": redact(fault)}
             case {"do": "explain"}:
                 return {}

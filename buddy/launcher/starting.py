@@ -16,7 +16,8 @@ from typing import NoReturn
 
 from buddy.common import desktop, hidden_console, system
 from buddy.common.errors import BuddyError, explain
-from buddy.config.home import Home, log_to_file, write_private
+from buddy.common.private_address import private_address
+from buddy.config.home import Home, log_to_file
 from buddy.launcher.instance import Instance
 from buddy.text.i18n import set_language, tr
 from buddy.text.secrets import redact
@@ -51,17 +52,9 @@ def show_buddy(home: Home, folder: Path | None) -> None:
         if not instance.is_running():
             _start_server(instance, home)
         link = _ask(instance, {"do": "open", "folder": str(folder.resolve())} if folder else {"do": "show"})["link"]
-    if not asyncio.run(desktop.open_in_browser(_unlisted(link, instance))):
+    os.chdir(Path(sys.executable).anchor)  # Explorer starts us in the folder, where Python would look for a browser
+    if not asyncio.run(desktop.open_in_browser(private_address(link, instance.link.parent))):
         raise BuddyError(tr("No browser could be opened. Open this link in one: {link}", link=link))
-
-
-def _unlisted(link: str, instance: Instance) -> str:
-    """Return an address that leads to the link. Outside Windows, other users can read a browser's command line."""
-    if sys.platform == "win32":
-        return link
-    page = instance.link.with_name("open.html")
-    write_private(page, f'<meta http-equiv="refresh" content="0;url={link}">')
-    return page.as_uri()
 
 
 def quit_buddy(home: Home) -> None:

@@ -51,6 +51,17 @@ async def test_commands_need_the_cookie_the_token_and_the_origin_of_their_own_si
         assert (await post(sender=site, site=site)).status == 403
 
 
+async def test_an_error_is_in_the_language_of_the_page(link):
+    origin, token = link.split("/?token=")
+    async with browser_like() as client:
+        await client.get(link)
+        for language, words in (("zh-CN", "找不到文件夹"), ("en-US", "There is no folder")):
+            headers, request = {"Origin": origin, "Accept-Language": language}, {"do": "list", "folder": "nowhere"}
+            assert (
+                words in await (await client.post(f"{origin}/launcher/{token}", json=request, headers=headers)).text()
+            )
+
+
 @pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")
 async def test_a_folder_is_chosen_and_changed_and_buddy_is_quit(program, link, monkeypatch):
     monkeypatch.setenv("HOME", str(program.root))
