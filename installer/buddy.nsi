@@ -4,6 +4,7 @@ Target amd64-unicode
 SetCompressor /SOLID ${COMPRESSOR}
 RequestExecutionLevel user
 ManifestDPIAware true
+AllowSkipFiles off
 
 !include LogicLib.nsh
 !include MUI2.nsh
@@ -19,6 +20,7 @@ ManifestDPIAware true
 !define FOLDER_MENU "Software\Classes\Directory\shell\Buddy"
 !define BACKGROUND_MENU "Software\Classes\Directory\Background\shell\Buddy"
 !define RUNNING 10
+!define ALREADY_EXISTS 183
 
 Name "Buddy"
 OutFile "${OUT}"
@@ -28,8 +30,11 @@ InstallDirRegKey HKCU "${LISTING}" InstallLocation
 
 !define MUI_ICON "${SOURCE}/buddy.ico"
 !define MUI_UNICON "${SOURCE}/buddy.ico"
+!define MUI_WELCOMEFINISHPAGE_BITMAP "${SOURCE}/../banner.bmp"
 !define MUI_WELCOMEPAGE_TEXT "$(Welcome)"
+!define MUI_FINISHPAGE_TITLE "$(Installed)"
 !define MUI_FINISHPAGE_TEXT "$(Finished)"
+!define MUI_FINISHPAGE_TEXT_LARGE
 !define MUI_FINISHPAGE_RUN "${LAUNCHER}"
 !define MUI_FINISHPAGE_RUN_PARAMETERS "-P -m buddy.launcher"
 !define MUI_UNCONFIRMPAGE_TEXT_TOP "$(Kept)"
@@ -48,24 +53,38 @@ InstallDirRegKey HKCU "${LISTING}" InstallLocation
 !insertmacro Words Welcome \
   "This installs Buddy for you alone. It needs no administrator and no network.$\n$\nIf you have Buddy already, your settings and sessions are kept." \
   "即将为你安装 Buddy，不需要管理员权限，也不需要联网。$\n$\n如果已经装过 Buddy，原有的设置和会话都会保留。"
+!insertmacro Words Installed "Buddy is installed" "Buddy 已安装完成"
 !insertmacro Words Finished \
-  "Start Buddy from the Start menu, or right-click a folder and choose Open with Buddy. It opens in your browser." \
-  "从开始菜单启动 Buddy，或者右键单击文件夹，选择“用 Buddy 打开”。Buddy 会在浏览器中打开。"
+  "Start Buddy from the Start menu, or right-click a folder and choose Open with Buddy (on Windows 11, under Show more options).$\n$\nIt opens in your browser. The first start can take a minute." \
+  "从开始菜单启动 Buddy，或者右键单击文件夹，选择“用 Buddy 打开”（在 Windows 11 上位于“显示更多选项”中）。$\n$\nBuddy 会在浏览器中打开。第一次启动可能需要一分钟。"
 !insertmacro Words Kept \
   "Buddy will be removed. Your documents, settings and sessions are kept." \
   "即将卸载 Buddy。你的文档、设置和会话都会保留。"
 !insertmacro Words Running \
-  "Buddy is running, and has to be stopped. Your sessions are saved." \
-  "Buddy 正在运行，需要先停止。你的会话已保存。"
+  "Buddy is running. Click OK to stop it and go on.$\n$\nThis interrupts any work in progress. Your sessions are saved." \
+  "Buddy 正在运行。点击“确定”将停止它并继续。$\n$\n正在进行的工作会中断，你的会话已保存。"
 !insertmacro Words InUse \
   "A program is using Buddy's files in $INSTDIR. Close it, and try again." \
   "有程序正在使用 $INSTDIR 中 Buddy 的文件。请关闭它后重试。"
 !insertmacro Words Broken \
   "Buddy's Python does not run on this computer. It needs 64-bit Windows 10 or later, and antivirus software may have blocked it." \
   "Buddy 自带的 Python 无法在这台电脑上运行。它需要 64 位 Windows 10 或更高版本，也可能是被杀毒软件拦截了。"
+!insertmacro Words Twice "Buddy's installer or uninstaller is already open." "Buddy 的安装或卸载程序已经打开了。"
+!insertmacro Words Copying "Copying files. This can take a few minutes." "正在复制文件，可能需要几分钟。"
+!insertmacro Words Stopping "Stopping Buddy..." "正在停止 Buddy…"
+!insertmacro Words Finishing "Finishing..." "即将完成…"
+!insertmacro Words Removing "Removing the program..." "正在删除程序…"
+!insertmacro Words Removed "Buddy is removed. Your documents, settings and sessions are kept." "Buddy 已卸载。你的文档、设置和会话都已保留。"
 !insertmacro Words Unchanged "Nothing was changed." "没有做任何更改。"
 !insertmacro Words OpenWith "Open with Buddy" "用 Buddy 打开"
 !insertmacro Words Quit "Quit Buddy" "退出 Buddy"
+
+; Shows a line above the progress bar, in place of the name of each file.
+!macro Status words
+  SetDetailsPrint both
+  DetailPrint "${words}"
+  SetDetailsPrint none
+!macroend
 
 ; Runs a step of steps.py with the Python in a folder, and leaves its exit status in $0.
 !macro Step folder name
@@ -102,31 +121,55 @@ InstallDirRegKey HKCU "${LISTING}" InstallLocation
   ${Loop}
 !macroend
 
+; Two at once would delete each other's files.
+!macro RefuseASecond
+  System::Call 'kernel32::CreateMutex(p 0, i 0, t "BuddyInstaller") p .r0 ?e'
+  Pop $0
+  ${If} $0 == ${ALREADY_EXISTS}
+    MessageBox MB_OK|MB_ICONINFORMATION "$(Twice)" /SD IDOK
+    Abort
+  ${EndIf}
+!macroend
+
+Function .onInit
+  !insertmacro RefuseASecond
+FunctionEnd
+
+Function un.onInit
+  !insertmacro RefuseASecond
+FunctionEnd
+
+; This also follows a file that could not be written, as on a full disk.
+Function .onInstFailed
+  SetOutPath "$PROFILE"
+  RMDir /r "${PROGRAM}.new"
+  RMDir "$INSTDIR"
+FunctionEnd
+
 ; The new program is unpacked beside the old one, which stays whole until the new one is known to run.
 Section
+  !insertmacro Status "$(Copying)"
   RMDir /r "${PROGRAM}.new"
   SetOutPath "${PROGRAM}.new"
-  SetDetailsPrint textonly
   File /r "${SOURCE}/*"
-  SetDetailsPrint both
   SetOutPath "$PROFILE"  ; the folder that the shortcuts start in
 
   !insertmacro Step "${PROGRAM}.new" running
   ${If} $0 == ${RUNNING}
     MessageBox MB_OKCANCEL|MB_ICONINFORMATION "$(Running)" /SD IDOK IDCANCEL cancelled
+    !insertmacro Status "$(Stopping)"
     !insertmacro Step "${PROGRAM}.new" stop
   ${ElseIf} $0 != 0
     MessageBox MB_OK|MB_ICONSTOP "$(Broken)" /SD IDOK
     Goto cancelled
   ${EndIf}
-  SetDetailsPrint textonly
+  !insertmacro Status "$(Finishing)"
   RMDir /r "${PROGRAM}.old"
   ${If} ${FileExists} "${PROGRAM}\*"
     !insertmacro Move "${PROGRAM}" "${PROGRAM}.old" cancelled
   ${EndIf}
   !insertmacro Move "${PROGRAM}.new" "${PROGRAM}" restore
   RMDir /r "${PROGRAM}.old"
-  SetDetailsPrint both
 
   Delete "${MENU}\*Buddy.lnk"
   CreateDirectory "${MENU}"
@@ -151,23 +194,25 @@ Section
 restore:
   Rename "${PROGRAM}.old" "${PROGRAM}"
 cancelled:
-  RMDir /r "${PROGRAM}.new"
-  RMDir "$INSTDIR"
-  Abort "$(Unchanged)"
+  Call .onInstFailed  ; now, or the window would freeze as it closes
+  !insertmacro Status "$(Unchanged)"
+  Abort
 SectionEnd
 
 Section Uninstall
+  !insertmacro Status "$(Removing)"
   SetOutPath "$PROFILE"
   !insertmacro Step "${PROGRAM}" running
   ${If} $0 == ${RUNNING}
-    MessageBox MB_OKCANCEL|MB_ICONINFORMATION "$(Running)" /SD IDOK IDOK +2
-    Abort "$(Unchanged)"
+    MessageBox MB_OKCANCEL|MB_ICONINFORMATION "$(Running)" /SD IDOK IDOK agreed
+    !insertmacro Status "$(Unchanged)"
+    Abort
   ${EndIf}
+agreed:
   !insertmacro Step "${PROGRAM}" unregister  ; first, or the system might start the worker again
   !insertmacro Step "${PROGRAM}" stop
   !insertmacro AnnouncePath
 
-  SetDetailsPrint textonly
   RMDir /r "${PROGRAM}.new"
   RMDir /r "${PROGRAM}.old"
   ${Do}
@@ -178,7 +223,6 @@ Section Uninstall
     MessageBox MB_RETRYCANCEL|MB_ICONEXCLAMATION "$(InUse)" /SD IDCANCEL IDRETRY +2
     Abort
   ${Loop}
-  SetDetailsPrint both
   Delete "${MENU}\*Buddy.lnk"
   RMDir "${MENU}"
   DeleteRegKey HKCU "${FOLDER_MENU}"
@@ -186,4 +230,5 @@ Section Uninstall
   DeleteRegKey HKCU "${LISTING}"
   Delete "${UNINSTALLER}"
   RMDir "$INSTDIR"
+  !insertmacro Status "$(Removed)"
 SectionEnd

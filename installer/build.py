@@ -43,7 +43,7 @@ def main() -> None:
         linux_python = conda_python(scratch / "linux") / "bin" / "python"
         install(wheel, "--python", linux_python)
         compile_start_up(program, linux_python, scratch)
-        run(linux_python, HERE / "icon.py", program / "buddy.ico")
+        run(linux_python, HERE / "pictures.py", program / "buddy.ico", scratch / "banner.bmp")
         print(pack(program, wheel.name.split("-")[1], flags.out.resolve(), flags.quick))
 
 
@@ -86,6 +86,9 @@ def add_python(program: Path, conda: Path) -> None:
             shutil.copytree(licences, program / "licences" / package["name"])
     # With this file, Python ignores PYTHONHOME, PYTHONPATH and the registry, which may be set for another Python.
     (program / f"python{PYTHON.replace('.', '')}._pth").write_text("Lib\nDLLs\nLib/site-packages\nimport site\n")
+    # It would still load the libraries that the user has installed for another Python.
+    site = program / "Lib" / "site.py"
+    site.write_bytes(site.read_bytes().replace(b"\nENABLE_USER_SITE = None", b"\nENABLE_USER_SITE = False"))
     [stub] = conda.glob("lib/*/site-packages/pip/_vendor/distlib/t64.exe")
     (program / "bin").mkdir()  # only this folder goes on the PATH, so that our Python hides nobody else's
     (program / "bin" / "buddy.exe").write_bytes(stub.read_bytes() + command_script())

@@ -1,6 +1,7 @@
 """Installs Buddy under Wine, uses it as a person would, upgrades it and uninstalls it. `installer/try` runs this."""
 
 import asyncio
+import itertools
 import json
 import sys
 import time
@@ -21,10 +22,15 @@ PROGRAM = INSTALLED / "buddy-python"
 BUDDY = windows_path(PROGRAM / "bin/buddy.exe")
 HOME = USER / "AppData/Local/buddy"
 MENU = USER / "AppData/Roaming/Microsoft/Windows/Start Menu/Programs/Buddy"
+USER_PACKAGES = USER / "AppData/Roaming/Python/Python312/site-packages"
+"""Where another Python of the person's keeps its libraries."""
 WORK, OTHER = USER / "销售 报表", USER / "合同"
 FOLDER_MENUS = [rf"Software\Classes\Directory{place}\shell\Buddy" for place in ("", r"\Background")]
 LISTING = r"Software\Microsoft\Windows\CurrentVersion\Uninstall\Buddy"
 LONG_PATH = ";".join(rf"%USERPROFILE%\工具\{number}" for number in range(400))
+STRAY_MODULES = ("buddy", "json", "sitecustomize", "usercustomize", "__main__", "psutil")
+"""A folder that someone sent may hold files of these names. None may run."""
+STRAY_RAN = USER / "a-stray-module-ran"
 TOTAL = {"op": "formula", "range": "B4", "formula": "=SUM(B2:B3)"}
 CHART = {"op": "chart", "kind": "column", "data": "A1:B3", "at": "A7", "title": "销售额"}
 
@@ -33,9 +39,11 @@ expect.set_options(PATIENCE * 1000)
 
 
 async def main(installer):
-    for folder in (WORK, OTHER, HOME):
+    for folder in (WORK, OTHER, HOME, USER_PACKAGES):
         folder.mkdir(parents=True)
     (WORK / "销售.csv").write_bytes("地区,销售额\n华东,120\n华北,80\n".encode("gbk"))
+    for folder, name in itertools.product((USER, WORK, OTHER, USER_PACKAGES), STRAY_MODULES):
+        (folder / f"{name}.py").write_text(f"open({windows_path(STRAY_RAN)!a}, 'a').write(__file__)")
     run("reg", "add", r"HKCU\Environment", "/v", "Path", "/t", "REG_EXPAND_SZ", "/d", LONG_PATH, "/f")
     with Server() as model:
         settings = json.dumps({"model": {"base_url": model.url, "api_key": KEY, "model": "test-model"}})
@@ -49,6 +57,7 @@ async def main(installer):
             for step in (*steps, trial.uninstall):
                 began = time.monotonic()
                 await step()
+                assert not STRAY_RAN.exists(), STRAY_RAN.read_text("gbk")
                 print(f"{step.__name__}: passed in {time.monotonic() - began:.0f} s", flush=True)
     assert (HOME / "config.yaml").read_text() == settings
 
@@ -102,7 +111,7 @@ class Trial:
         assert (await self.start()).startswith(origin)
         for key, folder in zip(FOLDER_MENUS, (WORK, OTHER), strict=True):
             command = registry(rf"{key}\command").replace("%V", windows_path(folder))
-            link = await self.browser.address_after(*wine.words(command))
+            link = await self.browser.address_after(*wine.words(command), cwd=folder)
             assert link.startswith(origin) == (folder == WORK)
         await (await self.tab.visit(self.page.goto(link))).shows("test-model")
         await expect(self.page).to_have_title(f"Buddy · {OTHER.name}")
@@ -114,9 +123,9 @@ class Trial:
             calls(("write_file", {"path": "周报.docx", "content": "# 周报\n\n一切正常。"})),
             says("好了"),
         ]
-        run(BUDDY, "--cwd", windows_path(WORK), "queue", "add", "写周报")
-        run(BUDDY, "--cwd", windows_path(WORK), "schedule", "add", "元旦", "0 9 1 7 *", "写半年报")
-        run(BUDDY, "worker", "--drain")
+        run(BUDDY, "queue", "add", "写周报", cwd=WORK)
+        run(BUDDY, "schedule", "add", "元旦", "0 9 1 7 *", "写半年报", cwd=WORK)
+        run(BUDDY, "worker", "--drain", cwd=WORK)
         assert [item["status"] for item in json.loads(run(BUDDY, "queue", "--json"))] == ["done"]
         assert (WORK / "周报.docx").exists()
 
@@ -131,7 +140,7 @@ class Trial:
         assert sorted(path.name for path in INSTALLED.iterdir()) == ["buddy-python", "uninstall-buddy.exe"]
         assert not (PROGRAM / "left-by-the-old-version").exists()
         assert registry("Environment", "Path").count("buddy-python") == 1
-        assert "汇总销售额" in run(BUDDY, "--cwd", windows_path(WORK), "sessions")
+        assert "汇总销售额" in run(BUDDY, "sessions", cwd=WORK)
         assert "元旦" in run(BUDDY, "schedule")
 
     async def start_worker(self):

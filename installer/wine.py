@@ -26,17 +26,17 @@ def words(line):
     return [word.strip('"') for word in shlex.split(line, posix=False)]
 
 
-def start(*command):
+def start(*command, cwd=USER):
     """Start a Windows program. Its Python takes a pipe from Linux, but not a file."""
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    process = subprocess.Popen(["wine", *map(str, command)], cwd=USER, pipesize=2**20, **streams)
+    process = subprocess.Popen(["wine", *map(str, command)], cwd=cwd, pipesize=2**20, **streams)
     os.set_blocking(process.stdout.fileno(), False)  # whatever the program leaves running holds the pipe open
     return process
 
 
-def run(*command, check=True):
+def run(*command, cwd=USER, check=True):
     """Run a Windows program, and return its output."""
-    process = start(*command)
+    process = start(*command, cwd=cwd)
     status = process.wait(PATIENCE)
     text = (process.stdout.read() or b"").decode(errors="replace")
     assert not (check and status), f"{command} exited with {status}:\n{text}"
@@ -83,8 +83,8 @@ class DefaultBrowser:
         script.chmod(0o755)
         run("reg", "add", r"HKCU\Software\Wine\WineBrowser", "/v", "Browsers", "/d", script, "/f")
 
-    async def address_after(self, *command):
+    async def address_after(self, *command, cwd=USER):
         self._opened.unlink(missing_ok=True)
-        run(*command)
+        run(*command, cwd=cwd)
         await until(self._opened.exists)
         return self._opened.read_text()
