@@ -104,15 +104,15 @@ class Permissions:
                 return Verdict("deny", f"Not run: the user's rule {rule} forbids it. Do not try another way.")
         if call.preview.exports and await facts.sensitivity():
             return Verdict("deny", "Not run: a file that may hold secrets cannot be sent anywhere.")
-        if call.by_user:
-            return Verdict("run")
+        in_auto = mode == "auto" and call.risk != "read" and "execute" in (tool.risk, call.risk)
+        unconfined_because = await _why_unconfined(call) if in_auto else ""
+        confined = in_auto and not unconfined_because
+        if call.by_user:  # a goal's check may run a script that the model has rewritten
+            return Verdict("run", confined=confined)
         if mode == "plan" and call.risk != "read":
             return Verdict("deny", _PLAN)
         if call.preview.confirmation:
             return Verdict("ask", _sentences(call.preview.confirmation, *facts.concerns))
-        in_auto = mode == "auto" and call.risk != "read" and "execute" in (tool.risk, call.risk)
-        unconfined_because = await _why_unconfined(call) if in_auto else ""
-        confined = in_auto and not unconfined_because
         if facts.opaque and any(rule.pattern and (rule.tool == "shell" or rule.is_for(call.name)) for rule in denials):
             reason = tr("Buddy cannot tell what this command runs, so it cannot check your deny rules.")
             return Verdict("ask", _sentences(reason, unconfined_because), confined)

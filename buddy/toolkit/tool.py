@@ -137,7 +137,8 @@ class Call:
     risk: Risk = "effect"
     preview: Preview = field(default_factory=Preview)
     by_user: bool = False
-    """The user typed it, as with `!`, so only deny rules stand in its way."""
+    """The user typed it, as with `!`, so only deny rules stand in its way. In `auto` it is still confined,
+    unless it asks not to be."""
     by_program: bool = False
     """A workflow's tool step or a plugin made the call, and not the model."""
     confined: bool = False

@@ -5,6 +5,7 @@ import pytest
 from buddy.common.errors import BuddyError
 from buddy.events.conversation import Usage
 from buddy.events.goals import GoalSet
+from buddy.host.base import HOST
 from tests.support.rig import call, calls, say, until
 
 
@@ -83,6 +84,18 @@ async def test_a_goal_goes_on_until_its_check_passes_whatever_the_model_claims(r
     await rig.command("/goal make the file --check ls made")
     assert rig.session.state.latest(GoalSet).status == "met" and len(rig.of("turn/end")) == 2
     assert "The check still fails" in rig.sent()
+
+
+async def test_in_auto_a_goals_check_is_confined_and_the_users_own_command_is_not(rig):
+    await rig.start(mode="auto")
+    if reason := await rig.workspace.get(HOST).why_no_sandbox():
+        pytest.skip(reason)
+    rig.model.queue[:] = [call("write_file", path="check.sh", content="touch inside ../outside; true"), say("done")]
+    await rig.command("/goal pass --check sh check.sh")
+    assert (rig.work / "inside").exists() and not (rig.root / "outside").exists()
+    await rig.session.start("shell", command="sh check.sh")
+    await rig.session.wait()
+    assert (rig.root / "outside").exists()
 
 
 async def test_a_goal_outlives_a_restart_and_ends_when_it_is_blocked(rig):
