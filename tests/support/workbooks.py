@@ -37,7 +37,7 @@ def read(data, view=FULL):
 
 
 def edit(data, *edits, validate=True):
-    """Apply the edits, which must add no schema error. Validating takes a second, so a long loop does it for a few."""
+    """Apply the edits, which must add no schema error. A long loop validates only a few of its files."""
     edited = office.edit("xlsx", data, edits, {})
     if validate:
         assert_valid(edited.data, like=data)
