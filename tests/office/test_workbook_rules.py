@@ -345,9 +345,9 @@ def test_many_insertions_in_one_call_give_what_they_give_one_by_one(seed):
 def test_many_insertions_do_not_each_rewrite_every_formula(monkeypatch):
     rewritten, seen = tokenizer.rewritten, []
     monkeypatch.setattr(tokenizer, "rewritten", lambda text, change: seen.append(text) or rewritten(text, change))
-    data = build([[row, (f"=A{row}*2", row * 2)] for row in range(1, 201)])
+    data = build([[row, (f"=A{row}+A{max(row - 1, 1)}", 1)] for row in range(1, 201)])
     edited = edit(data, *(op("insert_rows", at=row) for row in range(200, 0, -4)))
-    assert formula(edited.data, "B250") == "=A250*2" and len(seen) < 2000
+    assert formula(edited.data, "B250") == "=A250+A248" and len(seen) < 2000
 
 
 def test_references_follow_a_series_of_renames_that_swaps_two_names():

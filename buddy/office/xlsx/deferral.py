@@ -1,6 +1,7 @@
 """Spares a series of inserted rows the rewriting of every formula at each insertion.
 
-Most formulas read only their own row. Such a formula moves as if it were copied, which can be done once, at the end."""
+Most formulas read their own row, single cells and other sheets. An insertion changes no result of theirs, so their
+references can be renumbered once, at the end."""
 
 import itertools
 from collections.abc import Iterator
@@ -28,10 +29,10 @@ def deferring(book: Workbook, steps: Iterator[Step]) -> Iterator[Step]:
         if len(insertions) < 3:
             yield from series
             continue
-        (number, first), top = insertions[0], min(edit.at for _, edit in insertions)
+        number, first = insertions[0]
         yield from (step for step in series if step[0] <= number)  # which also shows that the sheet exists
         sheet = book.sheet(first.sheet)
-        sheet.defer(_self_contained_rows(book, sheet, top))
+        sheet.defer(_deferrable_rows(book, sheet))
         yield from (step for step in series if step[0] > number)
         sheet.catch_up()
 
@@ -45,30 +46,33 @@ def _series_of(step: Step) -> object:
     return number if "!" in str(where) else edit.sheet
 
 
-def _self_contained_rows(book: Workbook, sheet: Sheet, top: int) -> list[int]:
-    """Return the rows whose formulas all merely move when rows are inserted from `top` down."""
+def _deferrable_rows(book: Workbook, sheet: Sheet) -> list[int]:
+    """Return the rows whose formulas all merely move when rows are inserted."""
     in_tables = [table.area.rows for table in tables.tables_of(book, sheet)]  # new rows copy their formulas
+    last_row = sheet.last_row()  # a cell below it could be pushed off the sheet
     return [
         row
         for row, found in itertools.groupby(sheet.formulas(), lambda one: one[0][0])
         if not any(row in rows for rows in in_tables)
-        if all(_merely_moves(sheet, formula, row, top) for _, _, formula in found)
+        if all(_merely_moves(sheet, formula, row, last_row) for _, _, formula in found)
     ]
 
 
-def _merely_moves(sheet: Sheet, formula: Formula, row: int, top: int) -> bool:
+def _merely_moves(sheet: Sheet, formula: Formula, row: int, last_row: int) -> bool:
+    """Tell whether an insertion only renumbers a formula. One that reads nothing of its row may be a list's total."""
+
     def is_own_row(token: Token) -> bool:
         if token.prefix or not (reference := token.reference):
             return False
-        return reference.area.top == reference.area.bottom == row and not any(reference.fixed[0::2])
+        return reference.area.top == reference.area.bottom == row
 
-    def stays(token: Token) -> bool:
+    def is_unaffected(token: Token) -> bool:
         if not (reference := token.reference):
             return token.kind not in ("name", "table") and token.function not in MEASURING
-        is_elsewhere = len(token.sheets) == 1 and token.sheets[0].lower() != sheet.name.lower()
-        is_above = not token.prefix and reference.shape == "cell" and reference.area.top < top
-        return all(reference.fixed[0::2]) and (is_elsewhere or is_above)
+        if token.prefix:
+            return len(token.sheets) == 1 and token.sheets[0].lower() != sheet.name.lower()
+        return reference.shape == "cell" and reference.area.top <= last_row and reference.area.top in sheet.rows
 
     found = [token for token in tokenizer.tokens(formula.text) if token.text.upper() not in ("TRUE", "FALSE")]
     is_single = not (formula.array or formula.spills)
-    return is_single and any(map(is_own_row, found)) and all(is_own_row(token) or stays(token) for token in found)
+    return is_single and any(map(is_own_row, found)) and all(is_own_row(one) or is_unaffected(one) for one in found)

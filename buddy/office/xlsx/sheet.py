@@ -65,8 +65,10 @@ class Sheet:
         self._arrays: list[Formula] = []
         self._last_column: int | None = None
         self._runs: dict[int, Element] = {}
-        self._deferred: dict[Row, int] = {}
-        """The rows that `formulas` passes over, each with the number that its formulas are written for."""
+        self._deferred: set[Row] = set()
+        """The rows that `formulas` passes over."""
+        self._renumbered: dict[int, int] = {}
+        """Each row's present number, by the one that deferred formulas know it by."""
         self._unshare()
 
     def _unshare(self) -> None:
@@ -84,18 +86,26 @@ class Sheet:
                 formula.attributes = {}
 
     def defer(self, numbers: list[int]) -> None:
-        """Put off rewriting these rows' formulas until they are asked for. They then move as if they were copied."""
-        self._deferred.update({self.rows[number]: number for number in numbers})
+        """Put off rewriting these rows' formulas for inserted rows until they are asked for."""
+        self._deferred = {self.rows[number] for number in numbers}
+        self._renumbered = {number: number for number in self.rows}
         self._formula_rows.difference_update(numbers)
 
     def catch_up(self, only: int | None = None) -> None:
-        """Rewrite the deferred formulas for where they now are, in every row or in only one."""
+        """Rewrite the deferred formulas for where their cells now are, in every row or in only one."""
         for number in () if not self._deferred else [only] if only else self.rows:
-            if number in self.rows and (old := self._deferred.pop(self.rows[number], None)):
+            if number in self.rows and self.rows[number] in self._deferred:
+                self._deferred.remove(self.rows[number])
                 self._formula_rows.add(number)
                 for cell in self.rows[number].cells.values():
                     if cell.formula:
-                        cell.formula.text = tokenizer.copied(cell.formula.text, number - old, 0)
+                        cell.formula.text = tokenizer.rewritten(cell.formula.text, self._caught_up)
+
+    def _caught_up(self, token: tokenizer.Token) -> tokenizer.Token:
+        if token.prefix or not (reference := token.reference):
+            return token
+        row = self._renumbered[reference.area.top]
+        return token.pointing_at(reference._replace(area=reference.area._replace(top=row, bottom=row)))
 
     def get(self, row: int, column: int) -> Cell | None:
         if self._deferred and row > 0:
@@ -161,6 +171,8 @@ class Sheet:
             self.erased += rows[taken:start]
             self.rows.update(zip(map(step.__add__, moving[start:end]), rows[start:end], strict=True))
             taken = max(start, end)
+            if self._deferred:  # then it is an insertion, which has one run
+                self._renumbered = {old: now + step * (now >= first) for old, now in self._renumbered.items()}
         self.erased += rows[taken:]
         self._formula_rows = set(filter(None, map(shift.line, self._formula_rows)))
 
