@@ -261,6 +261,16 @@ def test_appended_slides_take_this_look_and_bring_nothing_that_runs(designed):
     assert not [word for word in (b"Secret", b"payload", b"run.exe", b"Comic") if word in everything]
 
 
+@pytest.mark.parametrize("with_logo", [1, 3])
+def test_restyle_names_a_logo_that_is_drawn_on_most_slides(with_logo):
+    deck = pptx.Presentation()
+    slides = [deck.slides.add_slide(deck.slide_layouts[5]) for _ in range(4)]
+    for slide in slides[-with_logo:]:
+        slide.shapes.add_picture(io.BytesIO(picture()), Cm(22), Cm(1), Cm(2))
+    summary = edited("pptx", saved(deck), op("restyle", preset="teal")).summary
+    assert ("on slide 2, and on 2 more" in summary) == ("delete_shapes" in summary) == (with_logo == 3)
+
+
 def test_restyle_takes_the_look_and_none_of_the_content(designed):
     data = edited(
         "pptx", designed, op("restyle", like="o"), op("theme", colors={"accent2": "#010203"}), o=other_deck()

@@ -16,7 +16,7 @@ from buddy.office.pptx.deck import ORDER, Deck
 from buddy.office.pptx.importing import Import, open_other
 from buddy.office.pptx.operations.arranging import Position, put
 from buddy.office.pptx.relayout import adopt_title, layout_for, relayout
-from buddy.office.pptx.slide import Slide
+from buddy.office.pptx.slide import Shape, Slide
 from buddy.text.i18n import tr
 
 
@@ -81,6 +81,7 @@ def restyle(deck: Deck, edit: Restyle) -> str:
     source = open_other(deck, edit.like) if edit.like else Deck(own_design(themes.THEMES[str(edit.preset)]))
     for number in deck.slides():
         adopt_title(deck.open(number))
+    left_over = _note_on_repeated_shapes(deck)
     before, bringing = Package(deck.package.zipped(compressed=False)), Import(source, deck)
     for page in source.designs():
         bringing.clean(page.part)
@@ -95,7 +96,21 @@ def restyle(deck: Deck, edit: Restyle) -> str:
     _tell(deck, bringing)
     deck.touch(*(deck.package.xml(part) for part in deck.slides().values()))
     deck.forget_stories()
-    return f"Shapes with colours of their own keep them. {bringing.note()}".strip()
+    return " ".join(filter(None, ["Shapes with colours of their own keep them.", left_over, bringing.note()]))
+
+
+def _note_on_repeated_shapes(deck: Deck) -> str:
+    """Name the pictures and bands that most slides have in one place, since they probably belong to the old look."""
+    alike: dict[tuple[object, ...], dict[int, Shape]] = {}
+    slides = deck.slides()
+    for number, part in slides.items():
+        for shape in Slide(deck.package, part).shapes():
+            if not shape.role and shape.kind not in ("chart", "table"):
+                alike.setdefault((shape.kind, shape.text, *map(round, shape.box)), {})[number] = shape
+    repeated = [group for group in alike.values() if len(group) >= max(2, len(slides) / 2)]
+    named = (f"{group[min(group)]} on slide {min(group)}, and on {len(group) - 1} more" for group in repeated[:10])
+    advice = "If they are the old logo or bands, remove them with delete_shapes, or else tell the user."
+    return f"These are drawn on the slides themselves, and stay: {'; '.join(named)}. {advice}" if repeated else ""
 
 
 def _replace_masters(deck: Deck, source: Deck, bringing: Import) -> None:
