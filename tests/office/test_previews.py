@@ -2,17 +2,22 @@
 
 import csv
 import io
+import re
 
 import docx
+import openpyxl
 import pytest
 import xlsxwriter
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
+from openpyxl.chart import BarChart, Reference
 from PIL import Image
 
+from buddy.office import create
 from buddy.office.previews import cell_changes, preview, viewer_content
+from buddy.office.viewer.prepare import drawable
 from tests.support.charts import charted_book
-from tests.support.workbooks import build
+from tests.support.workbooks import build, column, parts
 
 
 def rows_of(part):
@@ -78,3 +83,22 @@ def test_a_web_page_is_shown_as_its_text():
         "text": "<script>x</script>",
         "notes": [],
     }
+
+
+def test_the_viewer_gets_hashes_for_a_number_that_is_too_wide_and_a_chart_still_gets_the_number():
+    book, chart = openpyxl.Workbook(), BarChart()
+    for figure in (12, 1234567):
+        book.active.append([figure])
+    book.active.column_dimensions["A"].width = 5
+    chart.add_data(Reference(book.active, 1, 1, 1, 2))
+    book.active.add_chart(chart)
+    book.save(file := io.BytesIO())
+    shown = drawable("xlsx", file.getvalue())
+    assert column(shown, "A1:A2", sheet="Sheet") == [12, "###"] and b">1234567<" in parts(shown)["xl/charts/chart1.xml"]
+
+
+@pytest.mark.parametrize(("kind", "end"), [("column", b"115.0"), ("line", b"115.0"), ("stacked column", None)])
+def test_the_viewers_axis_leaves_room_for_the_highest_label(kind, end):
+    deck = create("pptx", f"## Sales\n```chart\n{kind}\nQuarter,Sales\nQ1,40\nQ2,100\n```", {}).data
+    found = re.search(rb'<c:max val="(.*?)"', b"".join(parts(drawable("pptx", deck)).values()))
+    assert (found and found[1]) == end

@@ -13,13 +13,15 @@ from buddy.office.xlsx.workbook import Workbook
 _MOST_POINTS = 100_000
 
 
-def refresh(book: Workbook) -> None:
+def refresh(book: Workbook, *, also_missing: bool = False) -> None:
+    """Copy the cells that have changed. `also_missing` adds the copies that a chart was saved without."""
     sheets = {sheet.name.lower(): sheet for sheet in book.loaded.values()}
     for owner in book.package.related(book.part, "worksheet", "chartsheet"):
         for part in reference_sites.chart_parts(book, owner):
             for source in book.package.xml(part).iter("{*}numRef", "{*}strRef", "{*}multiLvlStrRef"):
                 ranges = _ranges(source, sheets)
-                if part in book.new_charts or any(_has_changed(*cells) for cells in ranges):
+                is_missing = also_missing and source.find(".//{*}pt") is None
+                if is_missing or part in book.new_charts or any(_has_changed(*cells) for cells in ranges):
                     _store(book, source, ranges)
 
 

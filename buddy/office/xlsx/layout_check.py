@@ -14,7 +14,7 @@ from buddy.office.xlsx.geometry import Drawn
 from buddy.office.xlsx.references import EVERYWHERE, Area, Place, address, letters, stacked
 from buddy.office.xlsx.report import Report, label, some
 from buddy.office.xlsx.sheet import ORDER, Sheet
-from buddy.office.xlsx.text_fit import Fit
+from buddy.office.xlsx.text_fit import MARGIN, Fit
 from buddy.office.xlsx.workbook import Workbook
 from buddy.text.i18n import tr
 
@@ -39,6 +39,13 @@ def findings(book: Workbook, sheet: Sheet) -> list[Finding]:
     estimate = printing.pages(book, sheet, printing.content(sheet, drawings))
     found = [*_of_cells(sheet, numbers, texts), *_of_drawings(sheet, drawings).values()]
     return [*found, *_of_pages(sheet, estimate)]
+
+
+def numbers_too_wide(book: Workbook, sheet: Sheet) -> list[Cell]:
+    """Return the cells that Excel is sure to show as ###, though their widths are only estimates."""
+    cells = [entry for entry in sheet.cells(EVERYWHERE._replace(bottom=_ROWS_CHECKED)) if entry[1].kind == "n"]
+    columns, fit = {column for _, column in _misfits(book, sheet, cells)[0]}, Fit(book, sheet)
+    return [cell for place, cell in cells if place[1] in columns and fit.shortfall(place, cell) > MARGIN]
 
 
 def fit_and_check(book: Workbook, report: Report) -> None:
