@@ -78,7 +78,8 @@ def _unmarked_notes(document: WordFile) -> Iterator[Element]:
 
 
 def _in_context(field: Field) -> str:
-    runs = [run for run in enclosing(field.start, "p").iter(f"{W}r") if not is_deleted(run)]
+    paragraph = next(field.start.iterancestors(f"{W}p"), field.start)
+    runs = [run for run in paragraph.iter(f"{W}r") if not is_deleted(run)]
     own = [index for index, run in enumerate(runs) if run in field.runs] or [len(runs)]
     before, after = ("".join(map(text_of, side)) for side in (runs[: own[0]], runs[own[-1] + 1 :]))
     return f'"{field.text}" in "{before[-_CONTEXT:]}{field.text}{after[:_CONTEXT]}"'
