@@ -15,6 +15,11 @@ class DocumentError(Exception):
         self.kind = kind
 
 
+class EncryptedFile(DocumentError):
+    def __init__(self) -> None:
+        super().__init__("The file is encrypted. Ask the user for a copy without a password.")
+
+
 class DamagedFile(DocumentError):
     """A parser failed on the file. Its exception is kept as the cause, for the log."""
 

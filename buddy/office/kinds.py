@@ -5,7 +5,7 @@ import re
 from pathlib import PurePath
 from typing import Literal
 
-from buddy.office.errors import DocumentError
+from buddy.office.errors import DocumentError, EncryptedFile
 from buddy.office.ooxml.archive import COMPOUND_FILE, Archive
 from buddy.office.types import SHEET_SUFFIXES
 
@@ -114,7 +114,7 @@ def _of_compound_file(data: bytes) -> Kind:
     with olefile.OleFileIO(io.BytesIO(data)) as file:
         streams = {path[0].lower() for path in file.listdir()}  # those deeper down belong to embedded objects
     if "encryptedpackage" in streams:
-        raise DocumentError("The file is encrypted. Ask the user for a copy without a password.")
+        raise EncryptedFile
     for stream, kind in _STREAMS.items():
         if stream in streams:
             return kind

@@ -157,7 +157,7 @@ def test_a_wrong_edit_says_what_would_be_right(change, reason):
         edit(form(), change, text=b"words")
 
 
-@pytest.mark.parametrize(("password", "reason"), [("", "protected"), ("docx", "needs a password")])
+@pytest.mark.parametrize(("password", "reason"), [("", "protected"), ("docx", "copy without a password")])
 def test_protection_is_never_removed(password, reason):
     writer = PdfWriter(clone_from=opened(book()))
     writer.encrypt(password, "owner")

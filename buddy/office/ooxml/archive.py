@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, MutableMapping
 from typing import IO
 
 from buddy.office import limits
-from buddy.office.errors import DocumentError
+from buddy.office.errors import DocumentError, EncryptedFile
 from buddy.text import units
 
 COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
@@ -26,7 +26,7 @@ class Archive(MutableMapping[str, bytes]):
     def __init__(self, data: bytes) -> None:
         if data.startswith(COMPOUND_FILE):
             if "EncryptedPackage".encode("utf-16-le") in data:
-                raise DocumentError("The file is encrypted. Ask the user for a copy without a password.")
+                raise EncryptedFile
             raise DocumentError("The file is in the Office 97-2003 format. Ask the user to save it in the current one.")
         self._zip = zipfile.ZipFile(io.BytesIO(data))
         listed = [(member.filename.replace("\\", "/").lstrip("/"), member) for member in self._zip.infolist()]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pypdf import PdfReader, PdfWriter
 
-from buddy.office.errors import DocumentError
+from buddy.office.errors import DocumentError, EncryptedFile
 from buddy.office.pdf.objects import saved
 from buddy.office.pdf.overlay import Rectangle
 from buddy.office.pdf.searching import Query
@@ -59,7 +59,7 @@ def opened(data: bytes) -> PdfReader:
         raise DocumentError("The file is not a PDF.")
     reader = PdfReader(io.BytesIO(data))
     if reader.is_encrypted and not reader.decrypt(""):
-        raise DocumentError("The PDF needs a password. Ask the user for a copy without one.")
+        raise EncryptedFile
     return reader
 
 

@@ -20,7 +20,7 @@ from buddy.office.blocks import (
     aside,
     remark,
 )
-from buddy.office.errors import DocumentError
+from buddy.office.errors import DocumentError, EncryptedFile
 from buddy.office.page_ranges import page_numbers
 from buddy.office.pdf.annotations import Annotation, annotations
 from buddy.office.pdf.content import UNREADABLE, PageContent
@@ -44,7 +44,7 @@ def blocks(data: bytes, view: View, allowance: Allowance) -> Iterator[Node]:
         document = pypdfium2.PdfDocument(data)
     except pypdfium2.PdfiumError as error:
         if error.err_code in _LOCKED:
-            raise DocumentError("The file is encrypted. Ask the user for a copy without a password.") from None
+            raise EncryptedFile from None
         raise
     with closing(document):
         yield from _Reader(document, data, view, allowance).everything()

@@ -7,7 +7,7 @@ from typing import Any
 import pypdfium2
 from PIL import Image, ImageChops
 
-from buddy.office.errors import DocumentError
+from buddy.office.errors import EncryptedFile
 
 
 @contextmanager
@@ -16,7 +16,7 @@ def pdf_pages(data: bytes) -> Iterator[Any]:
         document = pypdfium2.PdfDocument(data)
     except pypdfium2.PdfiumError as error:
         if "password" in str(error).lower():
-            raise DocumentError("The file is encrypted. Ask the user for a copy without a password.") from None
+            raise EncryptedFile from None
         raise
     try:
         document.init_forms()  # or what was filled in is not drawn

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import olefile
 
-from buddy.office.errors import DocumentError
+from buddy.office.errors import DocumentError, EncryptedFile
 
 Properties = dict[int, bytes]
 """By the code of each property, which the format calls a sprm."""
@@ -88,7 +88,7 @@ class WordFile:
             self._main: bytes = file.openstream("WordDocument").read()
             flags = number(self._main, 0x0A)
             if flags & 0x100:
-                raise DocumentError("The file is encrypted. Ask the user for a copy without a password.")
+                raise EncryptedFile
             if number(self._main, 2) < 0xC0:
                 raise DocumentError("The file is from Word 95 or earlier. Ask the user to save it as .docx.")
             self.tables: bytes = file.openstream("1Table" if flags & 0x200 else "0Table").read()

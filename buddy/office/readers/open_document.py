@@ -18,7 +18,7 @@ from buddy.office.blocks import (
     image,
     note,
 )
-from buddy.office.errors import DocumentError
+from buddy.office.errors import EncryptedFile
 from buddy.office.ooxml import graphics
 from buddy.office.ooxml.equations import mathml_equation
 from buddy.office.ooxml.package import Package, resolve
@@ -41,7 +41,7 @@ _MARKS = ("bookmark", "reference-mark", "toc-mark", "alphabetical-index-mark", "
 def blocks(data: bytes, pages: str | None) -> Nodes:
     package = Package(data)
     if "META-INF/manifest.xml" in package and b"encryption-data" in package.read("META-INF/manifest.xml"):
-        raise DocumentError("The file is encrypted. Ask the user for a copy without a password.")
+        raise EncryptedFile
     return _Reader(package).everything(pages)
 
 

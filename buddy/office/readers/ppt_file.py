@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import olefile
 
-from buddy.office.errors import DocumentError
+from buddy.office.errors import EncryptedFile
 from buddy.office.readers.doc_file import number
 
 _ENCRYPTED = 0xF3D1C4DF
@@ -82,7 +82,7 @@ class SlidesFile:
             self._stream: bytes = file.openstream("PowerPoint Document").read()
             user = file.openstream("Current User").read()
         if number(user, 12, 4) == _ENCRYPTED:
-            raise DocumentError("The file is encrypted. Ask the user for a copy without a password.")
+            raise EncryptedFile
         self._offsets: dict[int, int] = {}
         saves: dict[int, bytes] = {}
         at = number(user, 16, 4)

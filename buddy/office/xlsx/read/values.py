@@ -9,7 +9,7 @@ from typing import Any
 
 from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
-from buddy.office.errors import DocumentError
+from buddy.office.errors import DocumentError, EncryptedFile
 from buddy.office.ooxml.archive import Archive
 from buddy.office.xlsx.read.book import NO_STYLE, Book, Remark, Row, Sheet, is_sparse
 from buddy.office.xlsx.references import Area
@@ -23,7 +23,7 @@ def opened(data: bytes) -> CalamineWorkbook:
     try:
         return CalamineWorkbook.from_filelike(io.BytesIO(data))
     except PasswordError:
-        raise DocumentError("The file is encrypted. Ask the user for a copy without a password.") from None
+        raise EncryptedFile from None
 
 
 def values_book(data: bytes) -> Book:
