@@ -16,6 +16,7 @@ from buddy.text.i18n import tr
 from buddy.text.secrets import redact
 
 UNFINISHED = "status IN ('queued', 'running', 'waiting')"
+_PRUNED_RUN = "SELECT run AS id FROM buddy_queue_keys WHERE key = :key"
 _KEPT_SECONDS = 30 * 86_400
 
 
@@ -34,11 +35,6 @@ class Runs:
         ids, now = [], time.time()
         for match, job in jobs.items():
             new, own_key = secrets.token_hex(5), json.dumps([job.folder, key, match]) if key else None
-            if own_key and (
-                pruned := transaction.run("SELECT run FROM buddy_queue_keys WHERE key = :key", key=own_key)
-            ):
-                ids.append(pruned[0]["run"])
-                continue
             [row] = transaction.run(
                 "INSERT INTO buddy_queue_runs (id, folder, title, job, key, schedule, status, created, updated)"
                 " VALUES (:id, :folder, :title, :job, :key, :schedule, 'queued', :now, :now)"
@@ -51,6 +47,10 @@ class Runs:
                 schedule=schedule,
                 now=now,
             )
+            # Only after the insert, which waits for a worker that is pruning this key's run just now.
+            if own_key and (pruned := transaction.run(_PRUNED_RUN, key=own_key)):
+                transaction.run("DELETE FROM buddy_queue_runs WHERE id = :id", id=new)
+                [row] = pruned
             if row["id"] == new:
                 self._db.producer.enqueue(transaction.connection, job.folder, "run", new, 0)
             ids.append(row["id"])

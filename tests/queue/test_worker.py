@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 
 import pytest
+import sqlalchemy
 
 from buddy.common.errors import BuddyError
 from buddy.events.calls import ApprovalDecided
@@ -206,3 +207,17 @@ async def test_old_runs_are_pruned_but_for_their_keys_their_sessions_and_a_sched
     assert runs.add({"": office.job()}, key="june") == [keyed] and not runs.get(keyed)
     async with office.service() as service:
         assert all([await service.records.exists(run) for run in (keyed, plain, first)])
+
+
+def test_a_key_holds_when_its_run_is_pruned_in_the_same_moment(office):
+    runs = office.queue.runs
+    [first] = runs.add({"": office.job()}, key="june")
+    office.queue.database.rows("UPDATE buddy_queue_runs SET status = 'done', created = 0, updated = 0")
+
+    @sqlalchemy.event.listens_for(office.queue.database.sql, "before_cursor_execute", named=True)
+    def prune_first(statement, **_):
+        if statement.startswith("INSERT INTO buddy_queue_runs"):
+            runs.prune()
+
+    assert runs.add({"": office.job()}, key="june") == [first]
+    assert runs.recent() == []
