@@ -1,4 +1,6 @@
-"""A queue of each released format still runs. The sample holds one run and one schedule, both for the folder "."."""
+"""A queue of each released format still runs.
+
+Each sample holds one run and one schedule, both for the folder ".". From format 2, it has a pruned run's key too."""
 
 import gzip
 from pathlib import Path
@@ -6,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from buddy.common.errors import BuddyError
+from buddy.queue.job import Job
 from buddy.queue.migrations import MIGRATIONS
 
 
@@ -22,6 +25,8 @@ async def test_what_was_queued_before_an_upgrade_is_done(office, monkeypatch, ve
     assert [(one.name, one.cron.timezone, one.job.options) for one in overview.schedules] == [
         ("weekly", "Asia/Shanghai", {"mode": "auto"})
     ]
+    if version >= 2:
+        assert office.queue.runs.add({"六月.xlsx": Job(".", "汇总")}, key="june") == ["84625e57b4"]
 
 
 def test_a_newer_or_damaged_queue_is_refused_and_left_alone(office):
