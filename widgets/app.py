@@ -5,7 +5,6 @@ import contextlib
 import importlib
 import os
 import time
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from textual import events
@@ -32,14 +31,9 @@ class BuddyApp(App[None]):
     CSS_PATH = FOLDER / "main.tcss"
     ENABLE_COMMAND_PALETTE = False
 
-    def __init__(
-        self,
-        launch: Launch,
-        resources: contextlib.AsyncExitStack,
-        on_loaded: Callable[[], None] = lambda: None,
-    ) -> None:
+    def __init__(self, launch: Launch, resources: contextlib.AsyncExitStack) -> None:
         super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
-        self._launch, self._resources, self._on_loaded = launch, resources, on_loaded
+        self._launch, self._resources = launch, resources
         self.failure: Exception | None = None
         self.controller: Controller | None = None
         self.keyboard = Keyboard(self, super().on_event)
@@ -76,8 +70,6 @@ class BuddyApp(App[None]):
             await self.controller.start(self._resources)
         except Exception as error:
             self._handle_exception(error)
-        finally:
-            self._on_loaded()
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import gc
 
 from buddy.common.signals import on_signals
 from buddy.kernel.context import Context
@@ -18,13 +17,12 @@ def apply(ctx: Context, config: None) -> None:
 
 
 async def run(launch: Launch) -> int:
-    gc.disable()  # imports make many objects and no garbage
     from .app import BuddyApp
 
     loop = asyncio.get_running_loop()
     async with contextlib.AsyncExitStack() as outer:
         outer.enter_context(on_signals(lambda: app.exit(return_code=_INTERRUPTED)))
-        app = BuddyApp(launch, outer, on_loaded=_resume_collecting)
+        app = BuddyApp(launch, outer)
         # Textual would make every task start eagerly, and the core counts on a task starting after it is created.
         app.call_later(loop.set_task_factory, None)
         await app.run_async()
@@ -34,11 +32,3 @@ async def run(launch: Launch) -> int:
         with contextlib.suppress(OSError):  # after a hang-up there is no terminal
             print(message, flush=True)
     return app.return_code or 0
-
-
-def _resume_collecting() -> None:
-    """Switch the garbage collector back on.
-
-    What start-up made lives as long as the process, so no collection needs to look at it again."""
-    gc.freeze()
-    gc.enable()

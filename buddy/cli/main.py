@@ -8,6 +8,7 @@ import logging
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Awaitable
 from typing import NoReturn
 
 from buddy.cli.parser import parse_flags
@@ -20,6 +21,7 @@ from buddy.text.secrets import redact
 
 INTERRUPTED = 130
 
+_START_UP_SECONDS = 2
 _MODULES = {"approve": "approvals", "reject": "approvals", "web": "chat", "acp": "chat", None: "chat"}
 
 
@@ -31,7 +33,7 @@ def main() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     set_language()
-    gc.set_threshold(20_000)  # at the usual 700, it goes through every imported module again and again
+    gc.disable()  # imports make many objects and no garbage
     status = _run(parse_flags())
     gc.freeze()  # or the interpreter would spend a quarter of a second collecting garbage on its way out
     sys.exit(status)
@@ -42,7 +44,7 @@ def _run(flags: Namespace) -> int:
     log_to_file(home)
     name = "dump_config" if flags.dump_config else _MODULES.get(flags.command, flags.command)
     try:
-        status: int = asyncio.run(importlib.import_module(f"buddy.cli.{name}").run(flags))
+        status = asyncio.run(_starting_up(importlib.import_module(f"buddy.cli.{name}").run(flags)))
         sys.stdout.flush()
     except (KeyboardInterrupt, asyncio.CancelledError):
         return INTERRUPTED
@@ -58,3 +60,17 @@ def _run(flags: Namespace) -> int:
         print(f"buddy: {printable(redact(message))}", file=sys.stderr)
         return 1
     return status
+
+
+async def _starting_up(subcommand: Awaitable[int]) -> int:
+    asyncio.get_running_loop().call_later(_START_UP_SECONDS, _resume_collecting)
+    return await subcommand
+
+
+def _resume_collecting() -> None:
+    """Switch the garbage collector back on.
+
+    What start-up made lives as long as the process, so no collection needs to look at it again."""
+    gc.freeze()
+    gc.set_threshold(20_000)  # at the usual 700, it goes through each later import again and again
+    gc.enable()

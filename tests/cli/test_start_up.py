@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.server import Server, says
+from tests.support.server import Server, calls, says
 from tests.support.terminal import ENTER, Terminal
 
-FOR_A_TURN = {"aiosqlite", "anyio", "filelock", "httpx2", "openai", "psutil", "pydantic", "pyyaml", "socksio"}
+FOR_A_TURN = {"aiosqlite", "anyio", "filelock", "httpx2", "openai", "pydantic", "pyyaml", "socksio"}
 FOR_THE_SCREEN = {"markdown-it-py", "platformdirs", "pygments", "rich", "textual", "tree-sitter"}  # Textual loads these
 LISTS_MODULES = """
 import sys
@@ -24,6 +24,16 @@ def apply(ctx, config):
 
     ctx.command("modules", write)
     ctx.defer(write)
+"""
+WAITS_FOR_THE_COLLECTOR = """
+import asyncio, gc, buddy
+
+@buddy.tool(risk="read")
+async def wait() -> str:
+    "Wait for the garbage collector."
+    while not gc.isenabled():
+        await asyncio.sleep(0.05)
+    return "collecting"
 """
 
 
@@ -58,3 +68,10 @@ def test_the_app_at_rest_adds_only_what_the_screen_needs(program, server):
         terminal.type(f"/modules{ENTER}")
         terminal.see("Modules listed.")
     assert {"textual"} <= libraries_loaded(program) <= FOR_A_TURN | FOR_THE_SCREEN
+
+
+def test_garbage_is_collected_again_once_start_up_is_over(program, server):
+    program.write(program.home / "plugins/wait.py", WAITS_FOR_THE_COLLECTOR)
+    server.queue += [calls(("wait", {})), says("Done.")]
+    assert program.run("-p", "hi").out == "Done.\n"
+    assert server.requests[-1]["messages"][-1]["content"] == "collecting"

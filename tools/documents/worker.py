@@ -17,11 +17,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar, TypeVarTuple, cast
 
-import psutil
-
 from buddy.common import system
 from buddy.common.environment import users_environment
-from buddy.common.process_tree import end_trees
 from buddy.common.tasks import uninterrupted
 from buddy.text import units
 from buddy.text.i18n import language
@@ -77,6 +74,8 @@ class _Process:
 
     def memory(self) -> int:
         """Return its memory and its children's. On Windows, a virtualenv's interpreter is a child of its launcher."""
+        import psutil
+
         with contextlib.suppress(psutil.Error):
             process = psutil.Process(self._popen.pid)
             return sum(one.memory_info().rss for one in (process, *process.children(recursive=True)))
@@ -89,6 +88,8 @@ class _Process:
         return pickle.load(self._popen.stdout)
 
     def end(self) -> None:
+        from buddy.common.process_tree import end_trees
+
         end_trees({self._popen.pid}, ())
         self._popen.wait()
         shutil.rmtree(self._scratch, ignore_errors=True)
