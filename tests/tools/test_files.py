@@ -44,7 +44,7 @@ async def test_pages_join_up_to_the_whole_file(rig):
 async def test_a_huge_file_is_read_in_chunks_and_not_edited(rig, monkeypatch, encoding):
     monkeypatch.setattr(read_tracking, "WHOLE_LIMIT", 1000)
     monkeypatch.setattr(text_file, "CHUNK", 1001)
-    rig.write("log", "".join(f"这是日志的第 {number} 行\r\n" for number in range(1, 900)).encode(encoding))
+    rig.write("log", "".join(f"这是日志的第 {number} 行\r\n" for number in range(1, 4000)).encode(encoding))
     result = await rig.use("read_file", path="log", offset=100, limit=700)
     assert result.content.split("\n")[:-1] == [f"这是日志的第 {number} 行" for number in range(100, 800)]
     assert "too large" in (await rig.use("edit_file", path="log", old_text="1", new_text="2")).content

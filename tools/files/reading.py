@@ -4,11 +4,13 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import PurePath
+from typing import NamedTuple
 
 from pydantic import Field
 
 from buddy.common.tasks import crunch
-from buddy.host.base import Entry
+from buddy.host.base import Host
 from buddy.office.types import HEAD, LARGEST_DOCUMENT, Gap, View
 from buddy.plugins.context import PluginContext
 from buddy.text import units
@@ -24,6 +26,8 @@ from ..text_file import BinaryFile, Reader, TextFile, reader_of
 from . import read_tracking
 from .paging import Page, page_of
 
+_FIRST_READ = 65_536
+
 
 class ReadFile(Arguments):
     path: str
@@ -37,6 +41,15 @@ class ReadFile(Arguments):
     formats: bool = Field(False, description="Styles, shapes, layout")
     part: str | None = None
     look: bool = Field(False, description="As pictures")
+
+
+class _Fetched(NamedTuple):
+    path: PurePath
+    size: int
+    version: str
+    head: bytes
+    data: bytes | None
+    """None if the file is too large to hold."""
 
 
 class Reading:
@@ -55,26 +68,37 @@ class Reading:
         if (saved := self._ctx.find(SAVED_OUTPUT)) and saved.owns(arguments.path):
             output = TextFile(reader_of(await saved.load(arguments.path)), UTF_8)
             return Result((await page_of(output, arguments.offset, arguments.limit, count_all=True)).text)
-        entry = await regular_file(call.host, call.preview.reads[0])
-        data = await read_tracking.whole(call.host, entry)
-        version = await read_tracking.version(entry, data)
-        head = await call.host.read(entry.path, limit=HEAD) if data is None else data[:HEAD]
+        file = await _fetch(call.host, call.preview.reads[0])
         view, documents, encoding = _view(call, arguments), self._ctx.find(DOCUMENTS), None
         is_narrowed = view.pages or view.sheet or view.range or view.part
         as_stored = bool(arguments.encoding) or (view.plain and not is_narrowed)
-        if documents and documents.recognises(entry.path.name, head, plain=as_stored):
+        if documents and documents.recognises(file.path.name, file.head, plain=as_stored):
             view = replace(view, sees_images=not call.by_program and call.session.model.sees_images)
             try:
-                opened = await decrypted(self._ctx, call, call.preview.title, await _load(call, entry, data))
-                page = await _document_page(documents, entry.path.name, opened.data, view, arguments)
+                opened = await decrypted(self._ctx, call, call.preview.title, await _load(call, file))
+                page = await _document_page(documents, file.path.name, opened.data, view, arguments)
             except ToolError:  # only the user can now agree to its being replaced
-                read_tracking.remember_read(call, entry.path, version, (), None)
+                read_tracking.remember_read(call, file.path, file.version, (), None)
                 raise
         else:
-            encoding = arguments.encoding or read_tracking.known_encoding(call, entry.path, version)
-            page = await _text_page(call, entry, data, encoding, arguments)
-        read_tracking.remember_read(call, entry.path, version, page.lines, page.total, encoding)
+            encoding = arguments.encoding or read_tracking.known_encoding(call, file.path, file.version)
+            page = await _text_page(call, file, encoding, arguments)
+        read_tracking.remember_read(call, file.path, file.version, page.lines, page.total, encoding)
         return Result(page.text, images=page.images)
+
+
+async def _fetch(host: Host, path: PurePath) -> _Fetched:
+    """Read a file, or only its start if it is too large to hold. A small one takes a single trip to the host."""
+    try:
+        start = await host.read(path, limit=_FIRST_READ)
+    except OSError:
+        await regular_file(host, path)  # says it better, if the file is missing or is a folder
+        raise
+    if len(start) < _FIRST_READ:
+        return _Fetched(path, len(start), await read_tracking.digest(start), start[:HEAD], start)
+    entry = await regular_file(host, path)
+    data = await read_tracking.whole(host, entry)
+    return _Fetched(path, entry.size, await read_tracking.version(entry, data), start[:HEAD], data)
 
 
 def _view(call: Call, arguments: ReadFile) -> View:
@@ -83,11 +107,11 @@ def _view(call: Call, arguments: ReadFile) -> View:
     return replace(view, plain=call.by_program and not (view.fills or view.formats))
 
 
-async def _load(call: Call, entry: Entry, data: bytes | None) -> bytes:
-    if entry.size > LARGEST_DOCUMENT:
-        sizes = f"{units.size(entry.size)}, and such files are read only up to {units.size(LARGEST_DOCUMENT)}"
+async def _load(call: Call, file: _Fetched) -> bytes:
+    if file.size > LARGEST_DOCUMENT:
+        sizes = f"{units.size(file.size)}, and such files are read only up to {units.size(LARGEST_DOCUMENT)}"
         raise ToolError(f"{call.preview.title} is {sizes}.")
-    return await call.host.read(entry.path, limit=LARGEST_DOCUMENT) if data is None else data
+    return await call.host.read(file.path, limit=LARGEST_DOCUMENT) if file.data is None else file.data
 
 
 async def _document_page(documents: Documents, name: str, data: bytes, view: View, arguments: ReadFile) -> Page:
@@ -126,13 +150,13 @@ async def _lines_of(text: str, arguments: ReadFile, *, count_all: bool) -> Page:
     return await page_of(file, arguments.offset, arguments.limit, count_all=count_all)
 
 
-async def _text_page(call: Call, entry: Entry, data: bytes | None, encoding: str | None, arguments: ReadFile) -> Page:
-    read = partial(call.host.read, entry.path) if data is None else reader_of(data)
+async def _text_page(call: Call, file: _Fetched, encoding: str | None, arguments: ReadFile) -> Page:
+    read = partial(call.host.read, file.path) if file.data is None else reader_of(file.data)
     try:
-        file = await _open(read, data, encoding)
-        page = await page_of(file, arguments.offset, arguments.limit, count_all=data is not None)
+        text = await _open(read, file.data, encoding)
+        page = await page_of(text, arguments.offset, arguments.limit, count_all=file.data is not None)
     except BinaryFile:
-        return Page(f"{call.preview.title} is a binary file of {units.size(entry.size)}. It cannot be read as text.")
+        return Page(f"{call.preview.title} is a binary file of {units.size(file.size)}. It cannot be read as text.")
     if arguments.pages or arguments.range or arguments.look:
         return replace(page, text=f"{page.text}\n[This is plain text, so pages, range and look do not apply.]")
     return page
