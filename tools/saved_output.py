@@ -11,7 +11,7 @@ from buddy.kernel.keys import Service
 from buddy.toolkit.tool import ToolError
 
 _ON_DISK, _IN_MEMORY = 100_000_000, 30_000_000
-_NAME = re.compile(r"[\w-]+[/\\][0-9a-f]{8}\.txt")
+_NAME = re.compile(r"[/\\][\w-]+[/\\][0-9a-f]{8}\.txt\Z")
 
 
 class SavedOutput:
@@ -33,8 +33,7 @@ class SavedOutput:
         return path
 
     def owns(self, given: str) -> bool:
-        path = Path(given)
-        return path.is_relative_to(self._folder) and bool(_NAME.fullmatch(str(path.relative_to(self._folder))))
+        return bool(_NAME.search(given)) and Path(given).parent.parent == self._folder
 
     async def load(self, given: str) -> bytes:
         try:

@@ -29,10 +29,9 @@ class HistoryItem:
     message: UserMessage | Reminder | AssistantMessage
     results: dict[str, ToolResult] = field(default_factory=dict)
     tokens: int = field(init=False)
-    _calls: list[Message] = field(init=False)
+    _sent: dict[tuple[str, bool], list[Message]] = field(init=False, default_factory=dict, compare=False)
 
     def __post_init__(self) -> None:
-        self._calls = [_wire_call(call) for call in self.calls]
         message, texts = self.message, [self.message.text]
         texts += [call["arguments"] for call in self.calls] + [result.content for result in self.results.values()]
         attachments = message.attachments if isinstance(message, UserMessage) else []
@@ -53,9 +52,16 @@ class HistoryItem:
 
     def answer(self, result: ToolResult) -> None:
         self.results[result.call] = result
+        self._sent.clear()
         self.tokens += estimate_tokens(result.content) + _MESSAGE_OVERHEAD + _IMAGE_TOKENS * len(result.images)
 
-    def messages(self, origin: str, sees_images: bool) -> Iterator[Message]:
+    def messages(self, origin: str, sees_images: bool) -> list[Message]:
+        """Return the item as a model gets it. Every later request shares these messages, so never change one."""
+        if (origin, sees_images) not in self._sent:
+            self._sent = {(origin, sees_images): list(self._messages(origin, sees_images))}
+        return self._sent[origin, sees_images]
+
+    def _messages(self, origin: str, sees_images: bool) -> Iterator[Message]:
         match self.message:
             case UserMessage():
                 yield {"role": "user", "content": _user_content(self.message, sees_images)}
@@ -85,21 +91,19 @@ class HistoryItem:
     def _assistant(self, message: AssistantMessage, echo: bool) -> Message:
         sent: Message = {"role": "assistant", "content": message.text, **(message.echo if echo else {})}
         if self.calls:
-            pairs = zip(self._calls, self.calls, strict=True)
-            sent["tool_calls"] = [wire | call["echo"] for wire, call in pairs] if echo else self._calls
+            sent["tool_calls"] = [_wire_call(call) | (call["echo"] if echo else {}) for call in self.calls]
         return sent
 
 
 def to_messages(system: str, history: list[HistoryItem], origin: str, sees_images: bool) -> list[Message]:
     messages: list[Message] = [{"role": "system", "content": system}]
     for entry in history:
-        for message in entry.messages(origin, sees_images):
-            last = messages[-1]
-            # Some chat templates insist that roles alternate, so a reminder joins the user's message before it.
-            if isinstance(entry.message, Reminder) and last["role"] == "user" and isinstance(last["content"], str):
-                last["content"] += "\n\n" + message["content"]
-            else:
-                messages.append(message)
+        last, own = messages[-1], entry.messages(origin, sees_images)
+        # Some chat templates insist that roles alternate, so a reminder joins the user's message before it.
+        if last["role"] == "user" and isinstance(entry.message, Reminder) and isinstance(last["content"], str):
+            messages[-1] = last | {"content": last["content"] + "\n\n" + own[0]["content"]}
+        else:
+            messages += own
     return messages
 
 

@@ -9,7 +9,7 @@ from typing import Self, TypeVar
 from buddy.agent.state import SessionState
 from buddy.agent.workspace import SessionWorkspace
 from buddy.common.tasks import uninterrupted
-from buddy.events.base import Event, from_json
+from buddy.events.base import Event, from_json, json_text
 from buddy.events.calls import FilesSeen, ToolCall
 from buddy.events.conversation import Usage
 from buddy.events.sessions import TurnStart
@@ -106,6 +106,6 @@ def _storable(event: Event) -> Event:
     """Return the event without keys, or the stray surrogates of an odd file name.
 
     Memory and disk then hold the same."""
-    text = json.dumps(event.to_json(), ensure_ascii=False)
+    text = json_text(event.to_json())
     clean = redact(text).encode(errors="replace").decode()
     return event if clean == text else from_json(json.loads(clean))

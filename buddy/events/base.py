@@ -1,11 +1,14 @@
 """The Event base class, and events as JSON."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
 Keeping = Literal["log", "latest", "bus"]
 
 EVENT_TYPES: dict[str, "type[Event]"] = {}
+
+json_text = json.JSONEncoder(ensure_ascii=False).encode  # `json.dumps` would build an encoder for every event
 
 
 @dataclass(kw_only=True)

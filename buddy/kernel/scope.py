@@ -43,7 +43,10 @@ class Scope:
         return found
 
     def items(self, registry: Registry[T]) -> Mapping[str, T]:
-        return {name: item for source in Source for name, item in self.items_from(registry, source).items()}
+        items: dict[str, T] = {}
+        for source in Source:
+            items |= self.items_from(registry, source)
+        return items
 
     def items_from(self, registry: Registry[T], source: Source) -> dict[str, T]:
         inherited = self._parent.items_from(registry, source) if self._parent else {}

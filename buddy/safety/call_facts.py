@@ -81,7 +81,7 @@ class CallFacts:
             *filter(self._bounds.is_protected, self._changed),
             *filter(self._bounds.holds_protected, self._removed),
         ]
-        return self._explain([*self._paths, *as_named], guarded)
+        return self._explain(list(dict.fromkeys([*self._paths, *as_named])), guarded)
 
     def _explain(self, touched: Sequence[PurePath], guarded: Sequence[PurePath]) -> str:
         for path in filter(self._bounds.is_secret, touched):

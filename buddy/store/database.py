@@ -11,7 +11,6 @@ import aiosqlite
 from filelock import FileLock
 
 from buddy.common.errors import BuddyError
-from buddy.common.tasks import uninterrupted
 from buddy.text.i18n import tr
 
 T = TypeVar("T")
@@ -52,7 +51,8 @@ class Database:
     async def atomically(self, work: Callable[[Run], T]) -> T:
         """Commit all that `work` does with the function it is given, or none of it.
 
-        It runs on the connection's thread, so a busy event loop never keeps other processes from writing."""
+        It runs on the connection's thread, so a busy event loop never keeps other processes from writing.
+        If the caller is cancelled, it still runs, before whatever is asked of the connection next."""
 
         def commit(connection: sqlite3.Connection) -> T:
             with connection:
@@ -62,7 +62,7 @@ class Database:
         # aiosqlite has no public way to run a function there, and a trip for each statement is slow.
         on_thread: Callable[..., Awaitable[T]] = self._connection._execute
         try:
-            return await uninterrupted(on_thread(commit, self._connection._conn))
+            return await on_thread(commit, self._connection._conn)
         except sqlite3.Error as error:
             raise _fault(error, self.path) from error
 

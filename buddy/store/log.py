@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any, ClassVar, Literal, Protocol, TypeVar, cast
 
-from buddy.events.base import Event, from_json
+from buddy.events.base import Event, from_json, json_text
 from buddy.events.calls import ApprovalAsked, ApprovalDecided
 from buddy.events.conversation import AssistantMessage, Compacted, Usage, UserMessage
 from buddy.store import full_text
@@ -76,7 +76,7 @@ class SqlStore(Store):
                 data = {name: value for name, value in vars(event).items() if name not in ("session", "id", "time")}
                 [(event.id,)] = run(
                     "INSERT INTO events (previous, session, type, time, data) VALUES (?, ?, ?, ?, ?) RETURNING id",
-                    *(new.head, session.id, event.type, event.time, json.dumps(data, ensure_ascii=False)),
+                    *(new.head, session.id, event.type, event.time, json_text(data)),
                 )
                 new.head, new.status = event.id, status_after(event, new.status)
                 project(run, new, event)

@@ -18,7 +18,7 @@ class ChatDialect(Dialect):
     _never_thinks = _alternates = False
 
     def _conversation(self, messages: list[Message], tools: list[Body]) -> Body:
-        messages = [self._with_reasoning(m) if m["role"] == "assistant" else m for m in messages]
+        messages = self._with_reasoning(messages)
         if self._alternates:
             messages = alternating(messages)
         if self.provider.caches_when_marked and re.search(self.provider.caches_when_marked, self._model, re.I):
@@ -66,9 +66,16 @@ class ChatDialect(Dialect):
             effort = {name: effort}
         return {**switch.on, **effort}
 
-    def _with_reasoning(self, message: Message) -> Message:
-        unwanted = (RESPONSES_ECHO, *(() if self.provider.reasoning == "echoed" else REASONING_FIELDS))
-        plain = {name: value for name, value in message.items() if name not in unwanted}
-        if self.provider.reasoning == "required":
-            plain["reasoning_content"] = next(filter(None, map(message.get, REASONING_FIELDS)), self.provider.filler)
-        return plain
+    def _with_reasoning(self, messages: list[Message]) -> list[Message]:
+        """Return the messages with as much of the model's past reasoning as this provider takes."""
+        unwanted = {RESPONSES_ECHO, *(() if self.provider.reasoning == "echoed" else REASONING_FIELDS)}
+        is_required = self.provider.reasoning == "required"
+
+        def suited(message: Message) -> Message:
+            plain = {name: value for name, value in message.items() if name not in unwanted}
+            if is_required and message["role"] == "assistant":
+                given = filter(None, map(message.get, REASONING_FIELDS))
+                plain["reasoning_content"] = next(given, self.provider.filler)
+            return plain
+
+        return [m if not is_required and unwanted.isdisjoint(m) else suited(m) for m in messages]

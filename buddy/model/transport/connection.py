@@ -23,6 +23,7 @@ from buddy.text.plain import one_line
 from buddy.text.secrets import redact
 
 _CONNECT_SECONDS = 15
+_COMPACT = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"), default=str)
 
 
 class _Client(sdk.AsyncOpenAI):
@@ -52,8 +53,9 @@ class Connection:
             raise UsageError(
                 tr("The proxy is not an http, https or socks5 URL. Correct `proxy` in the settings, or HTTPS_PROXY.")
             ) from None
+        self._base_url = endpoint.url.value.partition("?")[0].rstrip("/")
         self._client = _Client(
-            base_url=endpoint.url.value.partition("?")[0],
+            base_url=self._base_url,
             default_query=dict(parse_qsl(urlsplit(endpoint.url.value).query)),
             api_key=key or "unused",
             http_client=http,
@@ -72,11 +74,11 @@ class Connection:
         """Send a request, and give the response's bytes as they come.
 
         The package's typed path costs ten times as much, and hides faults."""
-        content = json.dumps(body, ensure_ascii=False, separators=(",", ":"), default=str).encode(errors="replace")
+        content = _COMPACT.encode(body).encode(errors="replace")
         headers = self._headers if keep_alive else self._headers | {"Connection": "close"}
         with self._translating():
             response = await self._client.post(
-                path,
+                self._base_url + path,  # the package would parse three URLs to join them
                 cast_to=httpx2.Response,
                 content=content,
                 options={"headers": headers},
