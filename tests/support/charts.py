@@ -17,4 +17,5 @@ def charted_book():
 
 
 def chart_pixels(image):
-    return sum(count for count, colour in image.convert("RGB").getcolors(1 << 24) if colour == MAGENTA)
+    colours = image.convert("RGB").getcolors(image.width * image.height)
+    return sum(count for count, colour in colours if colour == MAGENTA)
