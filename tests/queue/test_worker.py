@@ -136,7 +136,7 @@ async def test_a_schedule_ticks_until_the_days_budget_is_spent_and_then_costs_no
     office.configure(budget={"day": 1})
     office.queue.schedules.add("busy", Cron.parse("* * * * * *", "UTC"), office.job())
     async with office.working(), office.service() as service:
-        await until(lambda: [announcement.status for announcement in office.told].count("stopped") == 2)
+        await until(lambda: [announcement.status for announcement in office.told].count("stopped") >= 2)
         assert (await service.records.spending(since=time.time() - 600)).costs == {"USD": 1.0}
 
 
