@@ -22,8 +22,8 @@ def pytest_collection_finish():
 
 
 def pytest_xdist_auto_num_workers():
-    """Tests spend a good third of their time waiting for servers and screens."""
-    return (os.cpu_count() or 1) + 1
+    """Tests spend about half of their time waiting for servers and screens."""
+    return (os.cpu_count() or 1) + 2
 
 
 @pytest.fixture(autouse=True)
