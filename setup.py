@@ -20,6 +20,8 @@ SECONDS = 180
 
 class BuildWithViewer(build_py):
     def run(self) -> None:
+        # setuptools ships whatever an earlier build left here, even modules that have since been deleted.
+        shutil.rmtree(Path(self.build_lib, "buddy"), ignore_errors=True)
         super().run()
         folder = Path(FOLDER) if self.editable_mode else Path(self.build_lib, FOLDER)
         stamp = folder / "VERSION"
