@@ -56,12 +56,6 @@ def remember_read(
     remember(call, {str(path): str(replace(known, encoding=encoding or "").with_lines(lines, total))})
 
 
-async def remember_edit(call: Call, path: PurePath, data: bytes) -> None:
-    """Note what an edit made of a file. A file that was seen only in part stays so."""
-    known = seen(call, path) or Seen("", spans=())
-    remember(call, {str(path): str(replace(known, version=await digest(data)))})
-
-
 def unseen_loss(call: Call, entry: Entry) -> str:
     """For `Preview.question`: what replacing the file would lose that the model has not seen, if anything."""
     known = seen(call, entry.path)
