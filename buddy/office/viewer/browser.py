@@ -25,6 +25,7 @@ _FLAGS = (
     "--disable-component-update",
     "--disable-dev-shm-usage",
     "--disable-extensions",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup",  # or it loads an address bar that nobody sees
     "--disable-gpu",
     "--disable-sync",
     "--password-store=basic",  # this and the next keep it from asking to unlock the user's keychain
