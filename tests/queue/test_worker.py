@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import sqlalchemy
@@ -67,11 +68,13 @@ async def test_a_waiting_run_holds_no_worker_and_always_outlasts_it(office):
     assert (office.work / "made").exists() and office.status(second) == "cancelled"
 
 
-async def test_an_expired_question_goes_on_as_rejected_and_someone_is_told(office):
+async def test_an_expired_question_goes_on_as_rejected_and_someone_is_told(office, monkeypatch):
     office.script(step("shell", command="touch made"), "did without")
-    office.configure(approvals={"expire_after": 0.7})
+    office.configure(approvals={"expire_after": 600})
     run = office.add()
     async with office.working():
+        await until(lambda: office.told)
+        monkeypatch.setattr("buddy.store.log.time", SimpleNamespace(time=lambda: time.time() + 600))
         await until(lambda: len(office.told) == 3)
     assert [announcement.status for announcement in office.told] == ["waiting", "expired", "done"]
     [result] = await office.events(run, "tool/result")
