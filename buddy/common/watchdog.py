@@ -10,11 +10,25 @@ import shutil
 import subprocess
 import sys
 import threading
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
 from buddy.common import system
+
+if sys.platform == "win32":
+    from buddy.common.windows_job import PipedProcess
+else:
+
+    class PipedProcess(subprocess.Popen[bytes]):
+        """A process with no terminal that reads a pipe, and whose output is discarded."""
+
+        def __init__(self, command: Sequence[str], *, cwd: str, env: Mapping[str, str]) -> None:
+            pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
+            super().__init__(
+                command, bufsize=0, stdin=pipe, stdout=quiet, stderr=quiet, cwd=cwd, env=env, **system.DETACHED
+            )
+
 
 Duty = Literal["process", "tree", "placeholder", "scratch"]
 """Stop a process that tidies up after itself; end one with all that it started; remove a folder if it is empty;
@@ -63,21 +77,13 @@ class _Watchdog:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self._notes: set[_Note] = set()
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: PipedProcess | None = None
 
     def start(self, environment: Mapping[str, str]) -> None:
         """Start the watchdog. One that has died is replaced, and told all that it knew."""
         if self._process is None or self._process.poll() is not None:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__],
-                bufsize=0,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                cwd=Path(sys.executable).anchor,
-                env=environment,
-                **system.DETACHED,
-            )
+            command = [sys.executable, "-P", "-m", __name__]
+            self._process = PipedProcess(command, cwd=Path(sys.executable).anchor, env=environment)
             for note in list(self._notes):
                 self.note(note, True)
 

@@ -6,8 +6,11 @@ import ctypes
 import io
 import os
 import stat
+import subprocess
+import sys
 
 import openpyxl
+import psutil
 import pytest
 
 from buddy.common.errors import BuddyError
@@ -184,3 +187,24 @@ def test_a_replaced_file_keeps_its_access_list(tmp_path):
     own = access_list()
     disk.write(path, b"new")
     assert access_list() == own != inherited and path.read_bytes() == b"new" and os.stat(path).st_ino != inode
+
+
+KILLED_WHILE_CREATING = """
+import os
+from buddy.common import system, watchdog, windows_job
+
+def create_and_die(*arguments, create=windows_job._create_process):
+    print(windows_job._kernel.GetProcessId(create(*arguments)), flush=True)
+    os.kill(os.getpid(), 9)
+
+system.DETACHED["creationflags"] |= 4  # CREATE_SUSPENDED holds the child in the state that otherwise lasts an instant
+windows_job._create_process = create_and_die
+watchdog.Cleanup().open(os.environ)
+"""
+
+
+def test_a_watchdog_that_was_never_resumed_goes_with_buddy():
+    ran = subprocess.run([sys.executable, "-c", KILLED_WHILE_CREATING], stdout=subprocess.PIPE, timeout=60)
+    assert ran.returncode == 9
+    with contextlib.suppress(psutil.NoSuchProcess):
+        psutil.Process(int(ran.stdout)).wait(30)
