@@ -22,6 +22,7 @@ UNUSED = (
     *("Lib/site-packages/pythonwin", "Lib/site-packages/*.chm"),
 )
 LIBRARIES = ("ffi-*.dll", "libbz2.dll", "libcrypto-*.dll", "libexpat.dll", "liblzma.dll", "libssl-*.dll", "sqlite3.dll")
+SEARCH_PATH = ("Lib", "DLLs", "Lib/site-packages", "Lib/site-packages/win32", "Lib/site-packages/win32/lib")
 START_UP = (
     ("-c", "import buddy.launcher.starting, buddy.launcher.server, buddy.widgets.app, buddy.model.transport.sdk"),
     ("-m", "buddy", "--demo", "--quiet", "-p", "hello"),
@@ -84,11 +85,9 @@ def add_python(program: Path, conda: Path) -> None:
         package = json.loads(record.read_bytes())
         if (licences := Path(package["extracted_package_dir"], "info", "licenses")).is_dir():
             shutil.copytree(licences, program / "licences" / package["name"])
-    # With this file, Python ignores PYTHONHOME, PYTHONPATH and the registry, which may be set for another Python.
-    (program / f"python{PYTHON.replace('.', '')}._pth").write_text("Lib\nDLLs\nLib/site-packages\nimport site\n")
-    # It would still load the libraries that the user has installed for another Python.
-    site = program / "Lib" / "site.py"
-    site.write_bytes(site.read_bytes().replace(b"\nENABLE_USER_SITE = None", b"\nENABLE_USER_SITE = False"))
+    # With this file, Python looks nowhere else: not in the current folder, nor where PYTHONPATH or the registry says.
+    # It leaves out `import site`, which would load the libraries that the user has installed for another Python.
+    (program / f"python{PYTHON.replace('.', '')}._pth").write_text("\n".join(SEARCH_PATH))
     [stub] = conda.glob("lib/*/site-packages/pip/_vendor/distlib/t64.exe")
     (program / "bin").mkdir()  # only this folder goes on the PATH, so that our Python hides nobody else's
     (program / "bin" / "buddy.exe").write_bytes(stub.read_bytes() + command_script())
@@ -107,6 +106,10 @@ def add_buddy(program: Path, wheel: Path) -> None:
     install(wheel, "--python-platform", "x86_64-pc-windows-msvc", "--python-version", PYTHON, "--target", packages)
     (program / "Scripts").mkdir()
     (packages / "bin" / "monty.exe").rename(program / "Scripts" / "monty.exe")  # where the `script` tool looks
+    for library in list(packages.glob("pywin32_system32/*.dll")):
+        library.rename(program / library.name)
+    if unread := {file.name for file in packages.glob("*.pth")} - {"pywin32.pth"}:
+        sys.exit(f"The installed Python reads no .pth file. Do in this script what {', '.join(unread)} would do.")
     shutil.copy(HERE / "steps.py", program)
     for pattern in UNUSED:
         for path in list(program.glob(pattern)):

@@ -78,6 +78,7 @@ class Trial:
         assert run(BUDDY, "--version").split() == ["buddy", registry(LISTING, "DisplayVersion")]
         extras = "import aiosmtplib, dbos, dingtalk_stream, imapclient, lark_channel, mcp, ssl, textual_serve"
         run(windows_path(PROGRAM / "python.exe"), "-c", extras)
+        run(windows_path(PROGRAM / "python.exe"), "-c", "import win32api, win32job")  # which start MCP servers
 
     async def do_a_job(self):
         self.model.queue += [

@@ -70,8 +70,13 @@ async def until(condition, seconds=PATIENCE):
 
 
 def work_round_wine(program):
-    """Give an installed Python what Wine 8 needs. It is not in the installer."""
-    shutil.copy("tests/support/wine_site.py", program / "Lib/site-packages/sitecustomize.py")
+    """Give an installed Python what Wine 8 needs. It is not in the installer.
+
+    That Python loads no `sitecustomize`, so `asyncio` is made to import it."""
+    shutil.copy("tests/support/wine_site.py", program / "Lib")
+    with (program / "Lib/asyncio/__init__.py").open("a") as module:
+        module.write("import wine_site\n")
+    shutil.rmtree(program / "Lib/asyncio/__pycache__")
 
 
 class DefaultBrowser:
