@@ -31,6 +31,7 @@ InstallDirRegKey HKCU "${LISTING}" InstallLocation
 !define MUI_ICON "${SOURCE}/buddy.ico"
 !define MUI_UNICON "${SOURCE}/buddy.ico"
 !define MUI_WELCOMEFINISHPAGE_BITMAP "${SOURCE}/../banner.bmp"
+!define MUI_UNWELCOMEFINISHPAGE_BITMAP "${SOURCE}/../banner.bmp"
 !define MUI_WELCOMEPAGE_TEXT "$(Welcome)"
 !define MUI_FINISHPAGE_TITLE "$(Installed)"
 !define MUI_FINISHPAGE_TEXT "$(Finished)"
@@ -43,6 +44,9 @@ InstallDirRegKey HKCU "${LISTING}" InstallLocation
 !insertmacro MUI_PAGE_FINISH
 !insertmacro MUI_UNPAGE_CONFIRM
 !insertmacro MUI_UNPAGE_INSTFILES
+!define MUI_FINISHPAGE_TITLE "$(Removed)"
+!define MUI_FINISHPAGE_TEXT "$(StillThere)"
+!insertmacro MUI_UNPAGE_FINISH
 !insertmacro MUI_LANGUAGE English
 !insertmacro MUI_LANGUAGE SimpChinese
 
@@ -74,8 +78,13 @@ InstallDirRegKey HKCU "${LISTING}" InstallLocation
 !insertmacro Words Stopping "Stopping Buddy..." "正在停止 Buddy…"
 !insertmacro Words Finishing "Finishing..." "即将完成…"
 !insertmacro Words Removing "Removing the program..." "正在删除程序…"
-!insertmacro Words Removed "Buddy is removed. Your documents, settings and sessions are kept." "Buddy 已卸载。你的文档、设置和会话都已保留。"
-!insertmacro Words Unchanged "Nothing was changed." "没有做任何更改。"
+!insertmacro Words Removed "Buddy is removed" "Buddy 已卸载"
+!insertmacro Words StillThere \
+  "Your documents are where you left them.$\n$\nYour settings and sessions are kept, and will be there if you install Buddy again." \
+  "你的文档仍在原处。$\n$\n设置和会话也已保留，再次安装 Buddy 后可以继续使用。"
+!insertmacro Words Unchanged "Nothing was changed. Click Cancel to close this window." "没有做任何更改。点击“取消”关闭此窗口。"
+!insertmacro Words Partly "Buddy is only partly removed. Click Cancel, and uninstall it again later." "Buddy 只卸载了一部分。请点击“取消”，稍后再卸载一次。"
+!insertmacro Words Checking "Checking whether Buddy is running..." "正在检查 Buddy 是否在运行…"
 !insertmacro Words OpenWith "Open with Buddy" "用 Buddy 打开"
 !insertmacro Words Quit "Quit Buddy" "退出 Buddy"
 
@@ -154,6 +163,7 @@ Section
   File /r "${SOURCE}/*"
   SetOutPath "$PROFILE"  ; the folder that the shortcuts start in
 
+  !insertmacro Status "$(Checking)"
   !insertmacro Step "${PROGRAM}.new" running
   ${If} $0 == ${RUNNING}
     MessageBox MB_OKCANCEL|MB_ICONINFORMATION "$(Running)" /SD IDOK IDCANCEL cancelled
@@ -200,7 +210,7 @@ cancelled:
 SectionEnd
 
 Section Uninstall
-  !insertmacro Status "$(Removing)"
+  !insertmacro Status "$(Checking)"
   SetOutPath "$PROFILE"
   !insertmacro Step "${PROGRAM}" running
   ${If} $0 == ${RUNNING}
@@ -209,6 +219,7 @@ Section Uninstall
     Abort
   ${EndIf}
 agreed:
+  !insertmacro Status "$(Removing)"
   !insertmacro Step "${PROGRAM}" unregister  ; first, or the system might start the worker again
   !insertmacro Step "${PROGRAM}" stop
   !insertmacro AnnouncePath
@@ -220,8 +231,10 @@ agreed:
     ${IfNot} ${FileExists} "${PROGRAM}\*"
       ${Break}
     ${EndIf}
-    MessageBox MB_RETRYCANCEL|MB_ICONEXCLAMATION "$(InUse)" /SD IDCANCEL IDRETRY +2
+    MessageBox MB_RETRYCANCEL|MB_ICONEXCLAMATION "$(InUse)" /SD IDCANCEL IDRETRY retry
+    !insertmacro Status "$(Partly)"
     Abort
+retry:
   ${Loop}
   Delete "${MENU}\*Buddy.lnk"
   RMDir "${MENU}"
@@ -230,5 +243,4 @@ agreed:
   DeleteRegKey HKCU "${LISTING}"
   Delete "${UNINSTALLER}"
   RMDir "$INSTDIR"
-  !insertmacro Status "$(Removed)"
 SectionEnd
