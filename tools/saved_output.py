@@ -11,7 +11,7 @@ from buddy.kernel.keys import Service
 from buddy.toolkit.tool import ToolError
 
 _ON_DISK, _IN_MEMORY = 100_000_000, 30_000_000
-_NAME = re.compile(r"[/\\][\w-]+[/\\][0-9a-f]{8}\.txt\Z")
+_NAME = re.compile(r"[\w-]+/[0-9a-f]{8}\.txt")
 
 
 class SavedOutput:
@@ -33,7 +33,11 @@ class SavedOutput:
         return path
 
     def owns(self, given: str) -> bool:
-        return bool(_NAME.search(given)) and Path(given).parent.parent == self._folder
+        """Tell whether a path names saved output. Such a read skips the path policy."""
+        if not given.endswith(".txt"):  # every read asks, and parsing a path is slow
+            return False
+        path = Path(given)
+        return path.parent.parent == self._folder and bool(_NAME.fullmatch(f"{path.parent.name}/{path.name}"))
 
     async def load(self, given: str) -> bytes:
         try:

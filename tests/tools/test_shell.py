@@ -5,6 +5,7 @@ import pytest
 
 from buddy.common.errors import BuddyError
 from buddy.text.secrets import guard
+from buddy.tools.saved_output import SavedOutput
 from tests.support.host_contract import is_running
 from tests.support.program import step
 from tests.support.rig import call, say, until
@@ -169,6 +170,13 @@ async def test_deleting_a_session_removes_its_saved_output(full):
     assert list(full.home.glob("output/*/*"))
     await full.service.delete(full.session.id)
     assert not list(full.home.glob("output/*"))
+
+
+@pytest.mark.parametrize("name", ["../0123abcd.txt", "../a/0123abcd.txt", "../a\\0123abcd.txt", "a/b/0123abcd.txt"])
+def test_saved_output_owns_only_the_files_in_its_sessions_folders(tmp_path, name):
+    saved = SavedOutput(tmp_path, durable=True)
+    assert saved.owns(str(tmp_path / "a/0123abcd.txt"))
+    assert not saved.owns(str(tmp_path / name))
 
 
 async def test_only_a_patient_wait_gives_the_running_time(full, monkeypatch):
