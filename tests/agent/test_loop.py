@@ -2,6 +2,8 @@ import asyncio
 import itertools
 import json
 import random
+import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -218,7 +220,9 @@ async def test_a_plugins_odd_result_is_made_to_fit(rig):
     assert (result.content, result.error) == ("42", "failed")
 
 
-async def test_a_read_takes_two_commits_and_its_call_is_stored_before_it_runs(rig):
+async def test_a_read_takes_two_commits_and_its_call_is_stored_before_it_runs(rig, monkeypatch):
+    # Commits are told apart by their times, and Windows' clock can give two the same.
+    monkeypatch.setattr("buddy.store.log.time", SimpleNamespace(time=itertools.count(time.time(), 0.001).__next__))
     rig.write("a.txt", "a")
     await rig.start()
     stored = []
