@@ -104,7 +104,7 @@ async def test_what_the_sandbox_blocks_can_be_asked_for(rig):
 async def test_no_call_escapes_a_host_that_confines_everything(rig):
     rig.configure(host={"confine": True})
     await rig.start(mode="full")
-    assert "settings confine" in (await rig.use("shell", command="touch .git/x", unconfined=True)).content
+    assert "cannot run outside" in (await rig.use("shell", command="touch .git/x", unconfined=True)).content
     assert (await rig.use("glob", pattern="**")).content.startswith("No files match")
 
 

@@ -102,6 +102,7 @@ async def _run(config: Config, jobs: Jobs, saved: SavedOutput, call: Call, argum
         ending = f"[Stopped after {timeout:g} s. Give it a longer timeout, or run it in the background.]"
     else:
         ending = f"[Exit status {status}]" if status else ""
-    content = "\n".join(filter(None, (output, ending, sandbox_hint(process, call.confined, output))))
+    may_leave = call.confined and not call.by_user  # the model cannot change how a goal's check is run
+    content = "\n".join(filter(None, (output, ending, sandbox_hint(process, may_leave, output))))
     error: ErrorKind | None = "timeout" if status is None else "failed" if status else None
     return Result(content, error, details={"exit_status": status})

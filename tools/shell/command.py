@@ -46,4 +46,4 @@ def sandbox_hint(process: Process, may_leave: bool, output: str) -> str:
         return ""
     if may_leave:
         return f"[{_SANDBOX} If that stopped it, call shell again with unconfined=true, and the user will be asked.]"
-    return f"[{_SANDBOX} The user's settings confine every command, so if that stopped it, tell them.]"
+    return f"[{_SANDBOX} It cannot run outside, so if that stopped it, give up and tell the user.]"

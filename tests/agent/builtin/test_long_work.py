@@ -98,6 +98,16 @@ async def test_in_auto_a_goals_check_is_confined_and_the_users_own_command_is_no
     assert (rig.root / "outside").exists()
 
 
+async def test_the_model_is_told_to_give_up_on_a_check_that_the_sandbox_stops(rig):
+    await rig.start(mode="auto")
+    if reason := await rig.workspace.get(HOST).why_no_sandbox():
+        pytest.skip(reason)
+    rig.model.queue[:] = [say("done"), call("goal", status="blocked", reason="the sandbox"), say("I cannot.")]
+    await rig.command("/goal pass --check touch .git/x")
+    await until(lambda: rig.session.state.latest(GoalSet).status == "blocked")
+    assert "give up and tell the user" in rig.sent() and "call shell again" not in rig.sent()
+
+
 async def test_a_goal_outlives_a_restart_and_ends_when_it_is_blocked(rig):
     session = await rig.start(attended=True)
     rig.model.queue[:] = [say("some progress"), forever]
