@@ -56,10 +56,10 @@ class HistoryItem:
         self.tokens += estimate_tokens(result.content) + _MESSAGE_OVERHEAD + _IMAGE_TOKENS * len(result.images)
 
     def messages(self, origin: str, sees_images: bool) -> list[Message]:
-        """Return the item as a model gets it. Every later request shares these messages, so never change one."""
+        """Return the item as a model gets it. That is worked out once, since every later request holds it too."""
         if (origin, sees_images) not in self._sent:
             self._sent = {(origin, sees_images): list(self._messages(origin, sees_images))}
-        return self._sent[origin, sees_images]
+        return list(map(dict, self._sent[origin, sees_images]))
 
     def _messages(self, origin: str, sees_images: bool) -> Iterator[Message]:
         match self.message:
@@ -101,7 +101,7 @@ def to_messages(system: str, history: list[HistoryItem], origin: str, sees_image
         last, own = messages[-1], entry.messages(origin, sees_images)
         # Some chat templates insist that roles alternate, so a reminder joins the user's message before it.
         if last["role"] == "user" and isinstance(entry.message, Reminder) and isinstance(last["content"], str):
-            messages[-1] = last | {"content": last["content"] + "\n\n" + own[0]["content"]}
+            last["content"] += "\n\n" + own[0]["content"]
         else:
             messages += own
     return messages
