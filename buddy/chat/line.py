@@ -36,7 +36,7 @@ class Line:
         home, folder = self.service.config.home, await asyncio.to_thread(Path(self.folder).resolve)
         for path, shown in ((folder, f"…/{folder.name}"), (home.data, "…"), (home.config, "…")):
             pattern = r"[\\/]+".join(map(re.escape, path.as_posix().split("/")))  # an OSError doubles backslashes
-            text = shown.join(re.split(rf"{pattern}(?![\w-])", text, flags=re.ASCII))
+            text = shown.join(re.split(rf"(?<![\w-]){pattern}(?![\w-])", text, flags=re.ASCII))
         return text
 
     async def send_file(self, key: str, name: str, data: bytes) -> None:
