@@ -53,8 +53,8 @@ async def main(installer):
             page = await chromium.new_page(viewport={"width": 1300, "height": 760}, locale="zh-CN")
             page.set_default_timeout(PATIENCE * 1000)
             trial = Trial(installer, model, served.Tab(page))
-            steps = (trial.install, trial.do_a_job, trial.launch_again, trial.use_the_queue, trial.upgrade, trial.quit)
-            for step in (*steps, trial.uninstall):
+            uses = (trial.do_a_job, trial.launch_again, trial.use_the_queue, trial.run_code)
+            for step in (trial.install, *uses, trial.upgrade, trial.quit, trial.uninstall):
                 began = time.monotonic()
                 await step()
                 assert not STRAY_RAN.exists(), STRAY_RAN.read_text("gbk")
@@ -69,6 +69,10 @@ class Trial:
 
     async def start(self):
         return await self.browser.address_after("start", windows_path(MENU / "Buddy.lnk"))
+
+    def tool_results(self):
+        messages = self.model.requests[-1]["messages"]
+        return [message["content"].strip() for message in messages if message["role"] == "tool"]
 
     async def install(self):
         run(self.installer, "/S", *f"/D={windows_path(INSTALLED)}".split())  # NSIS takes this one without quotes
@@ -97,8 +101,8 @@ class Trial:
         await self.page.keyboard.insert_text("汇总销售额，加一张图表")
         await self.page.keyboard.press("Enter")
         await screen.shows("汇总做好了")
-        results = [message["content"] for message in self.model.requests[-1]["messages"] if message["role"] == "tool"]
-        assert results[0].strip() == "200", results
+        results = self.tool_results()
+        assert results[0] == "200", results
         sheet = openpyxl.load_workbook(WORK / "汇总.xlsx", data_only=True).active
         assert (sheet["B4"].value, len(sheet._charts)) == (200, 1), results
         await self.page.get_by_role("button", name="成果").click()
@@ -129,6 +133,12 @@ class Trial:
         run(BUDDY, "worker", "--drain", cwd=WORK)
         assert [item["status"] for item in json.loads(run(BUDDY, "queue", "--json"))] == ["done"]
         assert (WORK / "周报.docx").exists()
+
+    async def run_code(self):
+        code = "import docx\nprint(docx.Document('周报.docx').paragraphs[-1].text)\nexit()"
+        self.model.queue += [calls(("run_code", {"code": code})), says("好了")]
+        run(BUDDY, "--mode", "full", "-p", "读周报", cwd=WORK)
+        assert self.tool_results() == ["一切正常。"], self.tool_results()
 
     async def upgrade(self):
         run(BUDDY, "worker", "install")

@@ -111,3 +111,11 @@ async def test_a_users_own_run_code_keeps_its_name(rig):
     plugin = "import buddy\n@buddy.tool(risk='read')\ndef run_code(code: str):\n    return 'mine'\n"
     rig.write(rig.home / "plugins/mine.py", plugin)
     assert (await run(rig, "1")).content == "mine"
+
+
+async def test_exit_ends_only_the_snippet_even_in_a_python_without_site(rig):
+    python = rig.write(rig.root / "python", f'#!/bin/sh\nexec "{sys.executable}" -S "$@"\n')
+    python.chmod(0o755)
+    await started(rig, python=str(python))
+    ended = await run(rig, "x = 1\nexit()\nx = 2")
+    assert not ended.error and (await run(rig, "x")).content == "1"

@@ -14,6 +14,7 @@ import linecache
 import os
 import queue
 import signal
+import site
 import sys
 import threading
 import traceback
@@ -69,6 +70,7 @@ def serve() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # input() must not eat the next request
     threading.Thread(target=listen, args=(requests, threading.get_ident()), daemon=True).start()
     signal.signal(signal.SIGINT, interrupt)
+    site.setquit()  # the Windows installer's Python starts without `site`, and so without exit() and quit()
     module = types.ModuleType("__main__")
     sys.modules["_interpreter"], sys.modules["__main__"] = sys.modules["__main__"], module
     installed = " ".join(filter(importlib.util.find_spec, LIBRARIES.split()))
