@@ -16,7 +16,15 @@ CANNOT_SHOW = {
         "test_word_fits_a_picture_to_the_page_and_draws_a_chart",
     ],
     "the sandbox needs Linux": ["test_where_apparmor_stops_bubblewrap_the_way_to_allow_it_is_given"],
-    "Windows has no such file names": ["test_a_listing_has_sizes_and_dates_and_survives_odd_names"],
+    "Windows has no such file names": [
+        "test_a_listing_has_sizes_and_dates_and_survives_odd_names",
+        "test_a_files_name_is_data_and_attaches_nothing",
+    ],
+    "Windows has no SIGTERM": ["test_sigterm_lets_the_step_end_and_leaves_the_rest_queued"],
+    "Linux's bash cannot start Windows' buddy": ["test_a_batch_from_the_command_line_cannot_schedule_more"],
+    "Windows' terminals do not write a dragged file so": [
+        f"test_a_dragged_file_becomes_a_mention[{form}]" for form in ("'{}' ", "{escaped}", "{url}")
+    ],
     "undo goes without inodes on Windows, so it knows no hard links": [
         "test_a_rewrite_of_the_same_size_and_date_is_seen_and_hard_links_stay",
         "test_redo_brings_a_hard_link_back_as_a_link",
