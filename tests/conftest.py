@@ -22,7 +22,7 @@ def pytest_collection_finish():
 
 
 def pytest_xdist_auto_num_workers():
-    """Tests spend about half of their time waiting for servers and screens."""
+    """Tests often wait for servers and screens, and two spare workers keep the cores busy meanwhile."""
     return (os.cpu_count() or 1) + 2
 
 
