@@ -3,6 +3,7 @@
 import argparse
 import math
 import os
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -32,7 +33,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parse_flags() -> argparse.Namespace:
-    parser = build_parser()
+    parser = build_parser(commands=bool(sys.argv[1:]))
     flags = parser.parse_args()
     if flags.command and flags.prompt is not None:
         parser.error(tr("Give either -p or a command, not both."))
@@ -47,10 +48,11 @@ def parse_flags() -> argparse.Namespace:
     return flags
 
 
-def build_parser(*, in_full: bool = False) -> argparse.ArgumentParser:
+def build_parser(*, commands: bool = True, in_full: bool = False) -> argparse.ArgumentParser:
     """Build the parser of the command line.
 
-    `in_full` lists the shared flags under every command too, which suits completion but would drown --help."""
+    The `commands` take most of the time to build, and a plain `buddy` needs none of them. `in_full` lists the shared
+    flags under every command too, which suits completion but would drown --help."""
     examples = _EXAMPLES.format(
         tui=tr("work in this folder"),
         demo=tr("try it with no key"),
@@ -75,7 +77,9 @@ def build_parser(*, in_full: bool = False) -> argparse.ArgumentParser:
     add("--front-end", metavar="NAME", help=tr("run the front end of one of your plugins"))
     add("--dump-config", action="store_true", help=tr("print the settings and where each came from"))
     _add_shared(parser, visible=True)
-    _add_commands(parser, in_full)
+    parser.set_defaults(command=None)
+    if commands:
+        _add_commands(parser, in_full)
     return parser
 
 
