@@ -16,6 +16,7 @@ from PIL import Image
 from buddy.office import create
 from buddy.office.previews import cell_changes, preview, viewer_content
 from buddy.office.viewer.prepare import drawable
+from buddy.text.i18n import speaking
 from tests.support.charts import charted_book
 from tests.support.workbooks import build, column, parts
 
@@ -53,6 +54,18 @@ def test_an_open_tracked_change_is_marked():
     shown = preview("a.docx", file.getvalue(), 0)
     assert "[deleted (Li): 60]" in shown.text and "[inserted (Li): 90]" in shown.text
     assert shown.notes == ["It still holds: tracked changes (2)."]
+
+
+def test_what_is_not_text_is_named_in_the_users_language():
+    document = docx.Document()
+    document.sections[0].header.paragraphs[0].text = "内部"
+    Image.new("RGB", (8, 8)).save(picture := io.BytesIO(), "PNG")
+    document.add_picture(picture)
+    document.add_paragraph("The chart: an image")
+    document.save(file := io.BytesIO())
+    with speaking("zh"):
+        text = preview("a.docx", file.getvalue(), 0).text
+    assert "[页眉: 内部]" in text and "[图片" in text and "The chart: an image" in text
 
 
 @pytest.mark.parametrize(

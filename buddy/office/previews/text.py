@@ -10,9 +10,18 @@ from buddy.office.previews.types import Preview
 from buddy.office.reading import read
 from buddy.office.types import HEAD, View
 from buddy.text.decoding import decode
-from buddy.text.i18n import tr
+from buddy.text.i18n import later, tr
 
 _CHANGE = re.compile(r"\[(inserted|deleted)(?: by ([^:\]\n]*))?: ")
+_LABELS = {
+    "chart": later("Chart"),
+    "image": later("Picture"),
+    "Text box": later("Text box"),
+    "Header": later("Header"),
+    "Footer": later("Footer"),
+}
+"""The user's word for each common marker that the readers write for the model."""
+_MARKER = re.compile(rf"(?<=\[)({'|'.join(_LABELS)})(?=: |\](?!\())")
 
 
 def preview(name: str, data: bytes, part: int) -> Preview:
@@ -22,7 +31,7 @@ def preview(name: str, data: bytes, part: int) -> Preview:
         if kind == "csv" or kind in SHEETS:
             return _of_sheets(kind, data, part)
         text = read(name, data, View(plain=kind not in TEXTS, quick=True)).text  # the plain layout accepts changes
-        return Preview(_CHANGE.sub(_change_mark, text), notes_on(kind, data))
+        return Preview(_in_users_language(text), notes_on(kind, data))
 
 
 def _of_sheets(kind: str, data: bytes, part: int) -> Preview:
@@ -33,6 +42,10 @@ def _of_sheets(kind: str, data: bytes, part: int) -> Preview:
     if any(sheet.width > MOST_COLUMNS for sheet in sheets):
         notes.append(tr("Only the first {count} columns are shown here.", count=MOST_COLUMNS))
     return Preview(part_text(sheets, min(part, parts - 1)), notes, parts)
+
+
+def _in_users_language(text: str) -> str:
+    return _MARKER.sub(lambda found: tr(_LABELS[found[1]]), _CHANGE.sub(_change_mark, text))
 
 
 def _change_mark(found: re.Match[str]) -> str:
