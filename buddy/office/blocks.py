@@ -25,6 +25,13 @@ class Marker:
 
 
 @dataclass(frozen=True)
+class Label:
+    """Names the text that follows it: `Notes: `."""
+
+    name: str
+
+
+@dataclass(frozen=True)
 class Joined:
     """Blocks that stand within a line, such as the paragraphs of a footnote."""
 
@@ -80,7 +87,7 @@ class ByLayout:
     plain: Iterable[Node] = ()
 
 
-Inline = str | Span | Marker | Joined
+Inline = str | Span | Marker | Label | Joined
 """A string is shown as it is. Inline nodes that stand between blocks make a paragraph of their own."""
 Block = Paragraph | SlideHeading | Table | Lines | Member | Gap
 Node = Inline | Block | ByLayout

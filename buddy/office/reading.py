@@ -9,12 +9,14 @@ from buddy.office.kinds import kind_of
 from buddy.office.readers.members import Members
 from buddy.office.render import Renderer, Rows, text_of
 from buddy.office.types import PLAIN, Reading, View
+from buddy.office.wording import FOR_MODEL, Wording
 
 
-def read(name: str, data: bytes, view: View) -> Reading:
+def read(name: str, data: bytes, view: View, wording: Wording = FOR_MODEL) -> Reading:
     """Return a document's text and gaps. The name only settles what the content leaves open."""
     with explaining_damage():
-        return Renderer(view.plain).document(blocks(name, data, view, Members(blocks, view)), opening=view.opening)
+        nodes = blocks(name, data, view, Members(blocks, view))
+        return Renderer(view.plain, wording).document(nodes, opening=view.opening)
 
 
 def tables(data: bytes) -> list[Rows]:

@@ -12,6 +12,7 @@ from buddy.office.blocks import (
     Content,
     Inline,
     Joined,
+    Label,
     Lines,
     Marker,
     Member,
@@ -25,6 +26,7 @@ from buddy.office.errors import DocumentError, explaining_damage
 from buddy.office.text.spans import NORMAL, Look, Span, marker, script_digits
 from buddy.office.text.symbols import decode_symbols
 from buddy.office.types import Gap, Reading
+from buddy.office.wording import FOR_MODEL, Wording
 
 Rows = list[list[str]]
 
@@ -41,8 +43,8 @@ def text_of(content: Content, *, plain: bool = False) -> str:
 class Renderer:
     """Renders one document. The plain layout has no remarks of ours, and reads tracked changes as accepted."""
 
-    def __init__(self, plain: bool) -> None:
-        self._plain = plain
+    def __init__(self, plain: bool, wording: Wording = FOR_MODEL) -> None:
+        self._plain, self._wording = plain, wording
         self._tables: list[Rows] | None = None
 
     def document(self, nodes: Iterable[Node], *, opening: bool = False) -> Reading:
@@ -120,7 +122,7 @@ class Renderer:
                 yield from self._pieces(node for node in nodes if not isinstance(node, Inline))
             case SlideHeading(number, title, hidden):
                 words = " ".join(self.joined(title, " ").split())
-                yield "\n\n", f"## Slide {number}{' (hidden)' * hidden}: {words}".removesuffix(": ")
+                yield "\n\n", f"## {self._wording.slide(number, hidden)}: {words}".removesuffix(": ")
             case Table():
                 if rows := self._rows(block):
                     yield "\n\n", _pipe_table(rows)
@@ -165,7 +167,10 @@ class Renderer:
                 return Span(decode_symbols(text, look.font, name_unknown=not self._plain), look)
             case Marker(name, content, look):
                 text = self.joined(content, " ").strip()
-                return Span(marker(name, text) if text or isinstance(content, str) else "", look.upright())
+                shows = text or isinstance(content, str)
+                return Span(marker(self._wording.name(name), text) if shows else "", look.upright())
+            case Label(name):
+                return Span(f"{self._wording.name(name)}: ", NORMAL)
             case Joined(content, separator, look):
                 return Span(self.joined(content, separator).strip(separator), look.upright())
             case _:
@@ -178,7 +183,7 @@ class Renderer:
             return text if deleted_by is None else ""
         for change, author in (("inserted", inserted_by), ("deleted", deleted_by)):
             if author is not None:
-                text = marker(f"{change} by {author}" if author else change, text)
+                text = marker(self._wording.change(change, author), text)
         return text
 
     def _formatted(self, text: str, look: Look) -> str:

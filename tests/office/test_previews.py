@@ -6,6 +6,7 @@ import re
 
 import docx
 import openpyxl
+import pptx
 import pytest
 import xlsxwriter
 from docx.oxml import parse_xml
@@ -61,11 +62,20 @@ def test_what_is_not_text_is_named_in_the_users_language():
     document.sections[0].header.paragraphs[0].text = "内部"
     Image.new("RGB", (8, 8)).save(picture := io.BytesIO(), "PNG")
     document.add_picture(picture)
-    document.add_paragraph("The chart: an image")
+    document.add_paragraph("[image] [chart: to come] [deleted: no]")
     document.save(file := io.BytesIO())
     with speaking("zh"):
         text = preview("a.docx", file.getvalue(), 0).text
-    assert "[页眉: 内部]" in text and "[图片" in text and "The chart: an image" in text
+    assert "[页眉: 内部]" in text and "[图片" in text and "[image] [chart: to come] [deleted: no]" in text
+
+
+def test_slides_and_their_notes_are_named_in_the_users_language():
+    deck = pptx.Presentation()
+    slide = deck.slides.add_slide(deck.slide_layouts[5])
+    slide.shapes.title.text, slide.notes_slide.notes_text_frame.text = "业绩", "先讲华东"
+    deck.save(file := io.BytesIO())
+    with speaking("zh"):
+        assert preview("a.pptx", file.getvalue(), 0).text == "## 第 1 张幻灯片: 业绩\n\n演讲者备注: 先讲华东"
 
 
 @pytest.mark.parametrize(

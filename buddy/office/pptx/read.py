@@ -8,6 +8,7 @@ from buddy.office.blocks import (
     ByLayout,
     Content,
     Joined,
+    Label,
     Lines,
     Marker,
     Paragraph,
@@ -96,7 +97,7 @@ class _Slide(Walker):
             yield from self._in_reading_order([shape for shape in shapes if shape is not title], NORMAL)
         for notes in self._part.related("notesSlide"):
             spoken = (_Slide(notes)._text(shape) for shape in notes.root.iter("sp") if _role(shape) == "body")
-            yield from (Paragraph(["Notes: ", *text]) for text in spoken if text)
+            yield from (Paragraph([Label("Notes"), *text]) for text in spoken if text)
         for comments in self._part.related("comments"):
             for comment in (element for element in comments.root.iter() if element.tag in ("cm", "reply")):
                 name = f"comment by {authors.get(comment.get('authorId')) or 'someone'}"

@@ -19,6 +19,7 @@ from buddy.office.reading import read
 from buddy.office.types import HEAD, View
 from buddy.office.viewer.files import library_version
 from buddy.office.viewer.prepare import DRAWN, drawable
+from buddy.office.wording import FOR_USER
 from buddy.text.decoding import decode
 from buddy.text.i18n import tr
 
@@ -55,7 +56,7 @@ def _document(name: str, kind: str, data: bytes, page: int) -> Content:
         return _pages(_printed(kind, data), page)
     lacks_library = tr("The viewer was not installed whole, so only the text is shown. See `buddy doctor`.")
     reason = lacks_library if kind in DRAWN else tr("Only the text of this kind of file is shown.")
-    return _text(read(name, data, View(quick=True)).text, [reason, *notes_on(kind, data)])
+    return _text(read(name, data, View(quick=True), FOR_USER).text, [reason, *notes_on(kind, data)])
 
 
 def _office(kind: str, data: bytes, notes: list[str]) -> Content:

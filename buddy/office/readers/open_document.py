@@ -10,6 +10,7 @@ from buddy.office.blocks import (
     ByLayout,
     Content,
     Joined,
+    Label,
     Marker,
     Paragraph,
     SlideHeading,
@@ -103,7 +104,7 @@ class _Reader(Walker):
         for shape in sorted(shapes, key=lambda shape: (_length(shape.get("y")), _length(shape.get("x")))):
             yield Paragraph(list(self.walk(shape, NORMAL)))
         spoken = (self.content(frame) for frame in page.iterfind("notes/frame[@class='notes']"))
-        yield from (Paragraph(["Notes: ", Joined(text, "\n")]) for text in spoken if text_of(text))
+        yield from (Paragraph([Label("Notes"), Joined(text, "\n")]) for text in spoken if text_of(text))
 
     def inside(self, element: Element, look: Look) -> Nodes:
         """Yield the children and the text, which in this format also stands between them."""

@@ -8,6 +8,7 @@ from buddy.office.blocks import (
     ByLayout,
     Content,
     Joined,
+    Label,
     Marker,
     Node,
     Paragraph,
@@ -77,7 +78,7 @@ class _Reader:
                 yield remark("Footer", footer)
             if spoken := notes.get(number(slide.record.first(Kind.SLIDE_FACTS), 16, 4)):
                 yield from (
-                    Paragraph(["Notes: ", *text.content]) for text in self._texts(spoken) if text.role == _NOTES
+                    Paragraph([Label("Notes"), *text.content]) for text in self._texts(spoken) if text.role == _NOTES
                 )
             for strings in map(_strings, slide.record.find(Kind.COMMENT)):
                 yield remark(f"comment by {strings.get(0, 'someone')}", strings.get(1, ""))
