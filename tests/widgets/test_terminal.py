@@ -36,6 +36,7 @@ def test_the_demo_runs_and_its_parting_command_brings_it_back(program, open_term
     terminal = open_terminal("--demo")
     terminal.see("write INDEX.md")
     terminal.see("scripted model")
+    terminal.see("Press Enter to send")
     terminal.type(ENTER)
     terminal.see("see me wait")
     terminal.see("Opened it in your browser")

@@ -103,6 +103,7 @@ class Controller:
                 tr("Count the Markdown files in docs and write INDEX.md, then make a report from sales.csv")
             )
             main.composer.select_all()  # so that typing replaces it
+            self._view.note(tr("This demo's replies are scripted. Press Enter to send the request below."))
         while main.early:
             self._sender.send(main.early.pop(0))
         self._view.redraw()
