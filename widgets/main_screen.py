@@ -37,7 +37,7 @@ class Actions(Protocol):
 
     A method `do_NAME` handles the keymap's action NAME."""
 
-    def submit(self, text: str) -> None: ...
+    async def submit(self, text: str) -> None: ...
 
     def copy(self, text: str) -> None: ...
 
@@ -144,9 +144,9 @@ class MainScreen(Screen[None]):
     def on_completions_clicked(self) -> None:
         self.composer.accept_completion()
 
-    def submit(self, text: str) -> None:
+    async def submit(self, text: str) -> None:
         if self.actions:
-            self.actions.submit(text)
+            await self.actions.submit(text)
         else:
             self.early.append(text)
             self.show_queue(self.early)

@@ -13,7 +13,7 @@ from tests.support.rig import call, say
 async def test_text_sent_before_buddy_has_loaded_is_not_lost(tui):
     tui.configure(model={"plugin": "scripted", "replies": [{"text": "heard you"}]})
     async with tui.running(ready=False):
-        tui.app.main.submit("early bird")
+        await tui.app.main.submit("early bird")
         await tui.type("next thought")
         await tui.see("heard you", "early bird")
         assert tui.draft == "next thought"

@@ -425,3 +425,12 @@ async def test_a_stored_draft_is_forgotten_once_sent_so_that_a_kill_cannot_bring
         await tui.press("enter")
         await tui.see("It is paid.")
         assert await tui.app.controller.service.drafts.get(tui.session.id) == ""
+
+
+async def test_what_is_typed_straight_after_a_command_goes_to_the_session_that_it_opens(tui):
+    async with tui.running():
+        await tui.ask("first job", say("done"))
+        tui.model.queue.append(say("also done"))
+        await tui.press(*"/new", "enter", *"second job", "enter")
+        await tui.see("also done")
+        assert "second job" in tui.sent() and "first job" not in tui.sent()

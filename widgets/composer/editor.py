@@ -32,7 +32,10 @@ class Composer(TextArea):
     """Its keys go first to the completions, then to the keymap, and only then to editing."""
 
     def __init__(
-        self, completions: Completions, press: Callable[[str], Awaitable[bool]], submit: Callable[[str], None]
+        self,
+        completions: Completions,
+        press: Callable[[str], Awaitable[bool]],
+        submit: Callable[[str], Awaitable[None]],
     ) -> None:
         super().__init__(highlight_cursor_line=False)
         self.cursor_blink = False
@@ -175,7 +178,7 @@ class Composer(TextArea):
         if self.text.strip():
             message = self.message
             self.discard()
-            self._submit(message)
+            await self._submit(message)
 
     async def do_newline(self) -> None:
         self.write("\n")

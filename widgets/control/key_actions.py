@@ -50,8 +50,10 @@ class KeyActions:
     workers: Workers
     leave: Callable[[], Coroutine[Any, Any, None]]
 
-    def submit(self, text: str) -> None:
-        self.sender.send(text)
+    async def submit(self, text: str) -> None:
+        sending = self.sender.send(text)
+        if text.lstrip().startswith("/"):  # it may open the session or the dialog that the next keys are meant for
+            await hold_keys(self.main, sending)
 
     def copy(self, text: str) -> None:
         async def copy() -> None:
