@@ -48,7 +48,8 @@ async def test_runs_of_two_workers_in_one_folder_do_not_undo_each_other(office, 
     first = program.run("queue", "add", "--workflow", slow, "--mode", "full").out.strip()
     async with office.working(concurrency=1):
         program.start("worker", "--concurrency", "1")
-        await until((office.work / "slow").exists, 60)
+        await until(lambda: (office.work / "slow").exists() or office.status(first) == "failed", 60)
+        assert (office.work / "slow").exists(), office.queue.runs.get(first).message
         [second] = office.queue.runs.add({"": replace(office.job("", mode="full"), workflow=str(quick))})
         await until(lambda: office.status(first) == office.status(second) == "done", 60)
     async with office.service() as service:
