@@ -434,3 +434,16 @@ async def test_what_is_typed_straight_after_a_command_goes_to_the_session_that_i
         await tui.press(*"/new", "enter", *"second job", "enter")
         await tui.see("also done")
         assert "second job" in tui.sent() and "first job" not in tui.sent()
+
+
+async def test_what_is_typed_during_a_slow_switch_goes_along_and_the_earlier_draft_stays(tui):
+    async with tui.running():
+        await tui.ask("first job", say("done"))
+        first, controller = tui.session, tui.app.controller
+        async with controller.selection.lock:  # the switch waits for it, for longer than keys are held
+            await tui.press(*"unsent", "ctrl+n", *"second")
+        await tui.until(lambda: controller.selection.id != first.id)
+        await tui.type(" job")
+        assert tui.draft == "second job"
+        await tui.until(lambda: first.id not in tui.service.owned)
+        assert await tui.service.drafts.get(first.id) == "unsent"

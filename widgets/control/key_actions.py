@@ -52,7 +52,7 @@ class KeyActions:
 
     async def submit(self, text: str) -> None:
         sending = self.sender.send(text)
-        if text.lstrip().startswith("/"):  # it may open the session or the dialog that the next keys are meant for
+        if text.startswith("/"):  # it may open the session or the dialog that the next keys are meant for
             await hold_keys(self.main, sending)
 
     def copy(self, text: str) -> None:

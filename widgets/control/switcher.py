@@ -39,27 +39,28 @@ class Switcher:
         """Open for reading only."""
 
     async def new(self, folder: Path | None = None) -> None:
-        folder = folder or self._service.config.folder
+        folder, left = folder or self._service.config.folder, self._composer.message
         async with self._selection.lock, self._entering(folder):
             session = self._selection.id
             if not self._is_unused(folder):
                 session = await self._service.new(folder)
                 workspace = self._service.snapshot(session).info.workspace
                 self._drafts[session] = await self._service.drafts.take_unsent(workspace)
-            await self._show(session)
+            await self._show(session, left=left)
 
     async def open(self, prefix: str, at: int | None = None) -> None:
         """Show a session, or the message `at` in it. One that cannot be owned, or that is the queue's to finish,
         is shown for reading."""
+        left = self._composer.message
         async with self._selection.lock:
             info = await self._service.records.find(prefix)
             if info.root in self._service.owned or await self._is_run(info.root):
-                await self._show(await self._view_unless_owned(info), at)
+                await self._show(await self._view_unless_owned(info), at, left)
                 return
             async with self._entering(Path(info.workspace)):
                 with contextlib.suppress(SessionBusy):
                     await self._reopen(info.root)
-                await self._show(await self._view_unless_owned(info), at)
+                await self._show(await self._view_unless_owned(info), at, left)
 
     async def show(self, session: str) -> None:
         """Show a session that is open already, reading its transcript afresh."""
@@ -137,14 +138,16 @@ class Switcher:
         self._viewed |= {info.id, info.root}
         return await self._service.view(info.id)
 
-    async def _show(self, session: str, at: int | None = None) -> None:
+    async def _show(self, session: str, at: int | None = None, left: str | None = None) -> None:
+        """Put a session on screen. `left` is the draft at the time of asking, and what was typed since goes along."""
         before = self._selection.id
         draft = self._drafts.pop(session, "")
         if not before:
             self._composer.restore(draft)
         elif session != before:
-            self._drafts[before] = self._composer.message
-            self._composer.switch_to(draft)
+            now = self._composer.message
+            self._drafts[before] = stays = left if left is not None and now.startswith(left) else now
+            self._composer.switch_to(draft + now.removeprefix(stays))
         elif draft:  # it was on screen for reading, and its last owner left this
             self._composer.restore(draft)
         self._selection.select(session)
